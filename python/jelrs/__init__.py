@@ -1,0 +1,25 @@
+"""Confidence intervals and tests by jackknife empirical likelihood, jackknife and bootstrap."""
+
+from . import stats
+from ._blocks import ARResiduals, Blocks, optimal_block_length
+from ._difference import difference
+from ._faults import JelWarning
+from ._verbs import bootstrap, jackknife, jel
+from .results import BootstrapResult, ConfidenceInterval, JackknifeResult, JelResult, TestResult
+
+__all__ = [
+    "ARResiduals",
+    "Blocks",
+    "BootstrapResult",
+    "ConfidenceInterval",
+    "JackknifeResult",
+    "JelResult",
+    "JelWarning",
+    "TestResult",
+    "bootstrap",
+    "difference",
+    "jackknife",
+    "jel",
+    "optimal_block_length",
+    "stats",
+]

@@ -1,0 +1,164 @@
+"""The laws that a ratio, or a squared t statistic, is referred to.
+
+SciPy is imported where it is used, because it takes several times as long to load as this package.
+"""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._types import Alternative, Floats, Indices
+
+
+def pick(values: NDArray[Any], elements: Indices) -> NDArray[Any]:
+    """From an array with an entry for every element, or one for all."""
+    return values[elements if len(values) > 1 else np.zeros_like(elements)]
+
+
+class Reference(ABC):
+    """Its arrays have an entry for every element, or one for all."""
+
+    name: str
+
+    @abstractmethod
+    def cuts(self, level: float) -> Floats:
+        """The largest ratio inside an interval."""
+
+    @abstractmethod
+    def tail(self, ratios: Floats, elements: Indices) -> Floats:
+        """The chance of a ratio at least as large."""
+
+    def statistic(self, ratios: Floats, elements: Indices) -> Floats:
+        """What a test reports for these ratios."""
+        return ratios
+
+    def pvalues(self, signed: Floats, elements: Indices, alternative: Alternative) -> Floats:
+        """`signed` ratios are negative where the data lie below the tested value."""
+        tail = self.tail(np.abs(signed), elements)
+        if alternative == "two-sided":
+            return tail
+        return np.where((signed > 0) == (alternative == "greater"), tail / 2, 1 - tail / 2)
+
+
+@functools.lru_cache
+def _chi_square_cut(dimension: int, level: float) -> Floats:
+    from scipy import special
+
+    return np.array([special.chdtri(dimension, 1 - level)])
+
+
+class SquaredNormal(Reference):
+    """Chi-square, for the reported statistic."""
+
+    name = "chi-square"
+
+    def __init__(self, dimension: int) -> None:
+        self.dimension = dimension
+
+    def cuts(self, level: float) -> Floats:
+        return _chi_square_cut(self.dimension, level)
+
+    def tail(self, ratios: Floats, elements: Indices) -> Floats:
+        from scipy import special
+
+        return np.asarray(special.chdtrc(self.dimension, self.statistic(ratios, elements)))
+
+
+class Scaled(SquaredNormal):
+    """Chi-square, for a multiple of the ratio."""
+
+    def __init__(self, dimension: int, scale: float) -> None:
+        super().__init__(dimension)
+        self.scale = scale
+
+    def cuts(self, level: float) -> Floats:
+        return super().cuts(level) / self.scale
+
+    def statistic(self, ratios: Floats, elements: Indices) -> Floats:
+        return ratios * self.scale
+
+
+class Bartlett(SquaredNormal):
+    name = "Bartlett-corrected chi-square"
+
+    def __init__(self, factors: Floats) -> None:
+        super().__init__(1)
+        self.factors = factors
+
+    def cuts(self, level: float) -> Floats:
+        return super().cuts(level) * self.factors
+
+    def tail(self, ratios: Floats, elements: Indices) -> Floats:
+        return super().tail(ratios / pick(self.factors, elements), elements)
+
+
+class ScaledF(Reference):
+    """d nu / (nu - d + 1) times F(d, nu - d + 1), which for d = 1 is the square of Student's t."""
+
+    name = "F"
+
+    def __init__(self, dimension: int, nu: NDArray[Any]) -> None:
+        self.dimension = dimension
+        self.denominator = np.where(nu >= dimension, nu - dimension + 1.0, np.nan)
+        self.scale = dimension * nu / self.denominator
+
+    def cuts(self, level: float) -> Floats:
+        from scipy import special
+
+        distinct, places = np.unique(self.denominator, return_inverse=True)
+        return np.asarray(self.scale * special.fdtri(self.dimension, distinct, level)[places])
+
+    def tail(self, ratios: Floats, elements: Indices) -> Floats:
+        from scipy import special
+
+        scaled = ratios / pick(self.scale, elements)
+        return np.asarray(special.fdtrc(self.dimension, pick(self.denominator, elements), scaled))
+
+
+class Resampled(Reference):
+    """The ratios of resamples. A one-sided test uses their signs, and so allows for skewness."""
+
+    name = "bootstrap"
+
+    def __init__(self, signed: Floats) -> None:
+        self.signed, self.count = signed, signed.shape[1]
+
+    @functools.cached_property
+    def _rising(self) -> Floats:
+        return np.sort(np.abs(self.signed), axis=1)
+
+    def cuts(self, level: float) -> Floats:
+        rank = max(1, math.ceil(level * (self.count + 1) - 1e-9))
+        if rank > self.count:
+            raise ValueError(
+                f"a `confidence_level` of {level} needs `n_resamples` of at least "
+                f"{math.ceil(level / (1 - level) - 1e-9)}, not {self.count}"
+            )
+        return self._rising[:, rank - 1].copy()
+
+    def tail(self, ratios: Floats, elements: Indices) -> Floats:
+        return self._at_least(self._rising, ratios, elements)
+
+    def pvalues(self, signed: Floats, elements: Indices, alternative: Alternative) -> Floats:
+        if alternative == "two-sided":
+            return self.tail(np.abs(signed), elements)
+        side = 1 if alternative == "greater" else -1
+        return self._at_least(np.sort(side * self.signed, axis=1), side * signed, elements)
+
+    def _at_least(self, rising: Floats, ratios: Floats, elements: Indices) -> Floats:
+        below = count_below(rising, elements, ratios)
+        # Outside the hull a value is outside every interval, however many resamples are infinite.
+        return np.where(ratios == np.inf, 0.0, (1 + self.count - below) / (self.count + 1))
+
+
+def count_below(rising: Floats, rows: Indices, values: Floats) -> Indices:
+    """`np.searchsorted` of each value in its own row, which may end in NaN."""
+    count, below = rising.shape[1], np.zeros(len(values), np.intp)
+    for bit in reversed(range(count.bit_length())):
+        trial = np.minimum(below + (1 << bit), count)
+        below = np.where(rising[rows, trial - 1] < values, trial, below)
+    return below

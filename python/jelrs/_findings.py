@@ -1,0 +1,90 @@
+"""What every verb knows of its elements, which are the columns times the components, flattened."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._census import Census
+from ._design import Design
+from ._faults import Fault, Faults, announce
+from ._types import Floats, Shape, Shaped
+
+UNBOUNDED = (-math.inf, math.inf)
+
+
+class Subject(NamedTuple):
+    """What was computed, on what."""
+
+    title: str
+    design: Design
+    batch: Shape
+    components: Shape
+    bounds: tuple[float, float]
+    workers: int | None
+
+    @property
+    def shape(self) -> Shape:
+        return self.batch + self.components
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.components)
+
+    def per_element(self, per_column: NDArray[Any]) -> NDArray[Any]:
+        """Repeats a value for each column over its components. One value for all stays one."""
+        return per_column if len(per_column) == 1 else np.repeat(per_column, self.width, axis=0)
+
+    def fault(self, status: str, message: str, unit: int | None = None) -> Fault:
+        without = "" if unit is None else f"without {self.design.name_unit(unit)}, "
+        return Fault(status, f"{self.title}: {without}{message}")
+
+    def announce(self, faults: Faults, notes: Sequence[str] = ()) -> None:
+        announce(faults, self.batch, self.components, notes)
+
+
+@dataclass(eq=False)
+class Findings:
+    """A verb completes these in place. Once a result holds them, nothing changes them."""
+
+    subject: Subject
+    estimate: Floats
+    # A row for each element: pseudo-values or replicates.
+    values: Floats
+    faults: Faults
+    census: Census
+
+    def refuse(self, faults: Faults) -> None:
+        """Takes these elements' numbers away. An element keeps the first fault it was given."""
+        elements = list(faults)
+        self.estimate[elements] = np.nan
+        self.values[elements] = np.nan
+        self.faults = faults | self.faults
+
+    def mark_constant(self, faults: Faults) -> None:
+        """A constant component keeps its numbers, which the other components may be needed with."""
+        if self.subject.width == 1:
+            self.refuse(faults)
+        else:
+            self.faults = faults | self.faults
+
+
+def shaped(values: NDArray[Any], shape: Shape) -> Shaped:
+    return values.reshape(shape) if shape else values.item()
+
+
+def frozen(values: Shaped) -> Shaped:
+    """A view that cannot change the result that it comes from."""
+    if isinstance(values, np.ndarray):
+        values = values.view()
+        values.flags.writeable = False
+    return values
+
+
+def statuses(faults: Faults, count: int) -> NDArray[np.str_]:
+    status = np.full(count, "ok", dtype="U16")
+    status[list(faults)] = [fault.status for fault in faults.values()]
+    return status

@@ -1,0 +1,85 @@
+"""What the verbs need of a statistic on its data, whether built in or a Python callable."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from . import _design
+from ._design import Design
+from ._findings import Findings, Subject
+from ._table import Table
+from ._types import Floats, NanPolicy
+
+
+class Keywords(NamedTuple):
+    """The keywords that the verbs share."""
+
+    axis: int = 0
+    paired: bool | None = None
+    vectorized: bool | None = None
+    nan_policy: NanPolicy = "raise"
+    workers: int | None = None
+    weights: Any = None
+    groups: Any = None
+    strata: Any = None
+    # Whether the statistic must take weights to have strata, as it must when units are deleted.
+    strata_need_weights: bool = True
+
+    def design(self, rows: Design, title: str, refusal: str | None) -> Design:
+        """`rows` with weights, clusters and strata. `refusal` is why `title` takes no weights."""
+        if self.weights is not None:
+            if refusal:
+                raise ValueError(f"{title} does not take `weights`: {refusal}")
+            rows = _design.with_weights(rows, self.weights)
+        if self.strata is not None and refusal and self.strata_need_weights:
+            raise ValueError(
+                f"`strata` need a statistic that takes weights, and {title} does not: {refusal}"
+            )
+        if self.groups is None and self.strata is None:
+            return rows
+        return _design.with_units(rows, self.groups, self.strata, self.paired, not refusal)
+
+
+class Problem(ABC):
+    subject: Subject
+
+    @property
+    @abstractmethod
+    def array_count(self) -> int:
+        """How many arrays the statistic takes."""
+
+    @abstractmethod
+    def tabulate(self, design: Design) -> Table:
+        """The pseudo-values, deleting the units of `design`."""
+
+    @abstractmethod
+    def replicate(
+        self, design: Design, seed: int, count: int, residual_order: int | None
+    ) -> Findings:
+        """Bootstrap replicates, NaN where they fail."""
+
+    @abstractmethod
+    def replicate_errors(self, seed: int, count: int) -> Floats:
+        """The jackknife standard error within each of the same replicates."""
+
+    @abstractmethod
+    def detached(self) -> "Problem":
+        """The same problem on data that the caller cannot change."""
+
+    @abstractmethod
+    def check(self, table: Table, *, refuse_totals: bool) -> None:
+        """Refuse a statistic that the jackknife cannot handle."""
+
+
+def missing_value(name: str, place: str) -> ValueError:
+    return ValueError(
+        f"`{name}` has a missing value (NaN, null or masked) at {place}: "
+        'pass `nan_policy="omit"` to leave such rows out'
+    )
+
+
+def split(data: Any, single: bool) -> tuple[Any, ...]:
+    """The arrays in `data`. A tuple of numbers is one array, if `single` ones are wanted."""
+    if not isinstance(data, tuple):
+        return (data,)
+    is_one_array = not data or isinstance(data[0], str) or not hasattr(data[0], "__len__")
+    return (data,) if single and is_one_array else data

@@ -1,0 +1,278 @@
+"""`jel`, `jackknife` and `bootstrap`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+from . import _options
+from ._blocks import ARResiduals, Blocks
+from ._builtin import BuiltinProblem
+from ._correction import Correction
+from ._design import Design
+from ._problem import Keywords, Problem
+from ._table import Table
+from ._types import NanPolicy
+from .callables import CallableProblem
+from .results import BootstrapResult, JackknifeResult, JelResult
+from .results._jel import Settings
+from .stats import Statistic
+from .stats._lookup import builtin
+
+StatisticLike: TypeAlias = str | Statistic | Callable[..., Any]
+
+_FEWEST_UNITS_PER_STRATUM = 5
+
+
+def jel(
+    data: Any,
+    statistic: StatisticLike = "mean",
+    *,
+    calibration: Literal["chi2", "f", "bartlett", "bootstrap"] | None = None,
+    adjusted: bool = False,
+    check: bool = True,
+    n_resamples: int = 1999,
+    rng: Any = None,
+    axis: int = 0,
+    paired: bool | None = None,
+    vectorized: bool | None = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+    weights: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    blocks: Blocks | None = None,
+) -> JelResult:
+    """Jackknife empirical likelihood: intervals that follow the skewness of the data.
+
+    A built-in costs about one sort of the data, and a callable one call for each unit. With fewer
+    than 6 units use `jackknife`. For a function that is not smooth, use `bootstrap`.
+
+    Parameters
+    ----------
+    data
+        One array-like, a tuple of them, or a dict keyed by the statistic's argument names. A
+        built-in runs on every column of an array with more dimensions than it needs.
+    statistic
+        A statistic from `jelrs.stats`, its snake_case name, or a function of the data.
+    calibration
+        The law that the ratio is referred to. None is "chi2", but "f" for joint methods and under
+        `groups` or `strata`. "bootstrap" is the most accurate in small samples.
+    adjusted
+        Append one row that keeps the ratio finite everywhere. For "chi2" and "f" only.
+    check
+        Refuse a callable that the jackknife cannot handle, such as a quantile or a total.
+    n_resamples, rng
+        Of the "bootstrap" calibration. `rng` is whatever `np.random.default_rng` takes.
+    axis
+        The axis along which the observations run.
+    paired
+        For a callable of several arrays: whether they are columns of the same rows. For
+        independent samples with `groups`: whether a label means the same cluster in all of them.
+    vectorized
+        Whether a callable takes many resamples at once, with `axis=-1`. None is True if it has an
+        `axis` parameter and the data are 1-D.
+    nan_policy
+        "raise" refuses missing values, "omit" drops their rows column by column, and "pass" leaves
+        them to a callable.
+    workers
+        Threads for the work in Rust. None uses every core.
+    weights, groups, strata
+        For each row its sampling weight, cluster and stratum; for independent samples, a tuple
+        with one array for each. `groups=10` puts row i in group i mod 10.
+    blocks
+        A `jelrs.Blocks`, for a time series.
+
+    Examples
+    --------
+    >>> fit = jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
+    >>> [round(end, 3) for end in fit.confidence_interval(0.95)]
+    [3.416, 7.856]
+    """
+    settings = Settings.of(calibration, adjusted, n_resamples, rng)
+    keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
+    problem, blocks = _pose(data, statistic, keywords, blocks)
+    settings.check_design(problem.subject.design, blocks is not None)
+    table, single_rows = _tabulate(problem, blocks)
+    if _options.flag(check, "check"):
+        problem.check(table, refuse_totals=True)
+    return JelResult._conclude(table, single_rows, settings)
+
+
+def jackknife(
+    data: Any,
+    statistic: StatisticLike,
+    *,
+    check: bool = True,
+    axis: int = 0,
+    paired: bool | None = None,
+    vectorized: bool | None = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+    weights: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    blocks: Blocks | None = None,
+) -> JackknifeResult:
+    """The jackknife: a standard error, a bias, and a symmetric t interval.
+
+    It costs what `jel` does, which takes the same parameters and suits skewed statistics better.
+
+    Examples
+    --------
+    >>> round(jackknife([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean").standard_error, 3)
+    1.193
+    """
+    keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
+    problem, blocks = _pose(data, statistic, keywords, blocks)
+    table, single_rows = _tabulate(problem, blocks)
+    if _options.flag(check, "check"):
+        problem.check(table, refuse_totals=False)
+    return JackknifeResult._conclude(table, single_rows)
+
+
+def bootstrap(
+    data: Any,
+    statistic: StatisticLike,
+    *,
+    n_resamples: int = 9999,
+    rng: Any = None,
+    scheme: ARResiduals | None = None,
+    axis: int = 0,
+    paired: bool | None = None,
+    vectorized: bool | None = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
+    weights: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    blocks: Blocks | None = None,
+) -> BootstrapResult:
+    """The bootstrap, with BCa, percentile, basic, normal and studentized intervals.
+
+    It costs `n_resamples` passes over the data, and also suits statistics that are not smooth. For
+    a smooth one, `jel(..., calibration="bootstrap")` is faster and covers better.
+
+    Parameters
+    ----------
+    n_resamples
+        The number of replicates.
+    rng
+        Whatever `np.random.default_rng` takes. A seed gives the same replicates for any number of
+        threads, and for a column alone or in a batch.
+    scheme
+        A `jelrs.ARResiduals`, to draw a series' residuals in place of its rows.
+
+    The other parameters are those of `jel`.
+
+    Examples
+    --------
+    >>> fit = bootstrap([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean", rng=0)
+    >>> [round(end) for end in fit.confidence_interval(method="percentile")]
+    [3, 8]
+    """
+    count = _options.integer(n_resamples, "n_resamples", 2)
+    keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
+    order = None if scheme is None else _residual_order(scheme, statistic, keywords, blocks)
+    problem, blocks = _pose(
+        data, statistic, keywords._replace(strata_need_weights=False), blocks, order
+    )
+    problem = problem.detached()
+    design = rows = problem.subject.design
+    _check_strata(design)
+    single_rows = functools.cache(lambda: problem.tabulate(rows))
+    if blocks is not None:
+        design = blocks._cut(rows, single_rows, drawing=True)
+    is_corrected = order is not None or (blocks is not None and blocks.correct)
+    correction = Correction.of(design, single_rows()) if is_corrected else None
+    seed = _options.seed(rng)
+    replicates = problem.replicate(design, seed, count, order)
+    if is_corrected:
+        replicates.refuse(single_rows().faults)
+    return BootstrapResult._conclude(replicates, problem, seed, correction, order)
+
+
+def _keywords(
+    axis: Any, paired: Any, vectorized: Any, nan_policy: NanPolicy, workers: Any, *design: Any
+) -> Keywords:
+    return Keywords(
+        axis if type(axis) is int else _options.integer(axis, "axis", -64),
+        paired if paired is None else _options.flag(paired, "paired"),
+        vectorized if vectorized is None else _options.flag(vectorized, "vectorized"),
+        _options.one_of(nan_policy, "nan_policy", ("raise", "omit", "pass")),
+        _options.threads(workers),
+        *design,
+    )
+
+
+def _pose(
+    data: Any,
+    statistic: StatisticLike,
+    keywords: Keywords,
+    blocks: Blocks | None,
+    residual_order: int | None = None,
+) -> tuple[Problem, Blocks | None]:
+    """The problem on single rows or clusters, and the blocks to cut it into."""
+    known = builtin(statistic)
+    if blocks is None and known is not None and known._serial and residual_order is None:
+        blocks = Blocks()
+    if blocks is not None and not isinstance(blocks, Blocks):
+        raise TypeError(f"`blocks` must be a `jelrs.Blocks`, such as `Blocks(10)`, not {blocks!r}")
+    is_series = blocks is not None or residual_order is not None
+    if is_series and (keywords.groups is not None or keywords.strata is not None):
+        raise ValueError(
+            "a time series (`blocks`, `scheme` or a serial statistic) takes no `groups` or `strata`"
+        )
+    if is_series and keywords.nan_policy == "omit":
+        raise ValueError(
+            '`nan_policy="omit"` cannot be used with `blocks` or on a time series: dropping a '
+            "missing value (NaN) would join rows that are not neighbours"
+        )
+    problem: Problem
+    if known is not None:
+        problem = BuiltinProblem.pose(known, data, keywords)
+    else:
+        assert callable(statistic)
+        problem = CallableProblem.pose(statistic, data, keywords)
+    if residual_order is not None and problem.array_count > 1:
+        raise ValueError("`ARResiduals` resamples one series: for several arrays use `blocks`")
+    return problem, blocks
+
+
+def _tabulate(problem: Problem, blocks: Blocks | None) -> tuple[Table, Table | None]:
+    """The pseudo-values, and those of single rows if the block correction needs them."""
+    rows = problem.subject.design
+    if blocks is None:
+        return problem.tabulate(rows), None
+    single_rows = functools.cache(lambda: problem.tabulate(rows))
+    table = problem.tabulate(blocks._cut(rows, single_rows, drawing=False))
+    return table, single_rows() if blocks.correct else None
+
+
+def _residual_order(
+    scheme: object, statistic: StatisticLike, keywords: Keywords, blocks: object
+) -> int:
+    if not isinstance(scheme, ARResiduals):
+        raise TypeError(
+            f"`scheme` must be a `jelrs.ARResiduals`, not {scheme!r}. Blocks go in `blocks`"
+        )
+    if blocks is not None or keywords.weights is not None:
+        raise ValueError(
+            "`scheme=ARResiduals()` draws residuals, so it takes no `blocks` or `weights`"
+        )
+    known = builtin(statistic)
+    order = scheme.order or (None if known is None else known._autoregressive_order)
+    if order is None:
+        raise ValueError(
+            "`ARResiduals` needs an `order` unless the statistic is an `Autoregression`"
+        )
+    return order
+
+
+def _check_strata(design: Design) -> None:
+    # Without weights to rescale, a stratum of n units shows only (n - 1) / n of its variance.
+    average = design.n_units / len(design.pools.sizes)
+    if design.stratified and not design.pools.reweighted and average < _FEWEST_UNITS_PER_STRATUM:
+        raise ValueError(
+            f"the `strata` average {average:.3g} units. A statistic that takes no weights needs "
+            f"{_FEWEST_UNITS_PER_STRATUM}, or the bootstrap understates its variance"
+        )

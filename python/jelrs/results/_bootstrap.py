@@ -1,0 +1,244 @@
+"""The result of `bootstrap`."""
+
+import functools
+import math
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from .. import _core, _options
+from .._calibration import Reference, SquaredNormal
+from .._correction import Correction
+from .._faults import MOST_FAILED, Faults
+from .._findings import Findings, frozen, shaped
+from .._pools import Pools
+from .._problem import Problem
+from .._table import REFIT_NOISE
+from .._types import Alternative, Floats, Indices, Shaped
+from ._base import ConfidenceInterval, Result
+from ._pivots import BiasCorrected, Distribution, Percentile, Pivot, Reflected
+from ._test import TestResult
+
+Method: TypeAlias = Literal["bca", "percentile", "basic", "normal", "studentized"]
+
+
+class BootstrapResult(Result):
+    """A statistic's bootstrap replicates, and the intervals and tests that they give.
+
+    `method` is "bca" by default for independent units. Under `blocks` or `scheme` it is "normal",
+    widened by the block correction, and "bca" and "studentized" are refused.
+    """
+
+    _problem: Problem
+    _seed: int
+    _residual_order: int | None
+    _n_failed: Indices
+
+    @classmethod
+    def _conclude(
+        cls,
+        replicates: Findings,
+        problem: Problem,
+        seed: int,
+        correction: Correction | None,
+        residual_order: int | None,
+    ) -> Self:
+        subject, values = replicates.subject, replicates.values
+        failed = np.isnan(values)
+        n_failed = np.count_nonzero(
+            failed.reshape(-1, subject.width, values.shape[1]).any(axis=1), axis=1
+        )
+        replicates.refuse(
+            too_many_failures(replicates, np.count_nonzero(failed, axis=1), "replicates")
+        )
+        noise = 4 * REFIT_NOISE * np.abs(replicates.estimate)
+        flat = _core.flat(values, noise, Pools([values.shape[1]]), subject.workers)
+        fault = subject.fault(
+            "no_variation",
+            "no variation: the replicates are all equal, as for constant data or perfectly "
+            "separated samples, so the bootstrap has no measure of uncertainty",
+        )
+        replicates.mark_constant(dict.fromkeys(np.flatnonzero(flat).tolist(), fault))
+        subject.announce(replicates.faults, correction.notes(subject.design) if correction else ())
+        return cls(
+            _findings=replicates,
+            _problem=problem,
+            _seed=seed,
+            _correction=correction,
+            _residual_order=residual_order,
+            _n_failed=n_failed,
+        )
+
+    @property
+    def bootstrap_distribution(self) -> Floats:
+        """The replicates along the first axis, with NaN for any that failed."""
+        return self._by_unit(self._findings.values)
+
+    @property
+    def n_failed(self) -> Shaped:
+        """For each column, the replicates on which the statistic was undefined. They are left out."""
+        return frozen(shaped(self._n_failed, self._findings.subject.batch))
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, method: Method | None = None
+    ) -> ConfidenceInterval:
+        level, method = _options.level(confidence_level), self._choose(method)
+        if method == "normal":
+            return self._interval(self._wald_ends(self._normal(), level))
+        tail = (1 - level) / 2
+        if tail * (self._count_drawn + 1) < 1 - 1e-9:
+            raise ValueError(
+                f"at a `confidence_level` of {level}, each tail holds less than one of the "
+                f"{self._count_drawn} replicates: `n_resamples` must be at least {math.ceil(1 / tail - 1 - 1e-9)}"
+            )
+        pivot, faults = self._pivot(method)
+        return self._interval(pivot.ends(np.array([[tail], [1 - tail]])), faults)
+
+    def test(
+        self, value: Any, alternative: Alternative = "two-sided", method: Method | None = None
+    ) -> TestResult:
+        """Test each element against `value`, by inverting the interval of that `method`."""
+        tested, method = self._hypotheses(value, alternative), self._choose(method)
+        if method == "normal":
+            return self._wald_test(self._normal(), tested, None)
+        pivot, faults = self._pivot(method)
+        # The replicates cannot show a smaller share than one of them.
+        below, above = np.maximum(
+            pivot.tails(tested.elements, tested.values), 1 / (self._count_drawn + 1)
+        )
+        both = np.minimum(1, 2 * np.minimum(below, above))
+        pvalue = {"greater": below, "less": above, "two-sided": both}[alternative]
+        return self._test_result(tested, self._t_statistics(tested), pvalue, None, faults=faults)
+
+    @property
+    def _count_drawn(self) -> int:
+        return self._findings.values.shape[1]
+
+    @property
+    def _is_serial(self) -> bool:
+        return self._findings.subject.design.blocks is not None or self._residual_order is not None
+
+    @property
+    def _method(self) -> str:
+        drawn = f" of AR({self._residual_order}) residuals" if self._residual_order else ""
+        return f"bootstrap, {self._count_drawn} resamples{drawn}, {self._choose(None)} interval by default"
+
+    def _choose(self, method: Any) -> Method:
+        if method is None:
+            return "normal" if self._is_serial else "bca"
+        # SciPy spells it "BCa".
+        chosen: Method = method.lower() if isinstance(method, str) else method
+        _options.one_of(chosen, "method", ("bca", "percentile", "basic", "normal", "studentized"))
+        if self._is_serial and chosen in ("bca", "studentized"):
+            raise ValueError(
+                f"the {chosen} interval assumes independent rows, so it is refused under `blocks` "
+                'or `scheme`: use the default, "percentile" or "basic"'
+            )
+        return chosen
+
+    def _normal(self) -> Reference:
+        return (
+            self._correction.reference(self._findings.subject, 1.0)
+            if self._correction
+            else SquaredNormal(1)
+        )
+
+    def _pivot(self, method: Method) -> tuple[Pivot, Faults]:
+        """The method's pivot, and the elements that it cannot serve."""
+        findings = self._findings
+        if method == "percentile":
+            return Percentile(self._distribution), {}
+        if method == "basic":
+            errors = Distribution(findings.values - findings.estimate[:, None])
+            return Reflected(errors, findings.estimate, np.ones_like(findings.estimate)), {}
+        return self._bias_corrected if method == "bca" else self._studentized
+
+    @functools.cached_property
+    def _distribution(self) -> Distribution:
+        return Distribution(self._findings.values)
+
+    @functools.cached_property
+    def _jackknife(self) -> tuple[Floats, Floats, Faults]:
+        """Standard errors and accelerations, both 0 where deletions change nothing."""
+        table = self._problem.tabulate(self._problem.subject.design)
+        spread = table.spread()
+        spread[:, list(table.flat)] = 0
+        hint = '. This method needs the jackknife; `method="percentile"` does not'
+        faults = {
+            e: fault._replace(message=fault.message + hint) for e, fault in table.faults.items()
+        }
+        return spread[0], spread[3], faults
+
+    @functools.cached_property
+    def _bias_corrected(self) -> tuple[Pivot, Faults]:
+        findings, (_, acceleration, faults) = self._findings, self._jackknife
+        pivot = BiasCorrected(self._distribution, findings.estimate, self._rounding, acceleration)
+        message = 'all replicates lie on one side of the estimate, so BCa is undefined: see `method="basic"`'
+        one_sided = np.flatnonzero(np.isinf(pivot.bias)).tolist()
+        return pivot, dict.fromkeys(
+            one_sided, findings.subject.fault("undefined", message)
+        ) | faults
+
+    @functools.cached_property
+    def _studentized(self) -> tuple[Pivot, Faults]:
+        findings, (error, _, faults) = self._findings, self._jackknife
+        pools = findings.subject.design.pools
+        if pools.reweighted and min(pools.sizes) < 3:
+            raise ValueError(
+                "a studentized interval needs 3 units in every stratum: a resample draws one fewer"
+            )
+        misses = findings.values - findings.estimate[:, None]
+        errors = self._problem.replicate_errors(self._seed, self._count_drawn)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t = np.where(
+                (errors == 0) & (np.abs(misses) <= self._rounding[:, None]), 0.0, misses / errors
+            )
+        pivot = Reflected(Distribution(t), findings.estimate, error)
+        failed = too_many_failures(
+            findings, self._count_drawn - pivot.errors.counts, "replicates' jackknives"
+        )
+        fault = findings.subject.fault(
+            "no_variation", "the jackknife standard error is zero, so nothing can be studentized"
+        )
+        return pivot, failed | dict.fromkeys(np.flatnonzero(error == 0).tolist(), fault) | faults
+
+    @property
+    def _rounding(self) -> Floats:
+        """How near to the estimate a replicate is tied with it."""
+        return REFIT_NOISE / 4 * np.abs(self._findings.estimate) + 1e-11 * self._spread[0]
+
+    # The replicates' standard deviation is the jackknife error of their mean, times a root.
+    @functools.cached_property
+    def _spread(self) -> Floats:  # type: ignore[override]
+        findings = self._findings
+        spread = _core.spread(
+            findings.values, findings.estimate, Pools([self._count_drawn]), findings.subject.workers
+        )
+        return np.array([spread[0] * self._root_counts, 0.0 - spread[1]])
+
+    def _residuals(self) -> Floats:
+        findings, out = self._findings, np.empty_like(self._findings.values)
+        _core.residuals(
+            findings.values,
+            findings.estimate,
+            Pools([self._count_drawn]),
+            out,
+            findings.subject.workers,
+        )
+        return out * self._root_counts[:, None]
+
+    @property
+    def _root_counts(self) -> Floats:
+        return np.sqrt(np.count_nonzero(~np.isnan(self._findings.values), axis=1))
+
+
+def too_many_failures(findings: Findings, failed: Indices, what: str) -> Faults:
+    count = findings.values.shape[1]
+    return {
+        element: findings.subject.fault(
+            "many_failures",
+            f"{failed[element]} of {count} {what} failed, which is over {MOST_FAILED:.0%}: the "
+            "statistic is undefined on too many resamples",
+        )
+        for element in np.flatnonzero(failed > MOST_FAILED * count).tolist()
+    }

@@ -1,0 +1,58 @@
+"""Statistics of one series in time order. A row keeps its neighbours when others are deleted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _options
+from .._types import Shape
+from ._base import Statistic
+
+
+class _Serial(Statistic):
+    _batches = False
+    _serial = True
+
+
+@dataclass(frozen=True)
+class Autocorrelation(_Serial):
+    """The autocorrelation of `x` at a lag of at most n / 4, as statsmodels' `acf`.
+
+    A list of lags gives a vector. The verbs use `Blocks()` unless told otherwise, and do not clip
+    the intervals to [-1, 1].
+    """
+
+    lag: int | Sequence[int] = 1
+
+    def __post_init__(self) -> None:
+        lags = tuple(_options.integer(lag, "lag", 1) for lag in np.ravel(self.lag).tolist())
+        if not lags or len(set(lags)) < len(lags):
+            raise ValueError(
+                f"`lag` must hold at least one lag and none repeated, not {self.lag!r}"
+            )
+        self._set("lag", lags if np.ndim(self.lag) else lags[0])
+
+    def _shape(self) -> Shape:
+        return np.shape(self.lag)
+
+
+@dataclass(frozen=True)
+class Autoregression(_Serial):
+    """The least-squares coefficients of the centred `x` on its lags, lag 1 first.
+
+    `order` is at most n / 4, and above 1 gives a vector. The verbs use `Blocks()` unless told
+    otherwise.
+    """
+
+    order: int = 1
+
+    def __post_init__(self) -> None:
+        self._set("order", _options.integer(self.order, "order", 1))
+
+    @property
+    def _autoregressive_order(self) -> int:
+        return self.order
+
+    def _shape(self) -> Shape:
+        return (self.order,) if self.order > 1 else ()

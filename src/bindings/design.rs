@@ -1,0 +1,161 @@
+//! A design as Python sees it. Python callables get their rows from here.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::run;
+use crate::kernels::design::{Design, Pools, Remainder, Units, labels};
+use crate::kernels::parallel;
+use crate::kernels::resampling::{Scheme, Stream};
+
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<NativeDesign>()?;
+    module.add_function(wrap_pyfunction!(number_labels, module)?)
+}
+
+/// Each label's number in order of first appearance, and where each number first appears.
+#[pyfunction]
+fn number_labels<'py>(
+    labels: PyReadonlyArray1<'py, i64>,
+) -> PyResult<(Vector<'py, u32>, Vector<'py, u32>)> {
+    let (py, labels) = (labels.py(), labels.as_slice()?);
+    let (numbers, firsts) = py.detach(|| labels::number(labels));
+    Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
+}
+
+/// The fields of `jelrs._pools.Pools`.
+#[derive(FromPyObject)]
+pub struct PoolFields<'py>(Vec<usize>, Option<PyReadonlyArray1<'py, u32>>, Vec<bool>, Option<f64>);
+
+impl PoolFields<'_> {
+    pub fn into_pools(self) -> PyResult<Pools> {
+        let Self(sizes, of_unit, reweighted, block_share) = self;
+        let of_unit = of_unit.map(|pools| pools.to_vec()).transpose()?;
+        Ok(Pools { sizes, of_unit, reweighted, block_share })
+    }
+}
+
+#[pyclass(frozen, name = "Design", module = "jelrs._core")]
+pub struct NativeDesign(pub Design);
+
+#[pymethods]
+impl NativeDesign {
+    #[new]
+    fn new(
+        sizes: Vec<usize>,
+        pools: PoolFields,
+        weights: Option<PyReadonlyArray1<f64>>,
+        clusters: Option<(PyReadonlyArray1<u32>, bool)>,
+        blocks: Option<(usize, usize, bool)>,
+    ) -> PyResult<Self> {
+        let pools = pools.into_pools()?;
+        let units = match (clusters, blocks) {
+            (Some((of_row, positional)), _) => {
+                Units::clusters(of_row.to_vec()?, pools.sizes.iter().sum(), positional)
+            }
+            (_, Some((length, step, stationary))) => Units::Blocks { length, step, stationary },
+            _ => Units::Rows,
+        };
+        let weights = weights.map(|weights| weights.to_vec()).transpose()?;
+        Ok(Self(Design { sizes, weights, units, pools }))
+    }
+
+    #[getter]
+    fn sizes(&self) -> Vec<usize> {
+        self.0.sizes.clone()
+    }
+
+    #[getter]
+    fn weights<'py>(&self, py: Python<'py>) -> Option<Vector<'py, f64>> {
+        self.0.weights.as_ref().map(|weights| PyArray1::from_slice(py, weights))
+    }
+
+    #[getter]
+    fn cluster_of_row<'py>(&self, py: Python<'py>) -> Option<Vector<'py, u32>> {
+        let Units::Clusters { of_row, .. } = &self.0.units else { return None };
+        Some(PyArray1::from_slice(py, of_row))
+    }
+
+    #[getter]
+    fn pools<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Vec<usize>, Option<Vector<'py, u32>>, Vec<bool>, Option<f64>) {
+        let Pools { sizes, of_unit, reweighted, block_share } = self.0.pools.clone();
+        (sizes, of_unit.map(|pools| pools.into_pyarray(py)), reweighted, block_share)
+    }
+
+    /// Whether a deletion removes one row and leaves the other rows' weights alone.
+    #[getter]
+    fn deletes_single_rows(&self) -> bool {
+        self.0.deletes_single_rows()
+    }
+
+    /// For each unit, whether any of its rows has a positive weight.
+    fn live_units<'py>(&self, py: Python<'py>) -> Vector<'py, bool> {
+        self.0.live_units().into_pyarray(py)
+    }
+
+    /// The design without the rows that are not kept and, if they were dropped rather than given
+    /// weight zero, the number that each remaining unit has here.
+    fn omitting<'py>(
+        &self,
+        py: Python<'py>,
+        kept: PyReadonlyArray1<bool>,
+    ) -> PyResult<(Self, Option<Vector<'py, u32>>)> {
+        let (design, former) = self.0.omitting(kept.as_slice()?)?;
+        Ok((Self(design), former.map(|units| units.into_pyarray(py))))
+    }
+
+    /// Which rows a deletion keeps, and the weights of all rows after it.
+    fn deletion<'py>(
+        &self,
+        py: Python<'py>,
+        unit: usize,
+    ) -> (Vector<'py, bool>, Option<Vector<'py, f64>>) {
+        let mut remainder = Remainder::default();
+        let rows = self.0.delete(unit, &mut remainder);
+        let kept =
+            PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.count(row) > 0.0));
+        (kept, rows.weights.map(|weights| PyArray1::from_slice(py, weights)))
+    }
+
+    /// The rows of one replicate, sample after sample, and their design.
+    fn resample<'py>(
+        &self,
+        py: Python<'py>,
+        seed: u64,
+        replicate: usize,
+    ) -> (Vector<'py, isize>, Self) {
+        let resample = Scheme::new(&self.0).resample(Stream::new(seed, replicate));
+        (
+            PyArray1::from_iter(py, resample.rows.iter().map(|&row| row as isize)),
+            Self(resample.design),
+        )
+    }
+
+    /// Fills each row of `out` with the rows of one replicate, where all replicates have that many.
+    fn draw_rows(
+        &self,
+        seed: u64,
+        first: usize,
+        out: &Bound<'_, PyArray2<isize>>,
+        workers: Option<usize>,
+    ) -> PyResult<()> {
+        let (py, length, mut out) = (out.py(), out.dims()[1], out.readwrite());
+        let out = out.as_slice_mut()?;
+        run(py, workers, || {
+            let scheme = Scheme::new(&self.0);
+            parallel::try_map(out.chunks_mut(length).enumerate(), length / 2, |(offset, out)| {
+                let mut slots = out.iter_mut();
+                scheme.draw_rows(Stream::new(seed, first + offset), |_, _, row| {
+                    *slots.next().expect("the replicates are of one length") = row as isize;
+                });
+                Ok(())
+            })
+            .map(drop)
+        })
+    }
+}

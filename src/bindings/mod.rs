@@ -1,0 +1,74 @@
+//! The extension's functions. Each borrows its arrays, releases the GIL, calls a kernel and maps
+//! its error. `python/jelrs/_core.pyi` gives their types.
+
+mod design;
+mod likelihood;
+mod problem;
+mod registry;
+mod resampling;
+mod table;
+
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
+use pyo3::create_exception;
+use pyo3::exceptions::{PyException, PyValueError};
+use pyo3::prelude::*;
+
+use crate::kernels::error::{Error, Result};
+use crate::kernels::parallel::{self, Threads};
+
+create_exception!(jelrs._core, MissingValue, PyException, "The data hold NaN, and may not.");
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MissingValue", module.py().get_type::<MissingValue>())?;
+    design::register(module)?;
+    likelihood::register(module)?;
+    problem::register(module)?;
+    resampling::register(module)?;
+    table::register(module)
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(refusal) => PyValueError::new_err(refusal.message),
+            Error::Missing => MissingValue::new_err(()),
+            Error::Interrupted => Python::attach(PyErr::fetch),
+        }
+    }
+}
+
+/// Runs a kernel without the GIL, on `workers` threads, until it ends or a signal handler raises.
+fn run<T: Send>(
+    py: Python<'_>,
+    workers: Option<usize>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    // The exception waits in this thread's error indicator until the workers have stopped.
+    let should_stop =
+        || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
+    let threads = workers.map_or(Threads::Default, Threads::Exactly);
+    Ok(py.detach(|| parallel::run(threads, should_stop, work))?)
+}
+
+fn require_row_major(is_row_major: bool) -> PyResult<()> {
+    is_row_major.then_some(()).ok_or_else(|| PyValueError::new_err("the table must be in C order"))
+}
+
+/// The rows of a table.
+fn rows<'a>(table: &'a PyReadonlyArray2<f64>) -> PyResult<Vec<&'a [f64]>> {
+    require_row_major(table.is_c_contiguous())?;
+    Ok(table.as_slice()?.chunks(table.shape()[1].max(1)).collect())
+}
+
+/// The entries of a table that is to be filled, and the length of a row.
+fn entries<'a>(table: &'a mut PyReadwriteArray2<f64>) -> PyResult<(&'a mut [f64], usize)> {
+    require_row_major(table.is_c_contiguous())?;
+    let length = table.shape()[1].max(1);
+    Ok((table.as_slice_mut()?, length))
+}
+
+/// One row for each of the `K` numbers that every item has.
+fn stack<'py, const K: usize>(py: Python<'py>, items: &[[f64; K]]) -> Bound<'py, PyArray2<f64>> {
+    Array2::from_shape_fn((K, items.len()), |(k, item)| items[item][k]).into_pyarray(py)
+}

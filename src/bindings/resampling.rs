@@ -1,0 +1,73 @@
+//! Resampling that needs no statistic: of pseudo-values, and of an autoregression's residuals.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use pyo3::prelude::*;
+
+use super::{entries, rows, run};
+use crate::kernels::parallel;
+use crate::kernels::resampling::autoregressive::Autoregressive;
+use crate::kernels::resampling::replicates::Plan;
+use crate::kernels::resampling::{Stream, calibration};
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(resampled_ratios, module)?)?;
+    module.add_function(wrap_pyfunction!(resampled_joint_ratios, module)?)?;
+    module.add_function(wrap_pyfunction!(simulate_autoregression, module)?)
+}
+
+/// Fills a row of `out` with each element's signed ratios on resamples of its pseudo-values.
+#[pyfunction]
+fn resampled_ratios(
+    table: PyReadonlyArray2<f64>,
+    seed: u64,
+    mut out: PyReadwriteArray2<f64>,
+    workers: Option<usize>,
+) -> PyResult<()> {
+    let (rows, (out, count)) = (rows(&table)?, entries(&mut out)?);
+    let plan = Plan { seed, count, residual_order: None };
+    let ratios =
+        |(values, out): (&&[f64], &mut [f64])| calibration::signed_ratios(values, plan, out);
+    let cost = count * (200 + 2 * rows[0].len());
+    run(table.py(), workers, || {
+        parallel::try_map(rows.iter().zip(out.chunks_mut(count)), cost, ratios).map(drop)
+    })
+}
+
+/// Fills the one row of `out` with the ratios of all elements together, on the same resamples.
+#[pyfunction]
+fn resampled_joint_ratios(
+    table: PyReadonlyArray2<f64>,
+    seed: u64,
+    mut out: PyReadwriteArray2<f64>,
+    workers: Option<usize>,
+) -> PyResult<()> {
+    let (rows, (out, count)) = (rows(&table)?, entries(&mut out)?);
+    run(table.py(), workers, || {
+        calibration::joint_ratios(&rows, Plan { seed, count, residual_order: None }, out)
+    })
+}
+
+/// Fills each row of `out` with one replicate of the series, starting at replicate `first`.
+#[pyfunction]
+fn simulate_autoregression(
+    series: PyReadonlyArray1<f64>,
+    order: usize,
+    seed: u64,
+    first: usize,
+    mut out: PyReadwriteArray2<f64>,
+    workers: Option<usize>,
+) -> PyResult<()> {
+    let (values, (out, length)) = (series.as_slice()?, entries(&mut out)?);
+    run(series.py(), workers, || {
+        let model = Autoregressive::fit(values, order)?;
+        parallel::try_map(
+            out.chunks_mut(length).enumerate(),
+            length * (2 + order),
+            |(offset, out)| {
+                model.simulate(Stream::new(seed, first + offset), out);
+                Ok(())
+            },
+        )
+        .map(drop)
+    })
+}

@@ -1,0 +1,124 @@
+//! Summaries of a table of pseudo-values, which has a row for each element.
+
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use pyo3::prelude::*;
+
+use super::design::PoolFields;
+use super::{entries, rows, run, stack};
+use crate::kernels::spread::{Parts, Spread};
+use crate::kernels::{parallel, pseudo_values, serial};
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("CANCELLED", pseudo_values::CANCELLED)?;
+    module.add_function(wrap_pyfunction!(spread, module)?)?;
+    module.add_function(wrap_pyfunction!(residuals, module)?)?;
+    module.add_function(wrap_pyfunction!(gains, module)?)?;
+    module.add_function(wrap_pyfunction!(flat, module)?)?;
+    module.add_function(wrap_pyfunction!(first_autocorrelations, module)?)?;
+    module.add_function(wrap_pyfunction!(optimal_block_lengths, module)?)
+}
+
+/// Rows of standard errors, biases, degrees of freedom and accelerations.
+/// `estimates` are measured from the origins of the table.
+#[pyfunction]
+fn spread<'py>(
+    table: PyReadonlyArray2<'py, f64>,
+    estimates: PyReadonlyArray1<f64>,
+    pools: PoolFields,
+    workers: Option<usize>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (rows, estimates, pools) = (rows(&table)?, estimates.as_slice()?, pools.into_pools()?);
+    let found = run(table.py(), workers, || {
+        let members = pools.members();
+        parallel::try_map(rows.iter().zip(estimates), 100 + rows[0].len(), |(values, &estimate)| {
+            let Spread { standard_error, bias, degrees_of_freedom, acceleration } =
+                Parts::new(values, estimate, &pools, members.as_ref()).spread();
+            Ok([standard_error, bias, degrees_of_freedom, acceleration])
+        })
+    })?;
+    Ok(stack(table.py(), &found))
+}
+
+/// Fills `out` so that its product with its transpose is the jackknife covariance.
+#[pyfunction]
+fn residuals(
+    table: PyReadonlyArray2<f64>,
+    estimates: PyReadonlyArray1<f64>,
+    pools: PoolFields,
+    mut out: PyReadwriteArray2<f64>,
+    workers: Option<usize>,
+) -> PyResult<()> {
+    let (rows, estimates, pools) = (rows(&table)?, estimates.as_slice()?, pools.into_pools()?);
+    let (out, units) = entries(&mut out)?;
+    run(table.py(), workers, || {
+        let members = pools.members();
+        parallel::try_map(out.chunks_mut(units).enumerate(), 4 * units, |(element, out)| {
+            Parts::new(rows[element], estimates[element], &pools, members.as_ref()).residuals(out);
+            Ok(())
+        })
+        .map(drop)
+    })
+}
+
+/// Fills `out` with (V - T) / (T - T(-unit)). Only the places of the table's NaNs matter.
+#[pyfunction]
+fn gains(
+    table: PyReadonlyArray2<f64>,
+    pools: PoolFields,
+    mut out: PyReadwriteArray2<f64>,
+    workers: Option<usize>,
+) -> PyResult<()> {
+    let (rows, pools, (out, units)) = (rows(&table)?, pools.into_pools()?, entries(&mut out)?);
+    run(table.py(), workers, || {
+        parallel::map(rows.iter().zip(out.chunks_mut(units)), units, |(values, out)| {
+            pseudo_values::gains(values, &pools, out)
+        });
+        Ok(())
+    })
+}
+
+/// Whether each row varies by no more than its noise.
+#[pyfunction]
+fn flat<'py>(
+    table: PyReadonlyArray2<'py, f64>,
+    noise: PyReadonlyArray1<f64>,
+    pools: PoolFields,
+    workers: Option<usize>,
+) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    let (rows, noise, pools) = (rows(&table)?, noise.as_slice()?, pools.into_pools()?);
+    let is_flat =
+        |(values, &noise): (&&[f64], &f64)| Ok(pseudo_values::is_flat(values, &pools, noise));
+    let found = run(table.py(), workers, || {
+        parallel::try_map(rows.iter().zip(noise), rows[0].len() / 4, is_flat)
+    })?;
+    Ok(PyArray1::from_vec(table.py(), found))
+}
+
+/// The lag 1 autocorrelation of each row between two places.
+#[pyfunction]
+fn first_autocorrelations<'py>(
+    table: PyReadonlyArray2<'py, f64>,
+    start: usize,
+    stop: usize,
+    workers: Option<usize>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let rows = rows(&table)?;
+    let correlation = |values: &[f64]| Ok(serial::first_autocorrelation(&values[start..stop]));
+    let found = run(table.py(), workers, || parallel::try_map(rows, stop - start, correlation))?;
+    Ok(PyArray1::from_vec(table.py(), found))
+}
+
+/// Rows of stationary and circular lengths, for each row of the table between two places.
+/// NaN for a row that is constant there.
+#[pyfunction]
+fn optimal_block_lengths<'py>(
+    table: PyReadonlyArray2<'py, f64>,
+    start: usize,
+    stop: usize,
+    workers: Option<usize>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let rows = rows(&table)?;
+    let lengths = |values: &[f64]| serial::optimal_block_lengths(&values[start..stop]);
+    let found = run(table.py(), workers, || parallel::try_map(rows, 20 * (stop - start), lengths))?;
+    Ok(stack(table.py(), &found))
+}

@@ -1,0 +1,247 @@
+//! How the rows were sampled: which are deleted or drawn together, and with what weights.
+//!
+//! Rows are numbered through the samples in argument order. A *unit* is what one deletion removes.
+//! A *pool* is a set of units drawn independently of the rest: a sample, a stratum or a series.
+
+mod changes;
+pub mod labels;
+mod members;
+mod pools;
+
+use std::ops::Range;
+
+pub use changes::AddTerms;
+pub use members::Members;
+pub use pools::Pools;
+
+use super::error::{Result, refuse};
+use super::parallel;
+
+#[derive(Clone)]
+pub struct Design {
+    /// Rows in each sample.
+    pub sizes: Vec<usize>,
+    pub weights: Option<Vec<f64>>,
+    pub units: Units,
+    pub pools: Pools,
+}
+
+#[derive(Clone)]
+pub enum Units {
+    Rows,
+    Clusters {
+        of_row: Vec<u32>,
+        members: Members,
+        /// Whether a row's cluster follows from its position, as in the grouped jackknife.
+        positional: bool,
+    },
+    /// Block j of a series starts at row j * step and wraps round the end.
+    Blocks {
+        length: usize,
+        step: usize,
+        stationary: bool,
+    },
+}
+
+impl Units {
+    pub fn clusters(of_row: Vec<u32>, count: usize, positional: bool) -> Self {
+        Self::Clusters { members: Members::new(&of_row, count), of_row, positional }
+    }
+}
+
+/// The rows that a statistic is evaluated on.
+#[derive(Clone, Copy, Default)]
+pub struct Rows<'a> {
+    /// Copies of each row, 0 for a deleted one. `None` is one of each.
+    pub counts: Option<&'a [u32]>,
+    /// The sampling weight of each copy.
+    pub weights: Option<&'a [f64]>,
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub fn count(&self, row: usize) -> f64 {
+        self.counts.map_or(1.0, |counts| counts[row].into())
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    #[inline(always)]
+    pub fn mass(&self, row: usize) -> f64 {
+        self.count(row) * self.weight(row)
+    }
+
+    /// The masses of these rows, or `None` if all are 1.
+    pub fn masses(&self, rows: Range<usize>) -> Option<Vec<f64>> {
+        let uneven = self.counts.is_some() || self.weights.is_some();
+        uneven.then(|| rows.map(|row| self.mass(row)).collect())
+    }
+}
+
+/// The rows left by one deletion.
+#[derive(Default)]
+pub struct Remainder {
+    counts: Vec<u32>,
+    weights: Vec<f64>,
+}
+
+impl Design {
+    /// Independent samples of single, unweighted rows.
+    pub fn plain(sizes: Vec<usize>) -> Self {
+        Self { pools: Pools::samples(sizes.clone()), sizes, weights: None, units: Units::Rows }
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    pub fn unit_count(&self) -> usize {
+        self.pools.sizes.iter().sum()
+    }
+
+    pub fn sample_rows(&self, sample: usize) -> Range<usize> {
+        let start = self.sizes[..sample].iter().sum();
+        start..start + self.sizes[sample]
+    }
+
+    /// The rows that a statistic's argument holds: its own sample's, or those of the only sample.
+    pub fn argument_rows(&self, argument: usize) -> Range<usize> {
+        self.sample_rows(argument.min(self.sizes.len() - 1))
+    }
+
+    pub fn all_rows(&self) -> Rows<'_> {
+        Rows { counts: None, weights: self.weights.as_deref() }
+    }
+
+    /// Whether a deletion removes one row and leaves the other rows' weights alone.
+    pub fn deletes_single_rows(&self) -> bool {
+        matches!(self.units, Units::Rows) && !self.pools.any_reweighted()
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.deletes_single_rows() && self.weights.is_none()
+    }
+
+    /// V - T over T - T(-unit), before any stratum's own factor.
+    pub fn gain(&self) -> f64 {
+        self.pools.gain(self.unit_count())
+    }
+
+    pub fn for_each_row(&self, unit: usize, mut visit: impl FnMut(usize)) {
+        match &self.units {
+            Units::Rows => visit(unit),
+            Units::Clusters { members, .. } => {
+                members.of(unit).iter().for_each(|&row| visit(row as usize));
+            }
+            &Units::Blocks { length, step, .. } => {
+                let (series, block) = self.pools.locate(unit);
+                let rows = self.sample_rows(series);
+                (block * step..block * step + length)
+                    .for_each(|t| visit(rows.start + t % rows.len()));
+            }
+        }
+    }
+
+    /// The pool of a row's unit, where units do not overlap.
+    pub fn pool_of_row(&self, row: usize) -> usize {
+        match &self.units {
+            Units::Clusters { of_row, .. } => self.pools.of(of_row[row] as usize),
+            _ => self.pools.of(row),
+        }
+    }
+
+    pub fn delete<'a>(&'a self, unit: usize, remainder: &'a mut Remainder) -> Rows<'a> {
+        let Remainder { counts, weights } = remainder;
+        counts.clear();
+        counts.resize(self.row_count(), 1);
+        self.for_each_row(unit, |row| counts[row] = 0);
+        let all = self.all_rows();
+        if !self.pools.any_reweighted() {
+            return Rows { counts: Some(counts), ..all };
+        }
+        let stratum = self.pools.of(unit);
+        let boost =
+            |row| if self.pool_of_row(row) == stratum { self.pools.boost(stratum) } else { 1.0 };
+        weights.clear();
+        weights.extend((0..counts.len()).map(|row| all.weight(row) * boost(row)));
+        Rows { counts: Some(counts), weights: Some(weights) }
+    }
+
+    /// `parallel::fill` over the units, with a refusal blamed on its unit.
+    pub fn for_each_unit<S: Default>(
+        &self,
+        out: &mut [f64],
+        cost_each: usize,
+        least: usize,
+        each: impl Fn(&mut S, usize, &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        parallel::fill(out, self.unit_count(), cost_each, least, |state, unit, values| {
+            each(state, unit, values).map_err(|error| error.without(unit))
+        })
+    }
+
+    /// The design without the rows that are not kept. A stratified design gives them weight zero.
+    /// Any other drops them, and then also says what number each remaining unit has here.
+    pub fn omitting(&self, kept: &[bool]) -> Result<(Self, Option<Vec<u32>>)> {
+        if self.pools.any_reweighted() {
+            return Ok((self.muting(kept), None));
+        }
+        self.keeping(kept).map(|(design, former)| (design, Some(former)))
+    }
+
+    fn keeping(&self, kept: &[bool]) -> Result<(Self, Vec<u32>)> {
+        let kept_rows = |rows: Range<usize>| rows.filter(|&row| kept[row]);
+        let samples = || (0..self.sizes.len()).map(|sample| self.sample_rows(sample));
+        let sizes: Vec<usize> = samples().map(|rows| kept_rows(rows).count()).collect();
+        let (units, former) = match &self.units {
+            Units::Rows => (Units::Rows, kept_rows(0..kept.len()).map(|row| row as u32).collect()),
+            &Units::Clusters { ref of_row, positional, .. } => {
+                let sources: Vec<usize> = if positional {
+                    samples().zip(&sizes).flat_map(|(rows, &size)| rows.take(size)).collect()
+                } else {
+                    kept_rows(0..kept.len()).collect()
+                };
+                let mut renumbered = vec![None; self.unit_count()];
+                let mut former = Vec::new();
+                let renumber = |row: usize| {
+                    *renumbered[of_row[row] as usize].get_or_insert_with(|| {
+                        former.push(of_row[row]);
+                        former.len() as u32 - 1
+                    })
+                };
+                let of_row = sources.into_iter().map(renumber).collect();
+                (Units::clusters(of_row, former.len(), positional), former)
+            }
+            Units::Blocks { .. } => return refuse("missing", "a series cannot have gaps"),
+        };
+        let pools = self.pools.keeping(&former);
+        if matches!(units, Units::Clusters { .. }) && pools.sizes.contains(&1) {
+            return refuse(
+                "too_few_units",
+                "without the missing rows, a sample has only one cluster",
+            );
+        }
+        let keep_weights = |all: &Vec<f64>| kept_rows(0..kept.len()).map(|row| all[row]).collect();
+        let weights = self.weights.as_ref().map(keep_weights);
+        Ok((Self { sizes, weights, units, pools }, former))
+    }
+
+    fn muting(&self, kept: &[bool]) -> Self {
+        let all = self.all_rows();
+        let weight = |(row, &kept)| if kept { all.weight(row) } else { 0.0 };
+        Self { weights: Some(kept.iter().enumerate().map(weight).collect()), ..self.clone() }
+    }
+
+    /// For each unit, whether any of its rows has a positive weight.
+    pub fn live_units(&self) -> Vec<bool> {
+        let live = |unit| {
+            let mut found = false;
+            self.for_each_row(unit, |row| found |= self.all_rows().weight(row) > 0.0);
+            found
+        };
+        (0..self.unit_count()).map(live).collect()
+    }
+}

@@ -1,0 +1,13 @@
+//! Empirical likelihood for a mean. A "ratio" is -2 log R.
+
+mod gram;
+pub mod region;
+pub mod root;
+pub mod scalar;
+mod tilt;
+pub mod vector;
+
+/// The multiple of minus the mean that adjusted empirical likelihood appends as one more row.
+pub fn adjustment(count: f64) -> f64 {
+    (count.ln() / 2.0).max(1.0)
+}

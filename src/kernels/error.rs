@@ -1,0 +1,46 @@
+//! Why a kernel gave no answer.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone)]
+pub enum Error {
+    /// These data have no answer. In a batch this spoils one column only.
+    Refused(Box<Refusal>),
+    /// A NaN under `nan_policy="raise"`, which spoils the whole call.
+    Missing,
+    /// The caller wants the job stopped, and holds the reason.
+    Interrupted,
+}
+
+#[derive(Debug, Clone)]
+pub struct Refusal {
+    /// What the result's `status` shows.
+    pub status: &'static str,
+    pub message: String,
+    /// The unit whose deletion caused it.
+    pub unit: Option<usize>,
+}
+
+impl Error {
+    /// Blames a refusal on the deletion of `unit`.
+    pub fn without(mut self, unit: usize) -> Self {
+        if let Self::Refused(refusal) = &mut self {
+            refusal.unit = Some(unit);
+        }
+        self
+    }
+}
+
+pub fn refuse<T>(status: &'static str, message: impl Into<String>) -> Result<T> {
+    let (message, unit) = (message.into(), None);
+    Err(Error::Refused(Box::new(Refusal { status, message, unit })))
+}
+
+/// Separates a refusal, which the caller can record and pass over, from the errors that end a job.
+pub fn contain<T>(outcome: Result<T>) -> Result<std::result::Result<T, Refusal>> {
+    match outcome {
+        Ok(value) => Ok(Ok(value)),
+        Err(Error::Refused(refusal)) => Ok(Err(*refusal)),
+        Err(fatal) => Err(fatal),
+    }
+}

@@ -1,0 +1,15 @@
+//! The numerical work, in plain Rust that knows nothing of Python.
+
+pub mod batch;
+pub mod design;
+pub mod el;
+pub mod error;
+pub mod parallel;
+pub mod pseudo_values;
+pub mod resampling;
+pub mod serial;
+pub mod simd;
+pub mod sort;
+pub mod spread;
+pub mod statistics;
+pub mod summary;

@@ -1,0 +1,159 @@
+//! Random integers that depend on the seed and the replicate alone.
+//!
+//! Only integer arithmetic is used, so every processor draws the same rows.
+
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::{RngCore, SeedableRng};
+
+/// Indices are drawn this many at a time. Every number of indices per word divides it.
+pub const BATCH: usize = 480;
+const MOST_PER_WORD: usize = 6;
+
+#[derive(Clone)]
+pub struct Stream(Xoshiro256PlusPlus);
+
+impl Stream {
+    /// Seeding takes four outputs of SplitMix64. Each replicate starts where the one before ended.
+    pub fn new(seed: u64, replicate: usize) -> Self {
+        const SPLITMIX_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+        let skipped = (replicate as u64).wrapping_mul(4).wrapping_mul(SPLITMIX_STEP);
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(skipped)))
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+}
+
+/// Exactly uniform integers below a bound, several from each random word.
+///
+/// This is Lemire's multiply-and-reject method for the bound n^k, whose result is read off as k
+/// digits in base n (Brackett-Rozinsky and Lemire's batched form).
+#[derive(Clone, Copy)]
+pub struct Uniform {
+    bound: u64,
+    per_word: usize,
+    /// 2^64 mod n^k. A word whose last remainder is below it is drawn again.
+    rejected: u64,
+}
+
+impl Uniform {
+    pub fn below(bound: usize) -> Self {
+        let bound = bound.max(1) as u64;
+        let fits = |&k: &usize| bound.checked_pow(k as u32).is_some_and(|power| power <= 1 << 60);
+        let per_word = (1..=MOST_PER_WORD).rev().find(fits).unwrap_or(1);
+        let power = bound.pow(per_word as u32);
+        Self { bound, per_word, rejected: power.wrapping_neg() % power }
+    }
+
+    /// Draws `count` integers and hands them to `visit` a batch at a time.
+    #[inline]
+    pub fn draw(self, stream: &mut Stream, count: usize, mut visit: impl FnMut(&[u32])) {
+        let mut batch = [0; BATCH];
+        for start in (0..count).step_by(BATCH) {
+            let size = BATCH.min(count - start);
+            self.fill(stream, &mut batch[..size.next_multiple_of(self.per_word)]);
+            visit(&batch[..size]);
+        }
+    }
+
+    /// The length of `out` must be a multiple of the number of indices per word.
+    pub fn fill(self, stream: &mut Stream, out: &mut [u32]) {
+        match self.per_word {
+            1 => self.fill_by::<1>(stream, out),
+            2 => self.fill_by::<2>(stream, out),
+            3 => self.fill_by::<3>(stream, out),
+            4 => self.fill_by::<4>(stream, out),
+            5 => self.fill_by::<5>(stream, out),
+            _ => self.fill_by::<MOST_PER_WORD>(stream, out),
+        }
+    }
+
+    fn fill_by<const K: usize>(self, stream: &mut Stream, out: &mut [u32]) {
+        // A local copy stays in registers.
+        let mut local = stream.clone();
+        for digits in out.as_chunks_mut::<K>().0 {
+            loop {
+                let mut remainder = local.word();
+                for digit in &mut *digits {
+                    let product = u128::from(remainder) * u128::from(self.bound);
+                    (*digit, remainder) = ((product >> 64) as u32, product as u64);
+                }
+                if remainder >= self.rejected {
+                    break;
+                }
+            }
+        }
+        *stream = local;
+    }
+}
+
+/// Geometric lengths with a given mean, by looking a random word up in their survival function.
+pub struct Geometric {
+    /// 2^64 P(length > k + 1), ending in a zero.
+    survival: Vec<u64>,
+    /// Where the search starts, by the word's leading bits.
+    guide: Box<[u32; 1 << Self::GUIDE_BITS]>,
+}
+
+impl Geometric {
+    const GUIDE_BITS: u32 = 12;
+
+    /// Lengths beyond `longest` are not told apart.
+    pub fn new(mean: usize, longest: usize) -> Self {
+        let next =
+            |&chance: &u128| Some(chance * (mean as u128 - 1) / mean as u128).filter(|&c| c > 0);
+        let chances = std::iter::successors(Some(1 << 64), next).skip(1).take(longest);
+        let survival: Vec<u64> = chances.map(|chance| chance as u64).chain([0]).collect();
+        let guide = Box::new(std::array::from_fn(|cell| {
+            let highest = (cell as u64) << (64 - Self::GUIDE_BITS) | u64::MAX >> Self::GUIDE_BITS;
+            survival.partition_point(|&chance| highest < chance) as u32
+        }));
+        Self { survival, guide }
+    }
+
+    #[inline]
+    pub fn length(&self, word: u64) -> usize {
+        let mut passed = self.guide[(word >> (64 - Self::GUIDE_BITS)) as usize] as usize;
+        while word < self.survival[passed] {
+            passed += 1;
+        }
+        passed + 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_are_those_of_one_bounded_integer() {
+        for bound in [1, 7, 1000, 100_000, 1 << 20, 3_000_000_000] {
+            let uniform = Uniform::below(bound);
+            let mut digits = Vec::new();
+            uniform
+                .draw(&mut Stream::new(5, 2), 2 * BATCH, |batch| digits.extend_from_slice(batch));
+            let power = (bound as u128).pow(uniform.per_word as u32);
+            let mut stream = Stream::new(5, 2);
+            let products = std::iter::repeat_with(|| u128::from(stream.word()) * power);
+            let accepted = products.filter(|product| product % (1 << 64) >= (1 << 64) % power);
+            for (digits, product) in digits.chunks(uniform.per_word).zip(accepted) {
+                let number = digits
+                    .iter()
+                    .fold(0, |number, &digit| number * bound as u128 + u128::from(digit));
+                assert_eq!(number, product >> 64);
+            }
+        }
+    }
+
+    #[test]
+    fn lengths_invert_the_survival_function() {
+        let (lengths, mut stream) = (Geometric::new(20, 10_000), Stream::new(1, 0));
+        for word in (0..10_000).map(|_| stream.word()) {
+            let expected = (word as f64 / 2f64.powi(64)).ln() / 0.95f64.ln();
+            assert_eq!(lengths.length(word), expected.ceil() as usize);
+        }
+        assert_eq!(Geometric::new(1, 10).length(0), 1);
+    }
+}

@@ -1,0 +1,260 @@
+//! A stable, parallel sort that remembers each value's row.
+//!
+//! It distributes rather than compares. A large input is first dealt into cache-sized buckets by
+//! the leading bits of its values. A bucket is then spread over cells of equal width, about two for
+//! each value, after which an insertion sort has almost nothing to do.
+
+use super::error::Result;
+use super::parallel;
+use super::simd::{greater, lesser};
+
+const BUCKETS: usize = 256;
+/// Inputs up to this size are one bucket.
+const ONE_BUCKET: usize = 1 << 14;
+const DEAL_CHUNK: usize = 1 << 15;
+const MOST_CELLS: usize = 1 << 15;
+/// A cell with more values than this is spread again.
+const CROWDED: u32 = 24;
+/// Values too skewed to be parted by this many spreads are sorted by comparison.
+const MOST_SPREADS: u32 = 4;
+pub const COST_PER_ROW: usize = 8;
+
+/// Values in rising order, ties in row order, and the row of each.
+pub struct Sorted {
+    pub values: Vec<f64>,
+    pub rows: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Entry {
+    value: f64,
+    row: u32,
+}
+
+impl Sorted {
+    /// Sorts the samples together, numbering their rows consecutively. There must be no NaN.
+    pub fn new(samples: &[&[f64]]) -> Result<Self> {
+        let count = samples.iter().map(|sample| sample.len()).sum();
+        let mut sorted = Self { values: vec![0.0; count], rows: vec![0; count] };
+        let mut chunks = Vec::new();
+        let mut first_row = 0;
+        for chunk in samples.iter().flat_map(|sample| sample.chunks(DEAL_CHUNK)) {
+            chunks.push((chunk, first_row));
+            first_row += chunk.len() as u32;
+        }
+        if count <= ONE_BUCKET {
+            let entries = chunks.iter().flat_map(|&(chunk, first)| numbered(chunk, first));
+            spread(entries, &mut sorted.values, &mut sorted.rows, MOST_SPREADS);
+            return Ok(sorted);
+        }
+
+        let dealer = Dealer::new(samples, count);
+        let hands = parallel::try_map(chunks, 3 * DEAL_CHUNK, |(chunk, first_row)| {
+            Ok(dealer.deal(chunk, first_row))
+        })?;
+        let (mut values, mut rows) = (sorted.values.as_mut_slice(), sorted.rows.as_mut_slice());
+        let buckets = (0..BUCKETS).map(|bucket| {
+            let size = hands.iter().map(|hand| hand.bucket(bucket).len()).sum();
+            let sizes_agree = "the buckets hold every row once";
+            let values = values.split_off_mut(..size).expect(sizes_agree);
+            (bucket, values, rows.split_off_mut(..size).expect(sizes_agree))
+        });
+        parallel::try_map(buckets, COST_PER_ROW * count / BUCKETS, |(bucket, values, rows)| {
+            let entries = hands.iter().flat_map(|hand| hand.bucket(bucket).iter().copied());
+            spread(entries, values, rows, MOST_SPREADS);
+            Ok(())
+        })?;
+        Ok(sorted)
+    }
+}
+
+fn numbered(values: &[f64], first_row: u32) -> impl Iterator<Item = Entry> + Clone {
+    let entry = move |(index, &value)| Entry { value, row: first_row + index as u32 };
+    values.iter().enumerate().map(entry)
+}
+
+/// An integer that orders as the value does, with both zeros equal.
+#[inline]
+fn key(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
+}
+
+/// Maps values to buckets of about equal size, judged from a sample.
+struct Dealer {
+    lowest: u64,
+    shift: u32,
+    bucket_of_cell: Box<[u8; 1 << 16]>,
+}
+
+/// One chunk's entries, bucket after bucket.
+struct Hand {
+    entries: Vec<Entry>,
+    starts: [u32; BUCKETS + 1],
+}
+
+impl Dealer {
+    fn new(samples: &[&[f64]], count: usize) -> Self {
+        let stride = (count / (4 * BUCKETS)) | 1;
+        let probes = samples.iter().flat_map(|sample| sample.iter().step_by(stride));
+        let mut keys: Vec<u64> = probes.map(|&value| key(value)).collect();
+        keys.sort_unstable();
+        let splitter = |bucket: usize| keys[bucket * keys.len() / BUCKETS];
+        let lowest = splitter(1);
+        let shift = 48u32.saturating_sub((splitter(BUCKETS - 1) - lowest).leading_zeros());
+        let mut dealer = Self { lowest, shift, bucket_of_cell: Box::new([0; 1 << 16]) };
+        let mut end = 1 << 16;
+        for bucket in (1..BUCKETS).rev() {
+            let start = dealer.cell(splitter(bucket)).max(1);
+            dealer.bucket_of_cell[start..end].fill(bucket as u8);
+            end = start;
+        }
+        dealer
+    }
+
+    #[inline]
+    fn cell(&self, key: u64) -> usize {
+        (key.saturating_sub(self.lowest) >> self.shift).min(u16::MAX.into()) as usize
+    }
+
+    fn deal(&self, values: &[f64], first_row: u32) -> Hand {
+        let bucket = |&value: &f64| self.bucket_of_cell[self.cell(key(value))];
+        let buckets: Vec<u8> = values.iter().map(bucket).collect();
+        let mut starts = [0; BUCKETS + 1];
+        for &bucket in &buckets {
+            starts[bucket as usize + 1] += 1;
+        }
+        for bucket in 0..BUCKETS {
+            starts[bucket + 1] += starts[bucket];
+        }
+        let mut next = starts;
+        let mut entries = vec![Entry::default(); values.len()];
+        for (entry, bucket) in numbered(values, first_row).zip(buckets) {
+            entries[next[bucket as usize] as usize] = entry;
+            next[bucket as usize] += 1;
+        }
+        Hand { entries, starts }
+    }
+}
+
+impl Hand {
+    fn bucket(&self, bucket: usize) -> &[Entry] {
+        &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+    }
+}
+
+/// Sorts `entries` into `values` and `rows`.
+fn spread(
+    entries: impl Iterator<Item = Entry> + Clone,
+    values: &mut [f64],
+    rows: &mut [u32],
+    spreads_left: u32,
+) {
+    let entries = entries.enumerate();
+    entries.for_each(|(index, entry)| (values[index], rows[index]) = (entry.value, entry.row));
+    spread_in_place(values, rows, spreads_left);
+}
+
+fn spread_in_place(values: &mut [f64], rows: &mut [u32], spreads_left: u32) {
+    if values.len() <= CROWDED as usize {
+        return insertion_sort(values, rows);
+    }
+    let extent = super::summary::Extent::of(values);
+    if extent.min == extent.max {
+        return;
+    }
+    let cell_count = (2 * values.len()).min(MOST_CELLS);
+    let last = (cell_count - 1) as f64;
+    let density = last / extent.width();
+    let entries = values.iter().zip(&*rows).map(|(&value, &row)| Entry { value, row });
+    let mut entries: Vec<Entry> = entries.collect();
+    if spreads_left == 0 || !density.is_normal() {
+        entries.sort_by_key(|entry| key(entry.value));
+        for (index, entry) in entries.into_iter().enumerate() {
+            (values[index], rows[index]) = (entry.value, entry.row);
+        }
+        return;
+    }
+
+    let mut cells = vec![0u16; values.len()];
+    super::simd::dispatch(
+        #[inline(always)]
+        || {
+            for (cell, value) in cells.iter_mut().zip(&*values) {
+                // Adding 2^52 leaves the nearest integer in the low bits.
+                let position = lesser(last, greater(0.0, (value - extent.min) * density));
+                *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
+            }
+        },
+    );
+    let mut next = vec![0u32; cell_count];
+    for &cell in &cells {
+        next[cell as usize] += 1;
+    }
+    let mut crowded = Vec::new();
+    let mut start = 0;
+    for slot in &mut next {
+        let size = std::mem::replace(slot, start);
+        if size > CROWDED {
+            crowded.push(start as usize..(start + size) as usize);
+        }
+        start += size;
+    }
+    for (entry, cell) in entries.into_iter().zip(cells) {
+        let slot = &mut next[cell as usize];
+        (values[*slot as usize], rows[*slot as usize]) = (entry.value, entry.row);
+        *slot += 1;
+    }
+    for cell in crowded {
+        spread_in_place(&mut values[cell.clone()], &mut rows[cell], spreads_left - 1);
+    }
+    insertion_sort(values, rows);
+}
+
+fn insertion_sort(values: &mut [f64], rows: &mut [u32]) {
+    let rows = &mut rows[..values.len()];
+    for next in 1..values.len() {
+        let value = values[next];
+        if value < values[next - 1] {
+            let (row, mut slot) = (rows[next], next);
+            while slot > 0 && value < values[slot - 1] {
+                (values[slot], rows[slot]) = (values[slot - 1], rows[slot - 1]);
+                slot -= 1;
+            }
+            (values[slot], rows[slot]) = (value, row);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equals_a_stable_comparison_sort() {
+        let laws: [fn(f64) -> f64; 7] = [
+            |u| u,
+            |u| (1.5707 * u).tan(),
+            |u| (3.0 * u).round(),
+            |u| (700.0 * u).exp(),
+            |u| if u > 0.9999 { 1e12 } else { 1e9 + u },
+            |u| u / (10.0 * u).round().abs(),
+            |u| u * 1e-320,
+        ];
+        for law in laws {
+            for count in [0, 1, 20, 300, ONE_BUCKET + 1, 100_000] {
+                let values: Vec<f64> = (1..=count).map(|i| law(((i * i) as f64).sin())).collect();
+                let mut expected: Vec<u32> = (0..count as u32).collect();
+                expected
+                    .sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
+                let (first, second) = values.split_at(count / 3);
+                let sorted = Sorted::new(&[first, second]).unwrap();
+                assert_eq!(sorted.rows, expected);
+                assert!(
+                    sorted.values.iter().zip(expected).all(|(&v, row)| v == values[row as usize])
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What a statistic must provide, and what it may provide to be fast.
+
+mod change;
+pub mod dependence;
+pub mod diagnostics;
+pub mod means;
+pub mod moments;
+mod power_sums;
+pub mod time_series;
+
+use std::borrow::Cow;
+
+use super::design::{Design, Remainder, Rows};
+use super::error::Result;
+use super::resampling::{Scheme, Stream};
+
+/// One argument of a statistic. It holds no NaN, and no infinity unless the statistic accepts it.
+#[derive(Clone)]
+pub struct Array<'a> {
+    pub values: Cow<'a, [f64]>,
+}
+
+/// The arguments, in order: independent samples, or columns of the same rows.
+pub type Data<'a> = Vec<Array<'a>>;
+
+pub trait Statistic: Send + Sync {
+    /// The fewest rows that each sample must have.
+    fn minimum_rows(&self) -> usize {
+        3
+    }
+
+    /// Does once what every deletion and resample can share, such as sorting.
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>>;
+}
+
+/// Writes one replicate, or returns false to have it computed from its counts after all.
+pub type Shortcut<'a> = Box<dyn Fn(Stream, &mut [f64]) -> bool + Sync + 'a>;
+
+pub trait Fitted: Send + Sync {
+    /// Writes each component's value on these rows.
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()>;
+
+    /// Writes `design.gain() * (T - T(-unit))`, a row of units for each component.
+    /// The gain is included because the bare differences of tiny data can underflow.
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        refit_deletions(self, design, estimate, out)
+    }
+
+    /// If the statistic is the mean of one term for each row, those terms. Being its pseudo-values
+    /// exactly, they keep the edges of the hull exact.
+    fn row_terms(&self) -> Option<&[f64]> {
+        None
+    }
+
+    /// A way to a bootstrap replicate that is faster than `estimate` on its counts.
+    fn shortcut<'a>(&'a self, _scheme: &'a Scheme) -> Option<Shortcut<'a>> {
+        None
+    }
+
+    /// The status, and the likely cause, of pseudo-values that are all equal.
+    fn flatness(&self, _design: &Design, _estimate: f64) -> (&'static str, &'static str) {
+        ("no_variation", "as for constant data")
+    }
+}
+
+/// Pseudo-values within `relative * |T| + absolute` of each other are equal up to rounding.
+#[derive(Clone, Copy)]
+pub struct Noise {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+impl Noise {
+    /// Of values that are copied rather than computed.
+    pub const COPIED: Self = Self { relative: 2.0 * f64::EPSILON, absolute: 0.0 };
+
+    /// Of differences computed directly from terms of this size.
+    pub fn direct(size: f64) -> Self {
+        Self { absolute: 64.0 * f64::EPSILON * size, ..Self::COPIED }
+    }
+
+    /// Of differences between two nearly equal estimates.
+    pub fn refitted(design: &Design) -> Self {
+        Self { relative: 16.0 * f64::EPSILON * design.gain(), absolute: 0.0 }
+    }
+}
+
+/// `Fitted::deletions` by one refit for each unit.
+pub fn refit_deletions(
+    fitted: &(impl Fitted + ?Sized),
+    design: &Design,
+    estimate: &[f64],
+    out: &mut [f64],
+) -> Result<Noise> {
+    let cost_each = 2 * design.row_count() * estimate.len();
+    design.for_each_unit(out, cost_each, 1, |remainder, unit, values| {
+        refit_deletion(fitted, design, unit, estimate, remainder, values)
+    })?;
+    Ok(Noise::refitted(design))
+}
+
+/// One unit's share of `Fitted::deletions`, for the few units where a fast form would cancel.
+pub fn refit_deletion(
+    fitted: &(impl Fitted + ?Sized),
+    design: &Design,
+    unit: usize,
+    estimate: &[f64],
+    remainder: &mut Remainder,
+    out: &mut [f64],
+) -> Result<()> {
+    fitted.estimate(design.delete(unit, remainder), out).map_err(|error| error.without(unit))?;
+    let gain = design.gain();
+    out.iter_mut().zip(estimate).for_each(|(value, full)| *value = gain * (full - *value));
+    Ok(())
+}
+
+/// The values of a statistic's `N` arguments.
+pub fn arguments<const N: usize>(data: Data<'_>) -> [Cow<'_, [f64]>; N] {
+    let mut arrays = data.into_iter();
+    std::array::from_fn(|_| arrays.next().expect("the gate counts the arguments").values)
+}
