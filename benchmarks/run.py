@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.special  # noqa: F401  (loaded now, so that it does not count as a row's memory)
+
 from harness import ROWS, extra_memory, seconds
 
 # NumPy's AVX-512 code is the slower one on some processors. A peer keeps its better time.
@@ -50,7 +51,9 @@ def report(name: str) -> str:
         (extra,) = in_child(name, "memory", NO_SPARE_MEMORY)
         is_met, memory = is_met and extra <= row.memory, f"{extra:.1f}x (limit {row.memory:g}x)"
     cells = [row.job, row.peer, duration(ours), duration(peer), f"{peer / ours:.3g}x"]
-    return "| " + " | ".join([*cells, f"{row.target:.3g}x", memory, "yes" if is_met else "NO"]) + " |"
+    return (
+        "| " + " | ".join([*cells, f"{row.target:.3g}x", memory, "yes" if is_met else "NO"]) + " |"
+    )
 
 
 def main(words: list[str]) -> None:

@@ -1,19 +1,23 @@
 """The bootstrap, block resampling and the bootstrap calibration."""
 
 import numpy as np
-from harness import Job, row
 
 import jelrs
+from harness import Job, row
 
 
 def interval(data, statistic, count, **options):
-    return lambda: jelrs.bootstrap(data, statistic, n_resamples=count, rng=0, **options).confidence_interval()
+    return lambda: jelrs.bootstrap(
+        data, statistic, n_resamples=count, rng=0, **options
+    ).confidence_interval()
 
 
 def mean_against_foostrap(x, count):
     from foostrap import foostrap
 
-    return Job(interval(x, "mean", count), lambda: foostrap(x, boot_samples=count, random_state=0), (x,))
+    return Job(
+        interval(x, "mean", count), lambda: foostrap(x, boot_samples=count, random_state=0), (x,)
+    )
 
 
 @row("BCa, mean, n = 1,000, 9,999 resamples", "foostrap", 3)
@@ -76,7 +80,9 @@ def calibration(rng):
 
     x = rng.exponential(size=100)
     return Job(
-        lambda: jelrs.jel(x, calibration="bootstrap", n_resamples=9999, rng=0).confidence_interval(),
+        lambda: jelrs.jel(
+            x, calibration="bootstrap", n_resamples=9999, rng=0
+        ).confidence_interval(),
         lambda: bootstrap((x,), np.mean, rng=0),
     )
 

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import numpy as np
-from harness import Job, row
 
 import jelrs
+from harness import Job, row
 
 
 @row("mean, n = 100", "statsmodels `ci_mean`", 30)
@@ -26,7 +26,11 @@ def mean_large(rng):
 def mean_batch(x):
     from scipy.stats import ttest_1samp
 
-    return Job(lambda: jelrs.jel(x).confidence_interval(), lambda: ttest_1samp(x, 0).confidence_interval(), (x,))
+    return Job(
+        lambda: jelrs.jel(x).confidence_interval(),
+        lambda: ttest_1samp(x, 0).confidence_interval(),
+        (x,),
+    )
 
 
 @row("20,000 means, n = 200, C order", "SciPy `ttest_1samp`", 1.5, memory=4)
@@ -54,7 +58,11 @@ def auc_large(rng):
     is_case = rng.random(1_000_000) < 0.5
     score = rng.normal(size=len(is_case)) + is_case
     samples = score[is_case], score[~is_case]
-    return Job(lambda: jelrs.jel(samples, "auc").confidence_interval(), lambda: roc_auc_score(is_case, score), samples)
+    return Job(
+        lambda: jelrs.jel(samples, "auc").confidence_interval(),
+        lambda: roc_auc_score(is_case, score),
+        samples,
+    )
 
 
 @row("20,000 AUCs, 100 + 100", "SciPy `mannwhitneyu`", 6, memory=4)
@@ -62,7 +70,11 @@ def auc_batch(rng):
     from scipy.stats import mannwhitneyu
 
     samples = rng.normal(0.5, size=(100, 20_000)), rng.normal(size=(100, 20_000))
-    return Job(lambda: jelrs.jel(samples, "auc").confidence_interval(), lambda: mannwhitneyu(*samples), samples)
+    return Job(
+        lambda: jelrs.jel(samples, "auc").confidence_interval(),
+        lambda: mannwhitneyu(*samples),
+        samples,
+    )
 
 
 @row("jackknife of a Python function, n = 2,000", "resample `jackknife.variance`", 1)
@@ -73,7 +85,10 @@ def jackknife_callable(rng):
         return x.std() / x.mean()
 
     x = rng.exponential(size=2000)
-    return Job(lambda: jelrs.jackknife(x, variation).standard_error, lambda: jackknife.variance(variation, x))
+    return Job(
+        lambda: jelrs.jackknife(x, variation).standard_error,
+        lambda: jackknife.variance(variation, x),
+    )
 
 
 @row("`import jelrs`, in a new interpreter", "`import numpy`, plus 50 ms", 1)

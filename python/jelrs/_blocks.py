@@ -12,8 +12,8 @@ from ._builtin import BuiltinProblem
 from ._design import BlockPlan, Design
 from ._faults import Fault, allocate, announce
 from ._findings import shaped
+from ._likelihood import Likelihood
 from ._problem import Keywords
-from ._table import Table
 from ._types import Indices, Shaped
 
 _KINDS = ("circular", "moving", "nonoverlapping", "stationary")
@@ -62,7 +62,7 @@ class Blocks:
     def indices(self, n: int, n_resamples: int, rng: Any = None) -> Indices:
         """The rows that `bootstrap` draws from a series of n rows, one resample in each row."""
 
-        def unknown() -> Table:
+        def unknown() -> Likelihood:
             raise ValueError(
                 'an "optimal" length depends on the data: pass a result\'s `block_length`'
             )
@@ -73,7 +73,7 @@ class Blocks:
         design.native().draw_rows(_options.seed(rng), 0, rows, None)
         return rows
 
-    def _cut(self, rows: Design, single_rows: Callable[[], Table], *, drawing: bool) -> Design:
+    def _cut(self, rows: Design, single_rows: Callable[[], Likelihood], *, drawing: bool) -> Design:
         """`rows` in these blocks. `single_rows` gives the pseudo-values of deleting one row."""
         if self.kind == "stationary" and not drawing:
             raise ValueError('"stationary" blocks are for `bootstrap` only: use "circular"')
@@ -120,7 +120,7 @@ def optimal_block_length(x: Any) -> BlockLengths:
     lengths for each column.
     """
     problem = BuiltinProblem.pose(stats.Mean(), x, Keywords())
-    (series,), batch = problem.arrays, problem.subject.batch
+    series, batch = problem.arrays["x"], problem.subject.batch
     if not np.isfinite(series).all():
         row = np.argwhere(~np.isfinite(series))[0, 0]
         raise ValueError(f"`x` must be finite, but is NaN or infinite at row {row}")
@@ -131,12 +131,12 @@ def optimal_block_length(x: Any) -> BlockLengths:
     return BlockLengths(shaped(lengths[0], batch), shaped(lengths[1], batch))
 
 
-def _optimal(single_rows: Table, kind: str) -> int:
+def _optimal(single_rows: Likelihood, kind: str) -> int:
     subject, longest = single_rows.subject, 1.0
-    varying = np.delete(single_rows.values, list(single_rows.flat), axis=0)
-    for start, stop in subject.design.series():
-        lengths = _core.optimal_block_lengths(varying, start, stop, subject.workers)
-        longest = np.nanmax(lengths[int(kind != "stationary")], initial=longest)
+    for rows in single_rows.series():
+        for start, stop in subject.design.series():
+            lengths = _core.optimal_block_lengths(rows, start, stop, subject.workers)
+            longest = np.nanmax(lengths[int(kind != "stationary")], initial=longest)
     return math.ceil(longest)
 
 

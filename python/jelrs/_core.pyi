@@ -8,39 +8,7 @@ from ._builtin import Request
 from ._pools import Pools
 from ._types import Codes, Flags, Floats, Indices
 
-__all__ = [
-    "CANCELLED",
-    "Design",
-    "MissingValue",
-    "bartlett",
-    "boundary",
-    "estimate",
-    "first_autocorrelations",
-    "flat",
-    "gains",
-    "intervals",
-    "joint_ratio",
-    "number_labels",
-    "optimal_block_lengths",
-    "replicate",
-    "replicate_errors",
-    "resampled_joint_ratios",
-    "resampled_ratios",
-    "residuals",
-    "signed_ratios",
-    "simulate_autoregression",
-    "spread",
-    "tabulate",
-    "weights",
-]
-
 _Fault: TypeAlias = tuple[int, str, str, int | None]
-_Report: TypeAlias = tuple[
-    list[_Fault],
-    list[_Fault],
-    list[tuple[int, int, float]],
-    list[tuple[int, list[int], bytes, bytes]],
-]
 
 CANCELLED: float
 
@@ -72,12 +40,47 @@ class Design:
     def resample(self, seed: int, replicate: int) -> tuple[Indices, Design]: ...
     def draw_rows(self, seed: int, first: int, out: Indices, workers: int | None) -> None: ...
 
+@final
+class Report:
+    @property
+    def refused(self) -> list[_Fault]: ...
+    @property
+    def flat(self) -> list[_Fault]: ...
+    @property
+    def exact(self) -> list[tuple[int, int, float]]: ...
+    @property
+    def losses(self) -> list[tuple[int, list[int], bytes, bytes]]: ...
+    @property
+    def notes(self) -> list[str]: ...
+    @property
+    def extras(self) -> list[tuple[str, Floats]]: ...
+
+@final
+class Held:
+    def tabulate(self, first: int, out: Floats) -> tuple[Floats, Report]: ...
+    def describe(self) -> tuple[Floats, Report]: ...
+    def intervals(
+        self, cuts: Floats, adjusted: bool, of_equation: bool
+    ) -> tuple[Floats, list[_Fault]]: ...
+    def signed_ratios(
+        self, elements: Indices, values: Floats, adjusted: bool, of_equation: bool
+    ) -> tuple[Floats, list[_Fault]]: ...
+    def joint_ratio(
+        self, elements: Sequence[int], values: Sequence[float], adjusted: bool
+    ) -> tuple[float, int, Floats]: ...
+    def boundary(
+        self, elements: Sequence[int], cut: float, adjusted: bool, count: int
+    ) -> Floats: ...
+    def influence(self, first: int, out: Floats) -> None: ...
+    def equations(self) -> Floats | None: ...
+
 def number_labels(labels: NDArray[np.int64]) -> tuple[Codes, Codes]: ...
-def estimate(request: Request, out: Floats) -> _Report: ...
-def tabulate(request: Request, out: Floats) -> tuple[Floats, _Report]: ...
+def estimate(request: Request) -> tuple[Floats, Report]: ...
+def tabulate(request: Request, out: Floats) -> tuple[Floats, Report]: ...
+def hold(request: Request) -> tuple[Held, tuple[Floats, Report]]: ...
 def replicate(
     request: Request, seed: int, residual_order: int | None, out: Floats
-) -> tuple[Floats, _Report]: ...
+) -> tuple[Floats, Report]: ...
 def replicate_errors(request: Request, seed: int, out: Floats) -> None: ...
 def spread(table: Floats, estimates: Floats, pools: Pools, workers: int | None) -> Floats: ...
 def residuals(

@@ -1,5 +1,6 @@
 """What blocks miss of a series' dependence, and how few they are."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from . import _core
 from ._calibration import Reference, SquaredNormal, pick
 from ._design import Design
 from ._findings import Subject, shaped
-from ._table import Table
+from ._likelihood import Likelihood
 from ._types import Floats, Indices, Shaped
 
 _LARGEST_RHO = 0.97
@@ -37,7 +38,7 @@ class Correction(NamedTuple):
     nu: Floats
 
     @classmethod
-    def of(cls, design: Design, single_rows: Table) -> "Correction":
+    def of(cls, design: Design, single_rows: Likelihood) -> "Correction":
         """For the design's blocks or, if it has none, for resampled residuals."""
         rho, n = _rho(single_rows), min(design.sizes)
         if design.blocks is None:
@@ -51,6 +52,11 @@ class Correction(NamedTuple):
             nu = (n / length - 1) * 3 / (2 + (step / length) ** 2)
         _require_blocks(nu, 1)
         return cls(rho, captured / _window(rho, n) - lost / n, np.full_like(rho, nu))
+
+    def describe(self) -> str:
+        if len(self.rho) > 1:
+            return "corrected for each column's dependence"
+        return ", ".join(f"{name} = {values[0]:.3g}" for name, values in self._asdict().items())
 
     def notes(self, design: Design) -> list[str]:
         effective = _effective_rows(self.rho.max(), min(design.sizes))
@@ -95,13 +101,18 @@ def report(subject: Subject, correction: Correction | None) -> BlockReport | Non
     return BlockReport(*subject.design.blocks[:3], *numbers)
 
 
-def _rho(single_rows: Table) -> Floats:
-    subject, largest = single_rows.subject, np.zeros(len(single_rows.values))
-    for start, stop in subject.design.series():
-        r = _core.first_autocorrelations(single_rows.values, start, stop, subject.workers)
-        r[list(single_rows.flat)] = 0
-        largest = np.maximum(largest, r + (1 + 4 * r) / (stop - start))
-    return np.minimum(largest.reshape(-1, subject.width).max(axis=1), _LARGEST_RHO)
+def _rho(single_rows: Likelihood) -> Floats:
+    subject = single_rows.subject
+
+    def largest(rows: Floats) -> Floats:
+        found = np.zeros(len(rows))
+        for start, stop in subject.design.series():
+            r = _core.first_autocorrelations(rows, start, stop, subject.workers)
+            found = np.maximum(found, r + (1 + 4 * r) / (stop - start))
+        return found
+
+    by_row = np.concatenate([largest(rows) for rows in single_rows.series()])
+    return np.minimum(by_row.reshape(math.prod(subject.batch), -1).max(axis=1), _LARGEST_RHO)
 
 
 def _window(rho: Floats, width: int) -> Floats:

@@ -1,5 +1,6 @@
 """The difference between two results, from their deletions."""
 
+import functools
 from typing import Any, TypeVar
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from . import _options
 from ._census import WHOLE, Census
 from ._design import Clusters, Design
-from ._findings import UNBOUNDED
-from ._table import Table
+from ._findings import Subject
+from ._table import DerivedTable, LazyTable, PseudoValues, Table
 from ._types import Floats
 from .results import JackknifeResult, JelResult
 
@@ -47,67 +48,46 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
         raise ValueError(
             "`difference` needs the same `blocks` in both results, with the same length"
         )
-    subtract = _paired if paired else _independent
     single_rows = None
-    if a._single_rows is not None and b._single_rows is not None:
-        single_rows = subtract(a._single_rows, b._single_rows)
-    return a._derive(subtract(first, second), single_rows)
+    if a._table_of_rows is not None and b._table_of_rows is not None:
+        single_rows = _subtract(a._table_of_rows, b._table_of_rows, paired)
+    return a._derive(_subtract(first, second, paired), single_rows)
 
 
-def _paired(a: Table, b: Table) -> Table:
-    design = a.subject.design
-    _require_same_units(a, b)
-    census = WHOLE
-    if a.census is not WHOLE or b.census is not WHOLE:
-        (sizes, present, live), other = a.census.filled(design), b.census.filled(design)
-        census = Census(live=live | other[2])
-        if a.census.present is not None or b.census.present is not None:
-            census = Census.merged(
-                design, np.maximum(sizes, other[0]), present | other[1], live | other[2]
-            )
-    (deleted_a, noise_a, left_a), (deleted_b, noise_b, left_b) = _sides(a), _sides(b)
-    return _table(a, b, design, census, deleted_a - deleted_b, noise_a + noise_b, left_a - left_b)
+def _subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
+    if paired:
+        _require_same_units(a, b)
+    else:
+        _refuse_subpopulations(a.subject.design, b.subject.design)
+    if isinstance(a, LazyTable) or isinstance(b, LazyTable):
+        return DerivedTable.of(*_combined(a, b, paired), functools.partial(_table, paired), a, b)
+    return _table(paired, a.dense(), b.dense())
 
 
-def _independent(a: Table, b: Table) -> Table:
-    _refuse_subpopulations(a.subject.design, b.subject.design)
-    design = _joined(a.subject.design, b.subject.design)
-    census = WHOLE
-    if a.census is not WHOLE or b.census is not WHOLE:
-        sides = zip(
-            a.census.filled(a.subject.design), b.census.filled(b.subject.design), strict=True
+def _combined(a: PseudoValues, b: PseudoValues, paired: bool) -> tuple[Subject, Census]:
+    design = a.subject.design if paired else _joined(a.subject.design, b.subject.design)
+    subject = a.subject.derived(f"{a.subject.title} - {b.subject.title}")._replace(design=design)
+    if a.census.live is None and b.census.live is None:
+        return subject, WHOLE
+    first, second = a.census.filled(a.subject.design), b.census.filled(b.subject.design)
+    if paired:
+        census = Census.merged(
+            design, np.maximum(first[0], second[0]), first[1] | second[1], first[2] | second[2]
         )
-        census = Census(*(_side_by_side(first, second) for first, second in sides))
-    (deleted_a, noise_a, left_a), (deleted_b, noise_b, left_b) = _sides(a), _sides(b)
-    with np.errstate(invalid="ignore"):
+    else:
+        census = Census(*map(_side_by_side, first, second))
+    lost_rows = a.census.present is not None or b.census.present is not None
+    return subject, census if lost_rows else Census(live=census.live)
+
+
+def _table(paired: bool, a: Table, b: Table) -> Table:
+    (deleted_a, noise_a, left_a), (deleted_b, noise_b, left_b) = _deletions(a), _deletions(b)
+    if paired:
+        deletions, left = deleted_a - deleted_b, left_a - left_b
+    else:
+        deletions = np.hstack([deleted_a, -deleted_b])
         left = np.hstack([left_a - b.estimate[:, None], a.estimate[:, None] - left_b])
-    return _table(a, b, design, census, np.hstack([deleted_a, -deleted_b]), noise_a + noise_b, left)
-
-
-def _sides(table: Table) -> tuple[Floats, Floats, Floats]:
-    """T - T(-i), its rounding, and T(-i). A unit that the table lacks changes nothing."""
-    deletions, noise = table.deletions()
-    left = table.leave_one_out()
-    if table.census.present is not None:
-        absent = np.isnan(deletions)
-        deletions, left = (
-            np.where(absent, 0, deletions),
-            np.where(absent, table.estimate[:, None], left),
-        )
-    return deletions, noise, left
-
-
-def _table(
-    a: Table,
-    b: Table,
-    design: Design,
-    census: Census,
-    deletions: Floats,
-    noise: Floats,
-    left: Floats,
-) -> Table:
-    title = f"{a.subject.title} - {b.subject.title}"
-    subject = a.subject._replace(title=title, design=design, bounds=UNBOUNDED)
+    subject, census = _combined(a, b, paired)
     return Table.from_deletions(
         subject,
         a.estimate - b.estimate,
@@ -115,8 +95,16 @@ def _table(
         census,
         faults=b.faults | a.faults,
         deletions=deletions,
-        noise=noise,
+        noise=noise_a + noise_b,
     )
+
+
+def _deletions(table: Table) -> tuple[Floats, Floats, Floats]:
+    """T - T(-i), its rounding, and T(-i). A unit that the table lacks changes nothing."""
+    deletions, noise = table.deletions()
+    if table.census.present is not None:
+        deletions[np.isnan(deletions)] = 0
+    return deletions, noise, table.leave_one_out(deletions)
 
 
 def _side_by_side(first: Any, second: Any) -> Any:
@@ -177,7 +165,7 @@ def _mismatch(a: Design, b: Design) -> str | None:
     )
 
 
-def _require_same_units(a: Table, b: Table) -> None:
+def _require_same_units(a: PseudoValues, b: PseudoValues) -> None:
     design = a.subject.design
     if mismatch := _mismatch(design, b.subject.design):
         raise ValueError(f"a paired `difference` needs results with the same {mismatch}")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from ._census import Census
 from ._design import Design
 from ._faults import Fault, Faults, announce
 from ._types import Floats, Shape, Shaped
+
+if TYPE_CHECKING:
+    from .stats import Statistic
 
 UNBOUNDED = (-math.inf, math.inf)
 
@@ -25,6 +28,8 @@ class Subject(NamedTuple):
     components: Shape
     bounds: tuple[float, float]
     workers: int | None
+    # None for a callable, a difference or a transform.
+    statistic: "Statistic | None" = None
 
     @property
     def shape(self) -> Shape:
@@ -42,6 +47,15 @@ class Subject(NamedTuple):
         without = "" if unit is None else f"without {self.design.name_unit(unit)}, "
         return Fault(status, f"{self.title}: {without}{message}")
 
+    def faults(self, found: Sequence[tuple[int, str, str, int | None]]) -> Faults:
+        """From Rust's (element, status, message, unit)."""
+        return {
+            element: self.fault(status, message, unit) for element, status, message, unit in found
+        }
+
+    def derived(self, title: str) -> "Subject":
+        return self._replace(title=title, bounds=UNBOUNDED, statistic=None)
+
     def announce(self, faults: Faults, notes: Sequence[str] = ()) -> None:
         announce(faults, self.batch, self.components, notes)
 
@@ -52,16 +66,15 @@ class Findings:
 
     subject: Subject
     estimate: Floats
-    # A row for each element: pseudo-values or replicates.
-    values: Floats
     faults: Faults
     census: Census
+    # The kernel's warnings and by-products.
+    notes: list[str]
+    extras: dict[str, Floats]
 
     def refuse(self, faults: Faults) -> None:
         """Takes these elements' numbers away. An element keeps the first fault it was given."""
-        elements = list(faults)
-        self.estimate[elements] = np.nan
-        self.values[elements] = np.nan
+        self.estimate[list(faults)] = np.nan
         self.faults = faults | self.faults
 
     def mark_constant(self, faults: Faults) -> None:
@@ -70,6 +83,16 @@ class Findings:
             self.refuse(faults)
         else:
             self.faults = faults | self.faults
+
+
+@dataclass(eq=False)
+class Replicates(Findings):
+    # A row for each element, with NaN where a replicate failed.
+    values: Floats
+
+    def refuse(self, faults: Faults) -> None:
+        super().refuse(faults)
+        self.values[list(faults)] = np.nan
 
 
 def shaped(values: NDArray[Any], shape: Shape) -> Shaped:

@@ -37,6 +37,21 @@ def integer(value: Any, name: str, least: int) -> int:
     return int(value)
 
 
+def real(
+    value: Any, name: str, low: float = -np.inf, high: float = np.inf, closed: str = ""
+) -> float:
+    """A finite number between the bounds. `closed` holds "low" or "high" where they may be met."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"`{name}` must be a number, not {value!r}")
+    number, meets_low, meets_high = float(value), "low" in closed, "high" in closed
+    if not (
+        low < number < high or (meets_low and number == low) or (meets_high and number == high)
+    ):
+        interval = f"{'[' if meets_low else '('}{low:g}, {high:g}{']' if meets_high else ')'}"
+        raise ValueError(f"`{name}` must be a finite number in {interval}, not {value!r}")
+    return number
+
+
 def level(value: Any) -> float:
     if type(value) is not float and (
         isinstance(value, bool) or not isinstance(value, numbers.Real)

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from . import _design
 from ._design import Design
-from ._findings import Findings, Subject
-from ._table import Table
+from ._findings import Replicates, Subject
+from ._likelihood import Likelihood
+from ._table import PseudoValues
 from ._types import Floats, NanPolicy
 
 
@@ -48,13 +49,17 @@ class Problem(ABC):
         """How many arrays the statistic takes."""
 
     @abstractmethod
-    def tabulate(self, design: Design) -> Table:
+    def tabulate(self, design: Design) -> PseudoValues:
         """The pseudo-values, deleting the units of `design`."""
+
+    def equation(self, design: Design) -> Likelihood:
+        """What `jel` solves where the statistic says so. The problem must be detached."""
+        return self.tabulate(design)
 
     @abstractmethod
     def replicate(
         self, design: Design, seed: int, count: int, residual_order: int | None
-    ) -> Findings:
+    ) -> Replicates:
         """Bootstrap replicates, NaN where they fail."""
 
     @abstractmethod
@@ -66,7 +71,7 @@ class Problem(ABC):
         """The same problem on data that the caller cannot change."""
 
     @abstractmethod
-    def check(self, table: Table, *, refuse_totals: bool) -> None:
+    def check(self, table: PseudoValues, *, refuse_totals: bool) -> None:
         """Refuse a statistic that the jackknife cannot handle."""
 
 

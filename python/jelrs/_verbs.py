@@ -2,23 +2,25 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from . import _options
 from ._blocks import ARResiduals, Blocks
 from ._builtin import BuiltinProblem
 from ._correction import Correction
 from ._design import Design
+from ._likelihood import Likelihood
 from ._problem import Keywords, Problem
-from ._table import Table
+from ._settings import Settings
 from ._types import NanPolicy
 from .callables import CallableProblem
 from .results import BootstrapResult, JackknifeResult, JelResult
-from .results._jel import Settings
 from .stats import Statistic
 from .stats._lookup import builtin
 
 StatisticLike: TypeAlias = str | Statistic | Callable[..., Any]
+
+_Rows = TypeVar("_Rows", bound=Likelihood)
 
 _FEWEST_UNITS_PER_STRATUM = 5
 
@@ -90,9 +92,17 @@ def jel(
     """
     settings = Settings.of(calibration, adjusted, n_resamples, rng)
     keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
-    problem, blocks = _pose(data, statistic, keywords, blocks)
-    settings.check_design(problem.subject.design, blocks is not None)
-    table, single_rows = _tabulate(problem, blocks)
+    problem, blocks = _pose("jel", data, statistic, keywords, blocks)
+    rows = problem.subject.design
+    settings.check_design(rows, blocks is not None)
+    known = problem.subject.statistic
+    if known is not None and known._tests_equation(rows, blocks is not None):
+        problem = problem.detached()
+        equation, at_estimate = _cut(rows, blocks, problem.equation)
+        return JelResult._conclude(
+            equation, at_estimate, settings, functools.partial(_jackknife, problem, blocks)
+        )
+    table, single_rows = _cut(rows, blocks, problem.tabulate)
     if _options.flag(check, "check"):
         problem.check(table, refuse_totals=True)
     return JelResult._conclude(table, single_rows, settings)
@@ -123,11 +133,8 @@ def jackknife(
     1.193
     """
     keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
-    problem, blocks = _pose(data, statistic, keywords, blocks)
-    table, single_rows = _tabulate(problem, blocks)
-    if _options.flag(check, "check"):
-        problem.check(table, refuse_totals=False)
-    return JackknifeResult._conclude(table, single_rows)
+    problem, blocks = _pose("jackknife", data, statistic, keywords, blocks)
+    return _jackknife(problem, blocks, _options.flag(check, "check"))
 
 
 def bootstrap(
@@ -174,7 +181,7 @@ def bootstrap(
     keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
     order = None if scheme is None else _residual_order(scheme, statistic, keywords, blocks)
     problem, blocks = _pose(
-        data, statistic, keywords._replace(strata_need_weights=False), blocks, order
+        "bootstrap", data, statistic, keywords._replace(strata_need_weights=False), blocks, order
     )
     problem = problem.detached()
     design = rows = problem.subject.design
@@ -205,6 +212,7 @@ def _keywords(
 
 
 def _pose(
+    verb: str,
     data: Any,
     statistic: StatisticLike,
     keywords: Keywords,
@@ -230,6 +238,7 @@ def _pose(
     problem: Problem
     if known is not None:
         problem = BuiltinProblem.pose(known, data, keywords)
+        known._check_verb(verb, problem.subject.design, is_series)
     else:
         assert callable(statistic)
         problem = CallableProblem.pose(statistic, data, keywords)
@@ -238,14 +247,22 @@ def _pose(
     return problem, blocks
 
 
-def _tabulate(problem: Problem, blocks: Blocks | None) -> tuple[Table, Table | None]:
-    """The pseudo-values, and those of single rows if the block correction needs them."""
-    rows = problem.subject.design
+def _jackknife(problem: Problem, blocks: Blocks | None, check: bool = False) -> JackknifeResult:
+    table, single_rows = _cut(problem.subject.design, blocks, problem.tabulate)
+    if check:
+        problem.check(table, refuse_totals=False)
+    return JackknifeResult._conclude(table, single_rows)
+
+
+def _cut(
+    rows: Design, blocks: Blocks | None, delete: Callable[[Design], _Rows]
+) -> tuple[_Rows, _Rows | None]:
+    """`delete` on the units, and on single rows too if the block correction needs that."""
     if blocks is None:
-        return problem.tabulate(rows), None
-    single_rows = functools.cache(lambda: problem.tabulate(rows))
-    table = problem.tabulate(blocks._cut(rows, single_rows, drawing=False))
-    return table, single_rows() if blocks.correct else None
+        return delete(rows), None
+    single_rows = functools.cache(lambda: delete(rows))
+    in_blocks = delete(blocks._cut(rows, single_rows, drawing=False))
+    return in_blocks, single_rows() if blocks.correct else None
 
 
 def _residual_order(

@@ -1,5 +1,7 @@
 //! A design as Python sees it. Python callables get their rows from here.
 
+use std::sync::Arc;
+
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -38,7 +40,7 @@ impl PoolFields<'_> {
 }
 
 #[pyclass(frozen, name = "Design", module = "jelrs._core")]
-pub struct NativeDesign(pub Design);
+pub struct NativeDesign(pub Arc<Design>);
 
 #[pymethods]
 impl NativeDesign {
@@ -59,7 +61,7 @@ impl NativeDesign {
             _ => Units::Rows,
         };
         let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(Design { sizes, weights, units, pools }))
+        Ok(Self(Design { sizes, weights, units, pools }.into()))
     }
 
     #[getter]
@@ -106,7 +108,7 @@ impl NativeDesign {
         kept: PyReadonlyArray1<bool>,
     ) -> PyResult<(Self, Option<Vector<'py, u32>>)> {
         let (design, former) = self.0.omitting(kept.as_slice()?)?;
-        Ok((Self(design), former.map(|units| units.into_pyarray(py))))
+        Ok((Self(design.into()), former.map(|units| units.into_pyarray(py))))
     }
 
     /// Which rows a deletion keeps, and the weights of all rows after it.
@@ -132,7 +134,7 @@ impl NativeDesign {
         let resample = Scheme::new(&self.0).resample(Stream::new(seed, replicate));
         (
             PyArray1::from_iter(py, resample.rows.iter().map(|&row| row as isize)),
-            Self(resample.design),
+            Self(resample.design.into()),
         )
     }
 

@@ -1,10 +1,13 @@
 //! The extension's functions. Each borrows its arrays, releases the GIL, calls a kernel and maps
 //! its error. `python/jelrs/_core.pyi` gives their types.
 
+mod callback;
 mod design;
+mod held;
 mod likelihood;
 mod problem;
 mod registry;
+mod report;
 mod resampling;
 mod table;
 
@@ -22,6 +25,7 @@ create_exception!(jelrs._core, MissingValue, PyException, "The data hold NaN, an
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MissingValue", module.py().get_type::<MissingValue>())?;
     design::register(module)?;
+    module.add_class::<held::NativeHeld>()?;
     likelihood::register(module)?;
     problem::register(module)?;
     resampling::register(module)?;
@@ -38,16 +42,27 @@ impl From<Error> for PyErr {
     }
 }
 
-/// Runs a kernel without the GIL, on `workers` threads, until it ends or a signal handler raises.
+fn threads(workers: Option<usize>) -> Threads {
+    workers.map_or(Threads::Default, Threads::Exactly)
+}
+
 fn run<T: Send>(
     py: Python<'_>,
     workers: Option<usize>,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
+    run_on(py, threads(workers), work)
+}
+
+/// Runs a kernel without the GIL, until it ends or a signal handler raises.
+fn run_on<T: Send>(
+    py: Python<'_>,
+    threads: Threads,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
     // The exception waits in this thread's error indicator until the workers have stopped.
     let should_stop =
         || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
-    let threads = workers.map_or(Threads::Default, Threads::Exactly);
     Ok(py.detach(|| parallel::run(threads, should_stop, work))?)
 }
 

@@ -1,131 +1,139 @@
 //! A built-in statistic on its data: the estimate, the pseudo-values and the replicates.
 
-use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArrayDyn, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::design::NativeDesign;
-use super::{entries, registry, run};
-use crate::kernels::batch::{Batch, Column, Outcome, Source};
-use crate::kernels::error::{Refusal, Result};
-use crate::kernels::pseudo_values::{self, Census};
+use super::held::NativeHeld;
+use super::report::{Report, fault};
+use super::{entries, registry, run_on, threads};
+use crate::kernels::batch::{Argument, Batch, Column, Source};
+use crate::kernels::error::Result;
+use crate::kernels::fit::Fit;
+use crate::kernels::held::Held;
+use crate::kernels::parallel::Threads;
+use crate::kernels::pseudo_values;
 use crate::kernels::resampling::replicates::{self, Plan};
-use crate::kernels::statistics::Statistic;
+use crate::kernels::statistics::{Array, Statistic};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Report>()?;
     module.add_function(wrap_pyfunction!(estimate, module)?)?;
     module.add_function(wrap_pyfunction!(tabulate, module)?)?;
+    module.add_function(wrap_pyfunction!(hold, module)?)?;
     module.add_function(wrap_pyfunction!(replicate, module)?)?;
     module.add_function(wrap_pyfunction!(replicate_errors, module)?)
 }
 
-/// The fields of `jelrs._builtin.Request`.
+/// `jelrs._builtin.Request`.
 #[derive(FromPyObject)]
-struct Request<'py>(
-    Bound<'py, PyAny>,
-    Vec<PyReadonlyArrayDyn<'py, f64>>,
-    Bound<'py, NativeDesign>,
-    usize,
-    bool,
-    Option<usize>,
-);
+struct Request<'py> {
+    statistic: Bound<'py, PyAny>,
+    arrays: Vec<PyReadonlyArrayDyn<'py, f64>>,
+    /// For each array: its name, and whether it is a matrix, keeps NaN and accepts infinity.
+    arguments: Vec<(String, bool, bool, bool)>,
+    design: Bound<'py, NativeDesign>,
+    columns: usize,
+    components: usize,
+    omit: bool,
+    workers: Option<usize>,
+}
 
-/// A refused element: its index, status, message, and the unit whose deletion caused it.
-type Fault = (usize, &'static str, String, Option<usize>);
-
-/// What the kernels have to say beside the numbers.
-#[derive(Default, IntoPyObject)]
-struct Report(
-    /// Elements that have no numbers.
-    Vec<Fault>,
-    /// Elements whose pseudo-values are all equal.
-    Vec<Fault>,
-    /// (element, unit, T(-unit)) where the pseudo-value does not determine it.
-    Vec<(usize, usize, f64)>,
-    /// (column, rows of each sample, the units that remain, those of them with weight) where rows were
-    /// lost. The last two have a byte for each unit.
-    Vec<(usize, Vec<usize>, Vec<u8>, Vec<u8>)>,
-);
-
-fn fault(element: usize, refusal: &Refusal) -> Fault {
-    (element, refusal.status, refusal.message.clone(), refusal.unit)
+/// What came of each column, `None` where it was refused.
+struct Outcomes<T> {
+    columns: Vec<Option<T>>,
+    report: Report,
+    threads: Threads,
 }
 
 impl Request<'_> {
-    /// Runs `work` on each column and its rows of `out`, and reports what it refuses.
+    /// Runs `work` on each column and its equal share of `out`. It returns what it found, and
+    /// passes the column's fit to `note`, for the report.
     fn run<T: Send>(
         &self,
         out: &mut [f64],
-        elements: usize,
         cost_per_row: usize,
-        work: impl Fn(&dyn Statistic, Column, &mut [f64]) -> Result<T> + Sync + Send,
-    ) -> PyResult<(Vec<Option<T>>, Report)> {
-        let Self(statistic, arrays, design, components, omit, workers) = self;
-        let py = statistic.py();
-        let kernel = registry::kernel(statistic)?;
-        let names: Vec<String> = statistic.getattr(pyo3::intern!(py, "_arguments"))?.extract()?;
+        work: impl Fn(&dyn Statistic, Column, &mut [f64], &mut dyn FnMut(&Fit)) -> Result<T>
+        + Sync
+        + Send,
+    ) -> PyResult<Outcomes<T>> {
+        let statistic = registry::kernel(&self.statistic)?;
         let batch = Batch {
-            statistic: kernel.as_ref(),
-            sources: arrays.iter().zip(names).map(source).collect(),
-            design: &design.get().0,
-            columns: elements / components,
-            components: *components,
-            omit: *omit,
-            accepts_infinity: statistic.getattr(pyo3::intern!(py, "_ranks_only"))?.extract()?,
+            statistic: statistic.as_ref(),
+            sources: self.arrays.iter().zip(&self.arguments).map(source).collect(),
+            design: &self.design.get().0,
+            columns: self.columns,
+            omit: self.omit,
         };
-        let units = batch.design.unit_count();
-        let cost = cost_per_row
-            .saturating_mul(batch.design.row_count() * batch.components)
-            .saturating_add(300);
-        let outcomes: Vec<Outcome<_>> = run(py, *workers, || {
-            batch.map(out, cost, |column, out| {
-                let census = Census::of(&column, units);
-                Ok((work(batch.statistic, column, out)?, census))
+        let threads =
+            if statistic.calls_python() { Threads::Caller } else { threads(self.workers) };
+        let cost = cost_per_row.saturating_mul(batch.design.row_count() * self.components);
+        let outcomes = run_on(self.statistic.py(), threads, || {
+            batch.map(out, cost.saturating_add(statistic.fixed_cost()), |column, out| {
+                let mut noted = None;
+                let mut note = |fit: &Fit| {
+                    let (remarks, census) =
+                        (fit.fitted.remarks(&fit.design), fit.census(batch.design));
+                    noted = (census.is_some() || !remarks.is_empty())
+                        .then(|| Box::new((remarks, census)));
+                };
+                Ok((work(batch.statistic, column, out, &mut note)?, noted))
             })
         })?;
-        let mut report = Report::default();
-        let sort = |(column, outcome): (usize, Outcome<(T, Option<Box<Census>>)>)| match outcome {
-            Ok((value, census)) => {
-                let bytes = |flags: Vec<bool>| flags.into_iter().map(u8::from).collect();
-                report.3.extend(census.map(|c| (column, c.sizes, bytes(c.present), bytes(c.live))));
-                Some(value)
+        let (mut report, mut columns) = (Report::default(), Vec::with_capacity(self.columns));
+        for (column, outcome) in outcomes.into_iter().enumerate() {
+            match outcome {
+                Ok((found, noted)) => {
+                    columns.push(Some(found));
+                    if let Some(noted) = noted {
+                        report.add_column(column, self.components, noted.0, noted.1);
+                    }
+                }
+                Err(refusal) => {
+                    columns.push(None);
+                    let elements = column * self.components..(column + 1) * self.components;
+                    report.refused.extend(elements.map(|element| fault(element, &refusal)));
+                }
             }
-            Err(refusal) => {
-                report.0.extend(
-                    (0..*components).map(|index| fault(column * components + index, &refusal)),
-                );
-                None
-            }
-        };
-        Ok((outcomes.into_iter().enumerate().map(sort).collect(), report))
+        }
+        Ok(Outcomes { columns, report, threads })
+    }
+
+    fn estimates<'a>(&self, columns: impl Iterator<Item = Option<&'a Vec<f64>>>) -> Vec<f64> {
+        let missing = vec![f64::NAN; self.components];
+        columns.flat_map(|estimate| estimate.unwrap_or(&missing).clone()).collect()
     }
 }
 
-fn source<'a>((array, name): (&'a PyReadonlyArrayDyn<f64>, String)) -> Source<'a> {
+fn source<'a>(
+    (array, argument): (&'a PyReadonlyArrayDyn<f64>, &'a (String, bool, bool, bool)),
+) -> Source<'a> {
+    let &(ref name, is_matrix, keeps_nan, accepts_infinity) = argument;
     let view = array.as_array();
     Source {
-        name,
+        argument: Argument { name, is_matrix, keeps_nan, accepts_infinity },
         shape: view.shape().to_vec(),
         strides: view.strides().iter().map(|&stride| stride.max(0) as usize).collect(),
-        memory: view.to_slice_memory_order().expect("the gate makes arrays contiguous"),
+        // An array without columns has no memory to lie in order.
+        memory: if view.is_empty() {
+            &[]
+        } else {
+            view.to_slice_memory_order().expect("the gate makes arrays contiguous")
+        },
     }
 }
 
-/// Fills the one column of `out` with each element's estimate.
+type Estimates<'py> = (Bound<'py, PyArray1<f64>>, Report);
+
 #[pyfunction]
-fn estimate(request: Request, mut out: PyReadwriteArray2<f64>) -> PyResult<Report> {
-    let elements = out.shape()[0];
-    let (_, report) =
-        request.run(entries(&mut out)?.0, elements, 2, |statistic, column, out| {
-            let fitted = statistic.prepare(column.data, &column.design)?;
-            out.copy_from_slice(&pseudo_values::estimate(
-                fitted.as_ref(),
-                &column.design,
-                out.len(),
-            )?);
-            Ok(())
+fn estimate(request: Request<'_>) -> PyResult<Estimates<'_>> {
+    let components = request.components;
+    let Outcomes { columns, report, .. } =
+        request.run(&mut [], 2, |statistic, column, _, note| {
+            Fit::new(statistic, column, components).inspect(|fit| note(fit)).map(|fit| fit.estimate)
         })?;
-    Ok(report)
+    let estimates = request.estimates(columns.iter().map(Option::as_ref));
+    Ok((PyArray1::from_vec(request.statistic.py(), estimates), report))
 }
 
 /// Fills `out` with a row of pseudo-values for each element.
@@ -135,53 +143,75 @@ fn tabulate<'py>(
     request: Request<'py>,
     mut out: PyReadwriteArray2<f64>,
 ) -> PyResult<(Bound<'py, PyArray2<f64>>, Report)> {
-    let (elements, components) = (out.shape()[0], request.3);
-    let (columns, mut report) =
-        request.run(entries(&mut out)?.0, elements, 3, |statistic, column, out| {
-            pseudo_values::tabulate(statistic, column, components, out)
+    let (count, components) = (out.shape()[0], request.components);
+    let Outcomes { columns, mut report, .. } =
+        request.run(entries(&mut out)?.0, 3, |statistic, column, out, note| {
+            let fit = Fit::new(statistic, column, components)?;
+            pseudo_values::tabulate(&fit, fit.fitted.as_ref(), &fit.estimate, out)
+                .inspect(|_| note(&fit))
         })?;
-    let mut numbers = Array2::from_elem((3, elements), f64::NAN);
-    for (column, found) in columns.into_iter().enumerate() {
-        for (index, element) in (column * components..).zip(found.into_iter().flatten()) {
-            for (row, number) in
-                [element.estimate, element.origin, element.noise].into_iter().enumerate()
-            {
-                numbers[(row, index)] = number;
-            }
-            report.1.extend(element.flat.map(|refusal| fault(index, &refusal)));
-            report.2.extend(element.exact.into_iter().map(|(unit, value)| (index, unit, value)));
-        }
-    }
-    Ok((numbers.into_pyarray(request.0.py()), report))
+    let numbered = |(column, found): (usize, Option<Vec<_>>)| {
+        (column * components..).zip(found.into_iter().flatten())
+    };
+    let elements = columns.into_iter().enumerate().flat_map(numbered);
+    Ok((report.add_elements(request.statistic.py(), count, elements), report))
 }
 
-/// Fills `out` with a row of bootstrap replicates for each element, and returns the estimates.
+/// Prepares the statistic on its own copy of the data, for later calls.
+#[pyfunction]
+fn hold(request: Request<'_>) -> PyResult<(NativeHeld, Estimates<'_>)> {
+    let components = request.components;
+    let Outcomes { columns, report, threads } =
+        request.run(&mut [], 3, |statistic, column, _, note| {
+            let data = column.data.into_iter().map(Array::into_owned).collect();
+            let column = Column { data, design: column.design, former_units: column.former_units };
+            Fit::new(statistic, column, components).inspect(|fit| note(fit))
+        })?;
+    let estimates =
+        request.estimates(columns.iter().map(|fit| fit.as_ref().map(|fit| &fit.estimate)));
+    let held = NativeHeld {
+        held: Held { columns, components },
+        threads,
+        units: request.design.get().0.unit_count(),
+    };
+    Ok((held, (PyArray1::from_vec(request.statistic.py(), estimates), report)))
+}
+
+/// Fills `out` with a row of bootstrap replicates for each element.
 #[pyfunction]
 fn replicate<'py>(
     request: Request<'py>,
     seed: u64,
     residual_order: Option<usize>,
     mut out: PyReadwriteArray2<f64>,
-) -> PyResult<(Bound<'py, numpy::PyArray1<f64>>, Report)> {
-    let elements = out.shape()[0];
-    let (out, count) = entries(&mut out)?;
-    let plan = Plan { seed, count, residual_order };
-    let (columns, report) = request.run(out, elements, count, |statistic, column, out| {
-        replicates::estimates(statistic, column, plan, out)
-    })?;
-    let estimates =
-        columns.into_iter().flat_map(|found| found.unwrap_or_else(|| vec![f64::NAN; request.3]));
-    Ok((numpy::PyArray1::from_iter(request.0.py(), estimates), report))
+) -> PyResult<Estimates<'py>> {
+    let ((out, count), components) = (entries(&mut out)?, request.components);
+    let plan = Plan { seed, count };
+    let Outcomes { columns, report, .. } =
+        request.run(out, count, |statistic, column, out, note| {
+            let series = residual_order.map(|order| (column.data[0].values.clone(), order));
+            let fit = Fit::new(statistic, column, components)?;
+            match series {
+                Some((series, order)) => {
+                    replicates::of_residuals(statistic, &fit, &series, order, plan, out)?
+                }
+                None => replicates::of_rows(&fit, plan, out)?,
+            }
+            note(&fit);
+            Ok(fit.estimate)
+        })?;
+    let estimates = request.estimates(columns.iter().map(Option::as_ref));
+    Ok((PyArray1::from_vec(request.statistic.py(), estimates), report))
 }
 
 /// Fills `out` with the jackknife standard error within each of those replicates.
 #[pyfunction]
 fn replicate_errors(request: Request, seed: u64, mut out: PyReadwriteArray2<f64>) -> PyResult<()> {
-    let elements = out.shape()[0];
-    let (out, count) = entries(&mut out)?;
-    let plan = Plan { seed, count, residual_order: None };
-    let work = |statistic: &dyn Statistic, column: Column, out: &mut [f64]| {
-        replicates::standard_errors(statistic, column, plan, out)
-    };
-    request.run(out, elements, count, work).map(drop)
+    let ((out, count), components) = (entries(&mut out)?, request.components);
+    request.run(out, count, |statistic, column, out, _| {
+        let data = column.data.clone();
+        let fit = Fit::new(statistic, column, components)?;
+        replicates::standard_errors(statistic, &fit, &data, Plan { seed, count }, out)
+    })?;
+    Ok(())
 }

@@ -24,7 +24,7 @@ fn resampled_ratios(
     workers: Option<usize>,
 ) -> PyResult<()> {
     let (rows, (out, count)) = (rows(&table)?, entries(&mut out)?);
-    let plan = Plan { seed, count, residual_order: None };
+    let plan = Plan { seed, count };
     let ratios =
         |(values, out): (&&[f64], &mut [f64])| calibration::signed_ratios(values, plan, out);
     let cost = count * (200 + 2 * rows[0].len());
@@ -42,9 +42,7 @@ fn resampled_joint_ratios(
     workers: Option<usize>,
 ) -> PyResult<()> {
     let (rows, (out, count)) = (rows(&table)?, entries(&mut out)?);
-    run(table.py(), workers, || {
-        calibration::joint_ratios(&rows, Plan { seed, count, residual_order: None }, out)
-    })
+    run(table.py(), workers, || calibration::joint_ratios(&rows, Plan { seed, count }, out))
 }
 
 /// Fills each row of `out` with one replicate of the series, starting at replicate `first`.

@@ -1,7 +1,7 @@
 //! Runs a statistic on every column of its arguments, after dealing with NaN and infinity.
 
-use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::design::Design;
 use super::error::{Error, Refusal, Result, contain, refuse};
@@ -12,9 +12,17 @@ use super::summary::Extent;
 /// Columns that are strided in memory are gathered this many at a time, a few cache lines wide.
 const TILE: usize = 32;
 
-/// An argument's numbers, with rows along the first axis and a batch along the others.
+pub struct Argument<'a> {
+    pub name: &'a str,
+    /// Whether its columns all go to the statistic at once, rather than one to each run.
+    pub is_matrix: bool,
+    pub keeps_nan: bool,
+    pub accepts_infinity: bool,
+}
+
+/// An argument's numbers, with rows along the first axis and columns along the others.
 pub struct Source<'a> {
-    pub name: String,
+    pub argument: Argument<'a>,
     pub memory: &'a [f64],
     pub shape: Vec<usize>,
     pub strides: Vec<usize>,
@@ -30,15 +38,20 @@ impl<'a> Source<'a> {
         start
     }
 
-    fn is_strided(&self) -> bool {
-        self.strides[0] != 1 && self.shape[0] > 1
+    fn width(&self) -> usize {
+        self.shape[1..].iter().product()
     }
 
-    /// These columns one after another, or nothing if they can be borrowed as they lie.
-    fn gather(&self, columns: Range<usize>) -> Vec<f64> {
+    fn is_strided(&self) -> bool {
+        self.strides[0] != 1 && self.shape[0] > 1 && !self.memory.is_empty()
+    }
+
+    /// The columns that these runs need, one after another, unless they can be borrowed as they lie.
+    fn gather(&self, runs: Range<usize>) -> Vec<f64> {
         if !self.is_strided() {
             return Vec::new();
         }
+        let columns = if self.argument.is_matrix { 0..self.width() } else { runs };
         let (rows, stride) = (self.shape[0], self.strides[0]);
         let starts: Vec<usize> = columns.map(|column| self.start_of(column)).collect();
         let mut tile = vec![0.0; starts.len() * rows];
@@ -60,29 +73,29 @@ impl<'a> Source<'a> {
     where
         'a: 't,
     {
-        let start = if self.is_strided() {
-            &tile[place * self.shape[0]..]
-        } else {
-            &self.memory[self.start_of(column)..]
+        let rows = self.shape[0];
+        let values = match (self.argument.is_matrix, self.is_strided()) {
+            (true, true) => tile,
+            (true, false) => self.memory,
+            (false, true) => &tile[place * rows..][..rows],
+            (false, false) => &self.memory[self.start_of(column)..][..rows],
         };
-        Array { values: start[..self.shape[0]].into() }
+        Array { values: values.into(), rows }
     }
 }
 
 pub struct Batch<'a> {
     pub statistic: &'a dyn Statistic,
     pub sources: Vec<Source<'a>>,
-    pub design: &'a Design,
+    pub design: &'a Arc<Design>,
     pub columns: usize,
-    pub components: usize,
     pub omit: bool,
-    pub accepts_infinity: bool,
 }
 
 /// One column's data and design, without its missing rows.
 pub struct Column<'a> {
     pub data: Data<'a>,
-    pub design: Cow<'a, Design>,
+    pub design: Arc<Design>,
     /// If rows were dropped, the number that each remaining unit has in the whole design.
     pub former_units: Option<Vec<u32>>,
 }
@@ -101,27 +114,33 @@ impl Batch<'_> {
         let light = parallel::items_per_task(cost_each).min(TILE);
         let strided = self.sources.iter().any(Source::is_strided);
         let width = if strided { (self.columns / 8).clamp(light, TILE) } else { light };
-        let tiles = parallel::ranges(self.columns, width).zip(out.chunks_mut(width * share));
+        let mut rest = out;
+        let tiles = parallel::ranges(self.columns, width).map(|columns| {
+            let out = rest.split_off_mut(..columns.len() * share).expect("the shares are equal");
+            (columns, out)
+        });
         let tile_cost = cost_each.saturating_mul(width.min(self.columns));
         let outcomes = parallel::try_map(tiles, tile_cost, |(columns, out)| {
             let tiles: Vec<_> =
                 self.sources.iter().map(|source| source.gather(columns.clone())).collect();
-            let each = |(place, (column, out)): (usize, (usize, &mut [f64]))| {
+            let each = |(place, column): (usize, usize)| {
+                parallel::check()?;
+                let out = &mut out[place * share..][..share];
                 let arrays = self.sources.iter().zip(&tiles);
                 let data =
                     arrays.map(|(source, tile)| source.column(column, tile, place)).collect();
                 let outcome = contain(self.clean(data).and_then(|column| work(column, out)))?;
                 Ok(outcome.inspect_err(|_| out.fill(f64::NAN)))
             };
-            columns.zip(out.chunks_mut(share)).enumerate().map(each).collect::<Result<Vec<_>>>()
+            columns.enumerate().map(each).collect::<Result<Vec<_>>>()
         })?;
         let mut all = Vec::with_capacity(self.columns);
         outcomes.into_iter().for_each(|tile| all.extend(tile));
         Ok(all)
     }
 
-    fn clean<'d>(&'d self, data: Data<'d>) -> Result<Column<'d>> {
-        let mut column = Column { data, design: Cow::Borrowed(self.design), former_units: None };
+    fn clean<'d>(&self, data: Data<'d>) -> Result<Column<'d>> {
+        let mut column = Column { data, design: self.design.clone(), former_units: None };
         if !column.data.iter().all(|array| Extent::of(&array.values).sum.is_finite()) {
             if let Some(kept) = self.complete_rows(&column.data) {
                 if !self.omit {
@@ -130,10 +149,12 @@ impl Batch<'_> {
                 column = self.without_missing(column.data, &kept)?;
             }
             for (array, source) in column.data.iter().zip(&self.sources) {
-                if !self.accepts_infinity && array.values.iter().any(|value| value.is_infinite()) {
+                if !source.argument.accepts_infinity
+                    && array.values.iter().any(|value| value.is_infinite())
+                {
                     return refuse(
                         "infinite",
-                        format!("`{}` holds an infinite value", source.name),
+                        format!("`{}` holds an infinite value", source.argument.name),
                     );
                 }
             }
@@ -150,7 +171,7 @@ impl Batch<'_> {
             if count < needed {
                 let message = format!(
                     "too few rows: `{}` needs at least {needed} rows{which}, and has {count}",
-                    source.name
+                    source.argument.name
                 );
                 return refuse("too_few_rows", message);
             }
@@ -162,10 +183,13 @@ impl Batch<'_> {
     fn complete_rows(&self, data: &Data) -> Option<Vec<bool>> {
         let mut kept = vec![true; self.design.row_count()];
         for (index, array) in data.iter().enumerate() {
+            if self.sources[index].argument.keeps_nan {
+                continue;
+            }
             let kept = &mut kept[self.design.argument_rows(index)];
-            kept.iter_mut()
-                .zip(array.values.iter())
-                .for_each(|(kept, value)| *kept &= !value.is_nan());
+            for column in array.columns() {
+                kept.iter_mut().zip(column).for_each(|(kept, value)| *kept &= !value.is_nan());
+            }
         }
         kept.contains(&false).then_some(kept)
     }
@@ -173,12 +197,15 @@ impl Batch<'_> {
     fn without_missing<'d>(&self, mut data: Data<'d>, kept: &[bool]) -> Result<Column<'d>> {
         let (design, former_units) = self.design.omitting(kept)?;
         for (index, array) in data.iter_mut().enumerate() {
-            let rows = array.values.iter().zip(&kept[self.design.argument_rows(index)]);
-            array.values = match former_units {
-                Some(_) => rows.filter(|(_, kept)| **kept).map(|(&value, _)| value).collect(),
-                None => rows.map(|(&value, &kept)| if kept { value } else { 0.0 }).collect(),
-            };
+            let kept = &kept[self.design.argument_rows(index)];
+            let mut rows: Vec<usize> = (0..kept.len()).filter(|&row| kept[row]).collect();
+            if former_units.is_none() {
+                // A row that stays with weight zero borrows a complete row's values: 0 * NaN is NaN.
+                let stand_in = rows.first().copied().unwrap_or(0);
+                rows = (0..kept.len()).map(|row| if kept[row] { row } else { stand_in }).collect();
+            }
+            *array = array.take(rows.into_iter());
         }
-        Ok(Column { data, design: Cow::Owned(design), former_units })
+        Ok(Column { data, design: Arc::new(design), former_units })
     }
 }

@@ -4,6 +4,8 @@ pub mod batch;
 pub mod design;
 pub mod el;
 pub mod error;
+pub mod fit;
+pub mod held;
 pub mod parallel;
 pub mod pseudo_values;
 pub mod resampling;

@@ -27,6 +27,8 @@ pub enum Threads {
     /// As the environment says, else one for each core.
     Default,
     Exactly(usize),
+    /// Only the thread that runs the job, because the job calls back into its caller.
+    Caller,
 }
 
 struct Job {
@@ -150,7 +152,10 @@ fn enter_in_turn<I: Send, T: Send>(
 fn job_worth(cost: usize) -> Option<Arc<Job>> {
     let on_worker = || rayon::current_thread_index().is_some();
     let worth = cost >= WORTH_WAKING || (cost >= 2 * TASK_COST && on_worker());
-    worth.then(|| JOB.with_borrow(Clone::clone)).flatten()
+    worth
+        .then(|| JOB.with_borrow(Clone::clone))
+        .flatten()
+        .filter(|job| job.threads != Threads::Caller)
 }
 
 fn job_to_share(count: usize, cost_each: usize) -> Option<Arc<Job>> {
@@ -221,6 +226,7 @@ fn thread_count(threads: Threads) -> usize {
     let variable = |name| std::env::var(name).ok()?.parse().ok().filter(|&count| count > 0);
     match threads {
         Threads::Exactly(count) => count,
+        Threads::Caller => 1,
         // Given zero, rayon takes the number of cores.
         Threads::Default => {
             variable("RAYON_NUM_THREADS").or_else(|| variable("OMP_NUM_THREADS")).unwrap_or(0)

@@ -4,13 +4,11 @@
 //! units. The origin is the estimate, so that a large estimate costs the small differences no
 //! digits, or zero where the pseudo-values are the data's own terms.
 
-use std::borrow::Cow;
-
-use super::batch::Column;
 use super::design::{Design, Pools, Remainder};
-use super::error::{Error, Refusal, Result, refuse};
+use super::error::{Refusal, Result, contain};
+use super::fit::{Fit, too_large};
 use super::simd;
-use super::statistics::{Fitted, Noise, Statistic};
+use super::statistics::{Fitted, Noise};
 use super::summary::Extent;
 
 /// A T(-i) below this share of T cannot be recovered from their difference.
@@ -30,68 +28,18 @@ pub struct Element {
     pub exact: Vec<(usize, f64)>,
 }
 
-/// What remains of a column that lost rows.
-pub struct Census {
-    pub sizes: Vec<usize>,
-    pub present: Vec<bool>,
-    /// The units of positive weight.
-    pub live: Vec<bool>,
-}
-
-impl Census {
-    pub fn of(column: &Column, units: usize) -> Option<Box<Self>> {
-        let Cow::Owned(design) = &column.design else { return None };
-        let (mut present, mut live) = (vec![true; design.unit_count()], design.live_units());
-        if let Some(former) = &column.former_units {
-            present = scatter(&present, former, vec![false; units]);
-            live = scatter(&live, former, vec![false; units]);
-        }
-        Some(Box::new(Self { sizes: design.sizes.clone(), present, live }))
-    }
-}
-
-fn scatter<T: Copy, O: AsMut<[T]>>(values: &[T], places: &[u32], mut out: O) -> O {
-    let slots = out.as_mut();
-    values.iter().zip(places).for_each(|(&value, &place)| slots[place as usize] = value);
-    out
-}
-
-/// The estimate on all rows, refused unless finite.
-pub fn estimate(fitted: &dyn Fitted, design: &Design, components: usize) -> Result<Vec<f64>> {
-    let mut estimate = vec![0.0; components];
-    fitted.estimate(design.all_rows(), &mut estimate)?;
-    if estimate.iter().all(|value| value.is_finite()) { Ok(estimate) } else { too_large() }
-}
-
-fn too_large<T>() -> Result<T> {
-    refuse("overflow", "the result is too large for a float: rescale the data")
-}
-
-/// Fills a column's rows of the table.
+/// Fills the rows of the table that belong to `fitted`, which is the fit or one point of it.
 pub fn tabulate(
-    statistic: &dyn Statistic,
-    column: Column,
-    components: usize,
+    fit: &Fit,
+    fitted: &dyn Fitted,
+    estimates: &[f64],
     out: &mut [f64],
 ) -> Result<Vec<Element>> {
-    let Column { data, design, former_units } = column;
-    let fitted = statistic.prepare(data, &design)?;
-    let Some(former) = former_units else {
-        return fill(fitted.as_ref(), &design, components, out);
-    };
-    let mut compact = vec![0.0; components * former.len()];
     let mut elements =
-        fill(fitted.as_ref(), &design, components, &mut compact).map_err(|error| match &error {
-            Error::Refused(refusal) if let Some(unit) = refusal.unit => {
-                error.without(former[unit] as usize)
-            }
-            _ => error,
-        })?;
-    out.fill(f64::NAN);
-    let rows = compact.chunks(former.len()).zip(out.chunks_mut(out.len() / components));
-    for ((compact, out), element) in rows.zip(&mut elements) {
-        scatter(compact, &former, out);
-        element.exact.iter_mut().for_each(|(unit, _)| *unit = former[*unit] as usize);
+        fit.fill_rows(estimates.len(), out, |out| fill(fitted, &fit.design, estimates, out))?;
+    if let Some(former) = &fit.former_units {
+        let exact = elements.iter_mut().flat_map(|element| &mut element.exact);
+        exact.for_each(|(unit, _)| *unit = former[*unit] as usize);
     }
     Ok(elements)
 }
@@ -100,10 +48,9 @@ pub fn tabulate(
 pub fn fill(
     fitted: &dyn Fitted,
     design: &Design,
-    components: usize,
+    estimates: &[f64],
     out: &mut [f64],
 ) -> Result<Vec<Element>> {
-    let estimates = estimate(fitted, design, components)?;
     let terms = fitted.row_terms().filter(|_| design.is_plain());
     let noise = match terms {
         Some(terms) => {
@@ -115,37 +62,33 @@ pub fn fill(
             );
             Noise::COPIED
         }
-        None => fitted.deletions(design, &estimates, out)?,
+        None => fitted.deletions(design, estimates, out)?,
     };
+    let pools = &design.pools;
     let element = |(component, (values, &estimate)): (usize, (&mut [f64], &f64))| {
         let origin = if terms.is_some() { 0.0 } else { estimate };
+        let mut element =
+            Element { estimate, origin, noise: noise.at(estimate), flat: None, exact: Vec::new() };
+        if estimate.is_nan() {
+            values.fill(f64::NAN);
+            return Ok(element);
+        }
         let extent = Extent::of(values);
         if !extent.width().is_finite()
             || (extent.sum.is_nan() && values.iter().any(|value| value.is_nan()))
         {
             return too_large();
         }
-        // The entry of a deletion that leaves exactly zero.
-        let at_zero = (estimate - origin) + design.gain() * estimate;
-        let reach = (CANCELLED * design.gain() * estimate).abs();
-        let mut exact = Vec::new();
-        if extent.min - reach < at_zero && at_zero < extent.max + reach {
-            let near = move |value: f64| (value - at_zero).abs() < reach;
-            let [found] = simd::sums(
-                [values],
-                #[inline(always)]
-                move |[value]| [f64::from(near(value))],
-            );
-            if found > 0.0 && found <= MOST_REFITS as f64 {
-                let (mut remainder, mut refit) = (Remainder::default(), vec![0.0; components]);
-                for unit in (0..values.len()).filter(|&unit| near(values[unit])) {
-                    if fitted.estimate(design.delete(unit, &mut remainder), &mut refit).is_ok() {
-                        exact.push((unit, refit[component]));
-                    }
-                }
+        for unit in cancelled_units(values, extent, &element, design.gain()) {
+            let mut refit = vec![0.0; estimates.len()];
+            if contain(fitted.estimate(design.delete(unit, &mut Remainder::default()), &mut refit))?
+                .is_ok()
+            {
+                // A statistic may define its deletions otherwise than by a refit.
+                let agrees = refit[component].abs() < 2.0 * CANCELLED * estimate.abs();
+                element.exact.extend(agrees.then_some((unit, refit[component])));
             }
         }
-        let pools = &design.pools;
         if pools.any_reweighted() {
             let units = values.len();
             let factors: Vec<f64> =
@@ -155,20 +98,41 @@ pub fn fill(
                 .enumerate()
                 .for_each(|(unit, value)| *value *= factors[pools.of(unit)]);
         }
-        let noise = noise.relative * estimate.abs() + noise.absolute;
-        let is_flat = if pools.sizes.len() == 1 {
-            extent.width() <= noise
-        } else {
-            is_flat(values, pools, noise)
+        let is_flat = match pools.sizes.len() {
+            1 => extent.width() <= element.noise,
+            _ => is_flat(values, pools, element.noise),
         };
-        let flat = is_flat.then(|| {
-            let (status, cause) = fitted.flatness(design, estimate);
-            let message = format!("no variation: the pseudo-values are all equal, {cause}, so the data hold no measure of uncertainty");
-            Box::new(Refusal { status, message, unit: None })
-        });
-        Ok(Element { estimate, origin, noise, flat, exact })
+        element.flat = is_flat.then(|| flatness(fitted, design, estimate));
+        Ok(element)
     };
-    out.chunks_mut(design.unit_count()).zip(&estimates).enumerate().map(element).collect()
+    out.chunks_mut(design.unit_count()).zip(estimates).enumerate().map(element).collect()
+}
+
+/// The units whose deletion leaves so little of the estimate that T - (T - T(-i)) cancels.
+fn cancelled_units(values: &[f64], extent: Extent, element: &Element, gain: f64) -> Vec<usize> {
+    let at_zero = (element.estimate - element.origin) + gain * element.estimate;
+    let reach = (CANCELLED * gain * element.estimate).abs();
+    if at_zero <= extent.min - reach || extent.max + reach <= at_zero {
+        return Vec::new();
+    }
+    let near = move |value: f64| (value - at_zero).abs() < reach;
+    let [found] = simd::sums(
+        [values],
+        #[inline(always)]
+        move |[value]| [f64::from(near(value))],
+    );
+    if found == 0.0 || found > MOST_REFITS as f64 {
+        return Vec::new();
+    }
+    (0..values.len()).filter(|&unit| near(values[unit])).collect()
+}
+
+pub fn flatness(fitted: &dyn Fitted, design: &Design, estimate: f64) -> Box<Refusal> {
+    let (status, cause) = fitted.flatness(design, estimate);
+    let message = format!(
+        "no variation: the pseudo-values are all equal, {cause}, so the data hold no measure of uncertainty"
+    );
+    Box::new(Refusal { status, message, unit: None })
 }
 
 /// Whether the values vary by no more than `noise` within each sample, or overall in other designs.

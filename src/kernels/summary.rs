@@ -111,8 +111,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// `None` if there are no points, or a NaN among them.
-    pub fn of(points: Points) -> Option<Self> {
+    /// The points' extent and their number.
+    pub fn extent(points: Points) -> (Extent, f64) {
         let mut extent = Extent::of(points.values);
         let mut count = points.values.len() as f64;
         for &(value, copies) in points.repeated {
@@ -121,6 +121,12 @@ impl Summary {
             extent.sum += value * copies;
             count += copies;
         }
+        (extent, count)
+    }
+
+    /// `None` if there are no points, or a NaN among them.
+    pub fn of(points: Points) -> Option<Self> {
+        let (extent, count) = Self::extent(points);
         if count == 0.0 || (extent.sum.is_nan() && points.values.iter().any(|v| v.is_nan())) {
             return None;
         }

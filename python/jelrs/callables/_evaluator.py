@@ -86,8 +86,8 @@ class Evaluator:
 
     def replicates(
         self, rows: Indices, design: _core.Design, seed: int, count: int, workers: int | None
-    ) -> "Replicates":
-        found = Replicates(self._allocate(count, "the replicates of `n_resamples`"))
+    ) -> "Attempts":
+        found = Attempts(self._allocate(count, "the replicates of `n_resamples`"))
         if self.weighted or design.cluster_of_row is not None or design.pools[1] is not None:
             for replicate in range(count):
                 places, resample = design.resample(seed, replicate)
@@ -115,12 +115,12 @@ class Evaluator:
 
     def residual_replicates(
         self, order: int, seed: int, count: int, workers: int | None
-    ) -> "Replicates":
+    ) -> "Attempts":
         (container,) = self.containers
         series = floats(container.rows_last(), "data")
         if series.ndim != 1:
             raise ValueError("`ARResiduals` resamples one series, so the data must be 1-D")
-        found = Replicates(self._allocate(count, "the replicates of `n_resamples`"))
+        found = Attempts(self._allocate(count, "the replicates of `n_resamples`"))
         for chunk in self._chunks(count):
             simulated = np.empty((len(chunk), len(series)))
             _core.simulate_autoregression(series, order, seed, chunk.start, simulated, workers)
@@ -193,7 +193,7 @@ class Evaluator:
                 own[chunk.start : chunk.stop] = self.function.many(stacks, len(chunk))
 
 
-class Replicates:
+class Attempts:
     """A row of values for each replicate, NaN where the function was undefined."""
 
     def __init__(self, values: Floats) -> None:

@@ -11,10 +11,10 @@ from .. import _core, _design, _gate
 from .._census import Census
 from .._design import Design
 from .._faults import allocate
-from .._findings import UNBOUNDED, Findings, Subject
+from .._findings import UNBOUNDED, Replicates, Subject
 from .._pools import Pools
 from .._problem import Keywords, Problem, missing_value, split
-from .._table import REFIT_NOISE, Table
+from .._table import REFIT_NOISE, PseudoValues, Table
 from .._types import Flags, Floats, Indices
 from . import _checks
 from ._containers import contain
@@ -96,7 +96,7 @@ class CallableProblem(Problem):
 
     def replicate(
         self, design: Design, seed: int, count: int, residual_order: int | None
-    ) -> Findings:
+    ) -> Replicates:
         used, workers = Used.of(design, self.complete), self.subject.workers
         if residual_order is None:
             found = self.evaluator.replicates(used.rows, used.design, seed, count, workers)
@@ -104,8 +104,14 @@ class CallableProblem(Problem):
             found = self.evaluator.residual_replicates(residual_order, seed, count, workers)
         values = np.ascontiguousarray(found.values.T)
         values[np.isinf(values)] = np.nan
-        findings = Findings(
-            self.subject._replace(design=design), self.estimate.copy(), values, {}, used.census
+        findings = Replicates(
+            self.subject._replace(design=design),
+            self.estimate.copy(),
+            {},
+            used.census,
+            [],
+            {},
+            values,
         )
         fault = self.subject.fault("undefined", "the value is not finite")
         findings.refuse(dict.fromkeys(np.flatnonzero(~np.isfinite(self.estimate)).tolist(), fault))
@@ -120,11 +126,11 @@ class CallableProblem(Problem):
                 errors[:, replicate] = self._standard_errors(used.rows[places], design)
         return errors
 
-    def check(self, table: Table, *, refuse_totals: bool) -> None:
+    def check(self, table: PseudoValues, *, refuse_totals: bool) -> None:
         used = Used.of(table.subject.design, self.complete)
         if refuse_totals:
             _checks.refuse_totals(self.evaluator, used.rows, used.design, self.estimate)
-        left = table.leave_one_out()[:, used.units]
+        left = table.dense().leave_one_out()[:, used.units]
         _checks.refuse_steps(self.evaluator, used.rows, used.design, self.estimate, left)
 
     def _standard_errors(self, rows: Indices, design: _core.Design) -> Floats:

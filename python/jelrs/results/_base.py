@@ -1,11 +1,12 @@
 """The members that the results of all verbs share."""
 
+import contextlib
 import functools
 import math
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,10 @@ class ConfidenceInterval(NamedTuple):
     high: Shaped
 
 
+class Unavailable(AttributeError, ValueError):
+    """A member that this statistic, verb or design does not give."""
+
+
 class Hypotheses(NamedTuple):
     """A tested value, broadcast against the elements and flattened."""
 
@@ -37,6 +42,7 @@ class Hypotheses(NamedTuple):
 class Result(ABC):
     """Immutable. Members have the shape batch + components, and are floats for a scalar."""
 
+    _verb: ClassVar[str]
     _findings: Findings
     _correction: Correction | None
 
@@ -48,6 +54,24 @@ class Result(ABC):
 
     def __delattr__(self, name: str) -> NoReturn:
         raise AttributeError(f"results are immutable: cannot delete {name!r}")
+
+    def __getattr__(self, name: str) -> Any:
+        """The members that only some statistics give, such as a regression's `leverage`."""
+        if name.startswith("_") or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        members = self._members()
+        if name not in members:
+            raise Unavailable(
+                f"`{self._verb}` of {self._findings.subject.title} has no member `{name}` here"
+            )
+        return frozen(members[name]())
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._members()]
+
+    def _members(self) -> Mapping[str, Callable[[], Any]]:
+        statistic = self._findings.subject.statistic
+        return {} if statistic is None else statistic._members(self._findings, self._verb)
 
     @property
     def estimate(self) -> Shaped:
@@ -120,25 +144,20 @@ class Result(ABC):
         """A row of standard errors and a row of biases, and perhaps more."""
 
     @abstractmethod
-    def _residuals(self) -> Floats:
-        """A row for each element, whose products are the covariances."""
+    def _covariances(self, out: Floats) -> None:
+        """Fills each square of `out` from the next run of elements."""
 
     def __repr__(self) -> str:
-        columns = {"estimate": self.estimate, "std error": self.standard_error}
-        lines = self._heading()()
+        columns, lines = {"estimate": self.estimate}, self._heading()()
         if self._correction is not None:
-            numbers = zip(self._correction._fields, self._correction, strict=True)
-            lines.append(
-                ", ".join(
-                    f"{name} = {values.max():.3g}" for name, values in numbers if len(values) == 1
-                )
-                or "corrected for each column's dependence"
-            )
-        try:
-            with warnings.catch_warnings(action="ignore", category=JelWarning):
+            lines.append(self._correction.describe())
+        with warnings.catch_warnings(action="ignore", category=JelWarning):
+            with contextlib.suppress(ValueError):
+                columns["std error"] = self.standard_error
+            try:
                 columns["95% low"], columns["95% high"] = self.confidence_interval()
-        except ValueError as refusal:
-            lines.append(f"no 95% interval: {refusal}")
+            except ValueError as refusal:
+                lines.append(f"no 95% interval: {refusal}")
         if self._findings.faults:
             columns["status"] = self.status
         return _text.table(lines, self._findings.subject.shape, columns)
@@ -184,15 +203,19 @@ class Result(ABC):
         apart, together = self._joint_shape
         width = math.prod(together)
         out = allocate((math.prod(apart), width, width), "the covariances")
-        residuals = self._residuals().reshape(len(out), width, -1)
         with np.errstate(over="ignore"):
-            np.matmul(residuals, residuals.transpose(0, 2, 1), out=out)
+            self._covariances(out)
         if np.isinf(out).any():
             raise ValueError("the covariance is too large for a float: rescale the data")
         return shaped(out, (*apart, width, width) if together else ())
 
-    def _interval(self, ends: Floats, faults: Faults | None = None) -> ConfidenceInterval:
-        """Clips the rows of lower and upper ends, and refuses those with `faults` or no width."""
+    def _interval(
+        self, ends: Floats, faults: Faults | None = None, *, is_exact: bool = False
+    ) -> ConfidenceInterval:
+        """Clips the rows of lower and upper ends, and refuses those with `faults` or no width.
+
+        An equation's interval `is_exact`: it may be a single point, or have an infinite end.
+        """
         subject, known = self._findings.subject, self._findings.faults
         if subject.bounds is not UNBOUNDED:
             ends = np.minimum(np.maximum(ends, subject.bounds[0]), subject.bounds[1])
@@ -201,7 +224,9 @@ class Result(ABC):
             if -math.inf < low < high < math.inf:
                 return ConfidenceInterval(low, high)
         found = dict(faults or {})
-        usable = (ends[0] < ends[1]) & np.isfinite(ends).all(axis=0)
+        usable = (
+            ends[0] <= ends[1] if is_exact else (ends[0] < ends[1]) & np.isfinite(ends).all(axis=0)
+        )
         for element in np.flatnonzero(~usable).tolist():
             found.setdefault(element, self._unusable(*ends[:, element]))
         found = {element: fault for element, fault in found.items() if element not in known}

@@ -10,10 +10,10 @@ from .. import _core, _options
 from .._calibration import Reference, SquaredNormal
 from .._correction import Correction
 from .._faults import MOST_FAILED, Faults
-from .._findings import Findings, frozen, shaped
+from .._findings import Replicates, frozen, shaped
 from .._pools import Pools
 from .._problem import Problem
-from .._table import REFIT_NOISE
+from .._table import REFIT_NOISE, cross_products
 from .._types import Alternative, Floats, Indices, Shaped
 from ._base import ConfidenceInterval, Result
 from ._pivots import BiasCorrected, Distribution, Percentile, Pivot, Reflected
@@ -29,6 +29,8 @@ class BootstrapResult(Result):
     widened by the block correction, and "bca" and "studentized" are refused.
     """
 
+    _verb = "bootstrap"
+    _findings: Replicates
     _problem: Problem
     _seed: int
     _residual_order: int | None
@@ -37,7 +39,7 @@ class BootstrapResult(Result):
     @classmethod
     def _conclude(
         cls,
-        replicates: Findings,
+        replicates: Replicates,
         problem: Problem,
         seed: int,
         correction: Correction | None,
@@ -59,7 +61,10 @@ class BootstrapResult(Result):
             "separated samples, so the bootstrap has no measure of uncertainty",
         )
         replicates.mark_constant(dict.fromkeys(np.flatnonzero(flat).tolist(), fault))
-        subject.announce(replicates.faults, correction.notes(subject.design) if correction else ())
+        subject.announce(
+            replicates.faults,
+            replicates.notes + (correction.notes(subject.design) if correction else []),
+        )
         return cls(
             _findings=replicates,
             _problem=problem,
@@ -171,7 +176,16 @@ class BootstrapResult(Result):
 
     @functools.cached_property
     def _bias_corrected(self) -> tuple[Pivot, Faults]:
-        findings, (_, acceleration, faults) = self._findings, self._jackknife
+        findings, subject = self._findings, self._findings.subject
+        rows = findings.census.rows(subject.design)[:, 0]
+        acceleration = None if subject.statistic is None else subject.statistic._acceleration(rows)
+        faults: Faults = {}
+        if acceleration is None:
+            _, acceleration, faults = self._jackknife
+        else:
+            acceleration = np.broadcast_to(
+                acceleration, (math.prod(subject.batch), subject.width)
+            ).ravel()
         pivot = BiasCorrected(self._distribution, findings.estimate, self._rounding, acceleration)
         message = 'all replicates lie on one side of the estimate, so BCa is undefined: see `method="basic"`'
         one_sided = np.flatnonzero(np.isinf(pivot.bias)).tolist()
@@ -216,23 +230,23 @@ class BootstrapResult(Result):
         )
         return np.array([spread[0] * self._root_counts, 0.0 - spread[1]])
 
-    def _residuals(self) -> Floats:
-        findings, out = self._findings, np.empty_like(self._findings.values)
+    def _covariances(self, out: Floats) -> None:
+        findings, rows = self._findings, np.empty_like(self._findings.values)
         _core.residuals(
             findings.values,
             findings.estimate,
             Pools([self._count_drawn]),
-            out,
+            rows,
             findings.subject.workers,
         )
-        return out * self._root_counts[:, None]
+        cross_products(rows * self._root_counts[:, None], out)
 
     @property
     def _root_counts(self) -> Floats:
         return np.sqrt(np.count_nonzero(~np.isnan(self._findings.values), axis=1))
 
 
-def too_many_failures(findings: Findings, failed: Indices, what: str) -> Faults:
+def too_many_failures(findings: Replicates, failed: Indices, what: str) -> Faults:
     count = findings.values.shape[1]
     return {
         element: findings.subject.fault(

@@ -3,43 +3,55 @@
 import functools
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from .._correction import Correction
 from .._faults import Faults
-from .._table import Table
-from .._types import Flags, Floats
+from .._findings import Findings
+from .._likelihood import Likelihood
+from .._table import PseudoValues
+from .._transform import transform
+from .._types import Flags, Floats, Shaped
 from ._base import Result
 
 
 class DeletionResult(Result):
-    _findings: Table
-    # Under corrected blocks, the pseudo-values of single rows.
-    _single_rows: Table | None
+    _findings: Likelihood
+    # Under corrected blocks, the same for single rows.
+    _single_rows: Likelihood | None
 
     @classmethod
     def _settle(
-        cls, table: Table, single_rows: Table | None, answered: Faults, **fields: Any
+        cls, findings: Likelihood, single_rows: Likelihood | None, answered: Faults, **fields: Any
     ) -> Self:
         """Refuses or warns of the faults, apart from those that are `answered` all the same."""
-        subject, correction, notes = table.subject, None, []
+        subject, correction, notes = findings.subject, None, findings.notes
         if single_rows is not None:
-            table.refuse(single_rows.faults)
+            findings.refuse(single_rows.faults)
             correction = Correction.of(subject.design, single_rows)
-            notes = correction.notes(subject.design)
-        if table.census.live is not None:
+            notes = notes + correction.notes(subject.design)
+        if findings.census.live is not None:
             message = (
                 "the design has no degrees of freedom: no stratum has 2 units of positive weight"
             )
-            refuse_columns(table, table.census.degrees_of_freedom(subject.design) < 1, message)
-        if table.flat:
-            table.mark_constant({e: fault for e, fault in table.flat.items() if e not in answered})
-        if table.faults or notes:
-            subject.announce(table.faults, notes)
-        table.faults = answered | table.faults
-        return cls(_findings=table, _single_rows=single_rows, _correction=correction, **fields)
+            refuse_columns(
+                findings, findings.census.degrees_of_freedom(subject.design) < 1, message
+            )
+        if findings.flat:
+            findings.mark_constant(
+                {e: fault for e, fault in findings.flat.items() if e not in answered}
+            )
+        if findings.faults or notes:
+            subject.announce(findings.faults, notes)
+        findings.faults = answered | findings.faults
+        return cls(_findings=findings, _single_rows=single_rows, _correction=correction, **fields)
+
+    @property
+    def bias_corrected(self) -> Shaped:
+        """The estimate that the pseudo-values belong to, minus its bias."""
+        return self._member(self._table.estimate - self._spread[1])
 
     @property
     def pseudo_values(self) -> Floats:
@@ -47,7 +59,7 @@ class DeletionResult(Result):
 
         Samples come in argument order, and clusters in order of first appearance.
         """
-        table = self._table
+        table = self._table.dense()
         return self._by_unit(
             table.values + table.origin[:, None] if table.origin.any() else table.values
         )
@@ -55,7 +67,7 @@ class DeletionResult(Result):
     @property
     def leave_one_out(self) -> Floats:
         """The estimate without each unit, laid out as `pseudo_values`."""
-        return self._by_unit(self._table.leave_one_out())
+        return self._by_unit(self._table.dense().leave_one_out())
 
     def transform(self, f: Callable[[Any], Any]) -> Self:
         """The result for `f` of the parameter, such as a logarithm, a ratio or a contrast.
@@ -65,32 +77,40 @@ class DeletionResult(Result):
         """
         if not callable(f):
             raise TypeError(f"`f` must be a function of the estimate, not {type(f).__name__}")
-        title = f"{getattr(f, '__name__', 'f')}({self._table.subject.title})"
-        single_rows = self._single_rows and self._single_rows.transform(f, title)
-        return self._derive(self._table.transform(f, title), single_rows)
+        single_rows = self._table_of_rows
+        return self._derive(transform(f, self._table), single_rows and transform(f, single_rows))
 
     @abstractmethod
-    def _derive(self, table: Table, single_rows: Table | None) -> Self:
+    def _derive(self, table: PseudoValues, single_rows: PseudoValues | None) -> Self:
         """A result of the same verb and settings for other pseudo-values."""
 
     def _check_comparable(self, other: Self) -> None:
         """Refuse a result of the same verb that cannot be subtracted from this one."""
 
     @property
-    def _table(self) -> Table:
-        return self._findings
+    def _deletions(self) -> "DeletionResult":
+        """The result whose findings are the pseudo-values."""
+        return self
+
+    @property
+    def _table(self) -> PseudoValues:
+        return cast("PseudoValues", self._deletions._findings)
+
+    @property
+    def _table_of_rows(self) -> PseudoValues | None:
+        return cast("PseudoValues | None", self._deletions._single_rows)
 
     @functools.cached_property
     def _spread(self) -> Floats:  # type: ignore[override]
         return self._table.spread()
 
-    def _residuals(self) -> Floats:
-        return self._table.residuals()
+    def _covariances(self, out: Floats) -> None:
+        self._table.covariances(out)
 
 
-def refuse_columns(table: Table, columns: Flags, message: str) -> None:
+def refuse_columns(findings: Findings, columns: Flags, message: str) -> None:
     """Refuses columns for having too few units. One flag stands for all."""
     if columns.any():
-        elements = np.broadcast_to(table.subject.per_element(columns), table.estimate.shape)
-        fault = table.subject.fault("too_few_units", message)
-        table.refuse(dict.fromkeys(np.flatnonzero(elements).tolist(), fault))
+        elements = np.broadcast_to(findings.subject.per_element(columns), findings.estimate.shape)
+        fault = findings.subject.fault("too_few_units", message)
+        findings.refuse(dict.fromkeys(np.flatnonzero(elements).tolist(), fault))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _options
 from .._calibration import Reference, ScaledF, SquaredNormal, pick
-from .._table import Table
+from .._table import PseudoValues
 from .._types import Alternative, Floats
 from ._base import ConfidenceInterval
 from ._deletion import DeletionResult
@@ -16,13 +16,14 @@ from ._test import TestResult
 class JackknifeResult(DeletionResult):
     """The jackknife of a statistic. Its interval is estimate +- t * standard error."""
 
+    _verb = "jackknife"
     _method = "jackknife"
 
     @classmethod
-    def _conclude(cls, table: Table, single_rows: Table | None) -> Self:
+    def _conclude(cls, table: PseudoValues, single_rows: PseudoValues | None) -> Self:
         return cls._settle(table, single_rows, {})
 
-    def _derive(self, table: Table, single_rows: Table | None) -> Self:
+    def _derive(self, table: PseudoValues, single_rows: PseudoValues | None) -> Self:
         return self._conclude(table, single_rows)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:

@@ -1,30 +1,40 @@
 """What a built-in statistic says of itself. Its kernel is registered in Rust under its name."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+import numpy as np
 
 from .. import _options
 from .._builtin import BuiltinProblem
-from .._findings import UNBOUNDED
+from .._design import Design
+from .._findings import UNBOUNDED, Findings
 from .._problem import Keywords
-from .._types import Floats, NanPolicy, Shape, Shaped
+from .._types import Floats, Indices, NanPolicy, Shape, Shaped
+
+# A statistic's arrays by argument name, with the rows along the first axis.
+Arrays: TypeAlias = Mapping[str, Floats]
+
+_T = TypeVar("_T")
 
 
 class Statistic:
     """The base of the built-in statistics, which hold only their parameters."""
 
-    _arguments: ClassVar[tuple[str, ...]] = ("x",)
-    # Whether the arguments are independent samples, or columns of the same rows.
-    _independent: ClassVar[bool] = False
-    # Intervals are clipped to this range.
-    _bounds: ClassVar[tuple[float, float]] = UNBOUNDED
+    # Arguments that may be left out, all together.
+    _optional: ClassVar[tuple[str, ...]] = ()
+    # Arguments in which NaN has a meaning of its own.
+    _keeps_nan: ClassVar[tuple[str, ...]] = ()
+    # Arguments of which only the ranks are used.
+    _accepts_infinity: ClassVar[tuple[str, ...]] = ()
     _takes_weights: ClassVar[bool] = False
-    # Such a statistic accepts infinite values.
-    _ranks_only: ClassVar[bool] = False
     _batches: ClassVar[bool] = True
     # Such a statistic reads neighbouring rows, so it has blocks by default and never clusters.
     _serial: ClassVar[bool] = False
+    # Whether the kernel gives each component as a statistic of its own (`Fitted::point`).
+    _is_grid: ClassVar[bool] = False
 
     def __call__(
         self, *data: Any, axis: int = 0, weights: Any = None, nan_policy: NanPolicy = "raise"
@@ -34,9 +44,34 @@ class Statistic:
         keywords = Keywords(axis=axis, nan_policy=nan_policy, weights=weights)
         return BuiltinProblem.pose(self, data[0] if len(data) == 1 else data, keywords).estimate()
 
+    @functools.cached_property
+    def _title(self) -> str:
+        """The constructor call, with functions by name and long grids cut short."""
+        fields: Any = getattr(self, "__dataclass_fields__", ())
+        return f"{type(self).__name__}({', '.join(f'{name}={_brief(getattr(self, name))}' for name in fields)})"
+
     @property
     def _kernel(self) -> str:
         return type(self).__name__
+
+    @property
+    def _arguments(self) -> tuple[str, ...]:
+        return ("x",)
+
+    @property
+    def _matrices(self) -> tuple[str, ...]:
+        """Arguments whose columns go to the kernel together. A 1-D one is one column."""
+        return ()
+
+    @property
+    def _independent(self) -> bool:
+        """Whether the arguments are independent samples, or columns of the same rows."""
+        return False
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        """Intervals are clipped to this range."""
+        return UNBOUNDED
 
     @property
     def _weights_refusal(self) -> str | None:
@@ -47,16 +82,62 @@ class Statistic:
         """The order that `ARResiduals` takes by default."""
         return None
 
-    def _shape(self) -> Shape:
-        """Of the components."""
+    def _shape(self, arrays: Arrays) -> Shape:
+        """Of the components. It may refuse arrays whose shapes do not suit the parameters."""
         return ()
 
-    def _check_order(self, arrays: Sequence[Floats]) -> None:
+    def _design(self, design: Design, arrays: Arrays) -> Design:
+        """The design that the data themselves imply, given the one that the keywords do."""
+        return design
+
+    def _bind(self, arrays: Arrays) -> object:
+        """What the registry in Rust reads `_kernel` and the parameters from."""
+        return self
+
+    def _check_order(self, arrays: Arrays) -> None:
         """Refuse arguments that look as if they came in another library's order."""
+
+    def _check_verb(self, verb: str, design: Design, has_blocks: bool) -> None:
+        """Refuse a verb or a design that the statistic cannot serve."""
+
+    def _deleted_as(self) -> "Statistic":
+        """The statistic whose leave-one-out values stand in for this one's."""
+        return self
+
+    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
+        """Whether `jel` solves the kernel's own likelihood, not that of the pseudo-values."""
+        return False
+
+    def _acceleration(self, rows: Indices) -> Floats | None:
+        """BCa's, by column and component, if it follows from each column's number of rows."""
+        return None
+
+    def _joint_caveat(self, findings: Findings) -> str | None:
+        """A warning for joint tests and regions. It raises if they are refused."""
+        return None
+
+    def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
+        """Further members of the result, made from the kernel's `findings.extras`."""
+        return {}
 
     def _set(self, field: str, value: object) -> None:
         """Stores a checked parameter in its plain form."""
         object.__setattr__(self, field, value)
+
+    def _set_points(self, field: str, check: Callable[[Any], _T]) -> tuple[_T, ...]:
+        """Stores one checked value, or a tuple of distinct ones, which makes a vector."""
+        given = getattr(self, field)
+        if np.ndim(given) > 1:
+            raise ValueError(
+                f"`{field}` must be a number or a flat list, not of shape {np.shape(given)}"
+            )
+        points = tuple(map(check, np.ravel(given).tolist()))
+        if not points or len(set(points)) < len(points):
+            raise ValueError(
+                f"`{field}` must hold at least one value, and none repeated: {given!r:.80}"
+            )
+        self._set(field, points if np.ndim(given) else points[0])
+        return points
 
 
 @dataclass(frozen=True)
@@ -71,3 +152,9 @@ class DegreesOfFreedom(Statistic):
     @property
     def _weights_refusal(self) -> str | None:
         return None if self.ddof <= 1 else "with weights, `ddof` must be 0 or 1"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, tuple) and len(value) > 5:
+        return f"({_brief(value[0])}, ..., {_brief(value[-1])})"
+    return str(getattr(value, "__name__", "...")) if callable(value) else repr(value)

@@ -1,25 +1,24 @@
 """Diagnostic accuracy. A higher score points to disease; the direction is never guessed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._types import Floats
-from ._base import Statistic
+from ._base import Arrays, Statistic
 
 
 class _CasesAndControls(Statistic):
     _arguments = ("cases", "controls")
     _independent = True
-    _ranks_only = True
+    _accepts_infinity = ("cases", "controls")
     _bounds = (0.0, 1.0)
 
-    def _check_order(self, arrays: Sequence[Floats]) -> None:
-        cases, controls = arrays
+    def _check_order(self, arrays: Arrays) -> None:
+        cases, controls = arrays.values()
         if len(cases) == len(controls) and _is_binary(cases) != _is_binary(controls):
             raise ValueError(
-                f"{self} takes the scores of `(cases, controls)`, but these look like "
+                f"{self._title} takes the scores of `(cases, controls)`, but these look like "
                 "`(y_true, y_score)`: pass `(y_score[y_true == 1], y_score[y_true == 0])`. If they "
                 'are two samples of scores, pass `{"cases": ..., "controls": ...}`'
             )

@@ -17,7 +17,7 @@ _NUMPY = ((np.mean, stats.Mean()), (np.var, stats.Variance(0)), (np.std, stats.S
 @functools.cache
 def by_name() -> dict[str, type[Statistic]]:
     """Every built-in, under its snake_case name."""
-    classes = [getattr(stats, name) for name in stats.__all__]
+    classes = [cls for cls in vars(stats).values() if isinstance(cls, type)]
     word_start = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
     return {
         word_start.sub("_", cls.__name__).lower(): cls

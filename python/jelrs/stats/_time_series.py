@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _options
 from .._types import Shape
-from ._base import Statistic
+from ._base import Arrays, Statistic
 
 
 class _Serial(Statistic):
@@ -26,14 +26,9 @@ class Autocorrelation(_Serial):
     lag: int | Sequence[int] = 1
 
     def __post_init__(self) -> None:
-        lags = tuple(_options.integer(lag, "lag", 1) for lag in np.ravel(self.lag).tolist())
-        if not lags or len(set(lags)) < len(lags):
-            raise ValueError(
-                f"`lag` must hold at least one lag and none repeated, not {self.lag!r}"
-            )
-        self._set("lag", lags if np.ndim(self.lag) else lags[0])
+        self._set_points("lag", lambda lag: _options.integer(lag, "lag", 1))
 
-    def _shape(self) -> Shape:
+    def _shape(self, arrays: Arrays) -> Shape:
         return np.shape(self.lag)
 
 
@@ -54,5 +49,5 @@ class Autoregression(_Serial):
     def _autoregressive_order(self) -> int:
         return self.order
 
-    def _shape(self) -> Shape:
+    def _shape(self, arrays: Arrays) -> Shape:
         return (self.order,) if self.order > 1 else ()

@@ -1,6 +1,7 @@
 //! Empirical likelihood for a mean. A "ratio" is -2 log R.
 
-mod gram;
+pub mod equation;
+pub mod gram;
 pub mod region;
 pub mod root;
 pub mod scalar;

@@ -4,7 +4,7 @@ use super::Stream;
 use super::stream::Uniform;
 use crate::kernels::design::Design;
 use crate::kernels::error::{Result, refuse};
-use crate::kernels::pseudo_values;
+
 use crate::kernels::statistics::time_series::Lagged;
 use crate::kernels::statistics::{Array, Statistic};
 use crate::kernels::summary::Summary;
@@ -32,8 +32,9 @@ impl Autoregressive {
         else {
             return refuse("infinite", "an autoregression needs finite values");
         };
-        let fitted = statistic.prepare(vec![Array { values: values.into() }], &design)?;
-        let coefficients = pseudo_values::estimate(fitted.as_ref(), &design, order)?;
+        let fitted = statistic.prepare(vec![Array::vector(values)], &design)?;
+        let mut coefficients = vec![0.0; order];
+        fitted.estimate(design.all_rows(), &mut coefficients)?;
         if !is_stationary(coefficients.clone()) {
             return refuse(
                 "not_stationary",

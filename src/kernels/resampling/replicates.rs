@@ -3,9 +3,9 @@
 use super::autoregressive::Autoregressive;
 use super::scheme::Resample;
 use super::{Scheme, Stream};
-use crate::kernels::batch::Column;
 use crate::kernels::design::Design;
 use crate::kernels::error::{Result, contain};
+use crate::kernels::fit::Fit;
 use crate::kernels::spread::Parts;
 use crate::kernels::statistics::{Array, Data, Statistic};
 use crate::kernels::{parallel, pseudo_values};
@@ -14,8 +14,6 @@ use crate::kernels::{parallel, pseudo_values};
 pub struct Plan {
     pub seed: u64,
     pub count: usize,
-    /// The order of the autoregression whose residuals are drawn, in place of rows.
-    pub residual_order: Option<usize>,
 }
 
 impl Plan {
@@ -35,57 +33,62 @@ impl Plan {
     }
 }
 
-/// Fills `out` with the replicates, and returns the estimate.
-pub fn estimates(
-    statistic: &dyn Statistic,
-    column: Column,
-    plan: Plan,
-    out: &mut [f64],
-) -> Result<Vec<f64>> {
-    let (design, components) = (column.design.as_ref(), out.len() / plan.count);
-    let model = plan
-        .residual_order
-        .map(|order| Autoregressive::fit(&column.data[0].values, order))
-        .transpose()?;
-    let fitted = statistic.prepare(column.data, design)?;
-    let estimate = pseudo_values::estimate(fitted.as_ref(), design, components)?;
-    let rows = design.row_count();
-    if let Some(model) = model {
-        plan.fill(out, 10 * rows, |series: &mut Vec<f64>, stream, values| {
-            series.resize(rows, 0.0);
-            model.simulate(stream, series);
-            let fitted =
-                statistic.prepare(vec![Array { values: series.as_slice().into() }], design)?;
-            fitted.estimate(design.all_rows(), values)
-        })?;
-    } else {
-        let scheme = Scheme::new(design);
-        let shortcut = fitted.shortcut(&scheme);
-        let cost_each = if shortcut.is_some() { rows / 2 } else { 2 * rows * components };
-        plan.fill(out, cost_each, |counts, stream, values| match &shortcut {
-            Some(shortcut) if shortcut(stream.clone(), values) => Ok(()),
-            _ => fitted.estimate(scheme.draw_counts(stream, counts), values),
-        })?;
-    }
-    out.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = f64::NAN);
-    Ok(estimate)
+/// Fills `out` with the replicates of drawn units or blocks.
+pub fn of_rows(fit: &Fit, plan: Plan, out: &mut [f64]) -> Result<()> {
+    let (scheme, rows) = (Scheme::new(&fit.design), fit.design.row_count());
+    let shortcut = fit.fitted.shortcut(&scheme);
+    let cost_each = if shortcut.is_some() { rows / 2 } else { 2 * rows * fit.estimate.len() };
+    plan.fill(out, cost_each, |counts, stream, values| match &shortcut {
+        Some(shortcut) if shortcut(stream.clone(), values) => Ok(()),
+        _ => fit.fitted.estimate(scheme.draw_counts(stream, counts), values),
+    })?;
+    drop_infinite(out);
+    Ok(())
 }
 
-/// Fills `out` with the jackknife standard error within each of the same replicates.
-pub fn standard_errors(
+/// Fills `out` with the statistic of series rebuilt from an autoregression's drawn residuals.
+pub fn of_residuals(
     statistic: &dyn Statistic,
-    column: Column,
+    fit: &Fit,
+    series: &[f64],
+    order: usize,
     plan: Plan,
     out: &mut [f64],
 ) -> Result<()> {
-    let scheme = Scheme::new(&column.design);
-    let cost_each = 5 * column.design.row_count() * (out.len() / plan.count);
+    let (model, frozen) = (Autoregressive::fit(series, order)?, fit.fitted.frozen());
+    let statistic = frozen.as_deref().unwrap_or(statistic);
+    plan.fill(out, 10 * series.len(), |drawn: &mut Vec<f64>, stream, values| {
+        drawn.resize(series.len(), 0.0);
+        model.simulate(stream, drawn);
+        let fitted = statistic.prepare(vec![Array::vector(drawn.as_slice())], &fit.design)?;
+        fitted.estimate(fit.design.all_rows(), values)
+    })?;
+    drop_infinite(out);
+    Ok(())
+}
+
+fn drop_infinite(values: &mut [f64]) {
+    values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = f64::NAN);
+}
+
+/// Fills `out` with the jackknife standard error within each replicate of `of_rows`.
+pub fn standard_errors(
+    statistic: &dyn Statistic,
+    fit: &Fit,
+    data: &Data,
+    plan: Plan,
+    out: &mut [f64],
+) -> Result<()> {
+    let (scheme, frozen) = (Scheme::new(&fit.design), fit.fitted.frozen());
+    let statistic = frozen.as_deref().unwrap_or(statistic);
+    let cost_each = 5 * fit.design.row_count() * fit.estimate.len();
     plan.fill(out, cost_each, |table: &mut Vec<f64>, stream, errors| {
         let resample = scheme.resample(stream);
         let design = &resample.design;
-        let fitted = statistic.prepare(gather(&column.data, &column.design, &resample), design)?;
+        let fitted = statistic.prepare(gather(data, &fit.design, &resample), design)?;
+        fitted.estimate(design.all_rows(), errors)?;
         table.resize(errors.len() * design.unit_count(), 0.0);
-        let elements = pseudo_values::fill(fitted.as_ref(), design, errors.len(), table)?;
+        let elements = pseudo_values::fill(fitted.as_ref(), design, errors, table)?;
         let members = design.pools.members();
         for ((error, element), values) in
             errors.iter_mut().zip(elements).zip(table.chunks(design.unit_count()))
@@ -106,7 +109,7 @@ fn gather(data: &Data, design: &Design, resample: &Resample) -> Data<'static> {
     let argument = |(index, array): (usize, &Array)| {
         let first = design.argument_rows(index).start;
         let rows = &resample.rows[resample.design.argument_rows(index)];
-        Array { values: rows.iter().map(|&row| array.values[row as usize - first]).collect() }
+        array.take(rows.iter().map(|&row| row as usize - first))
     };
     data.iter().enumerate().map(argument).collect()
 }

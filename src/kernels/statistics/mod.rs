@@ -7,17 +7,67 @@ pub mod means;
 pub mod moments;
 mod power_sums;
 pub mod time_series;
+mod window;
 
 use std::borrow::Cow;
 
+pub use window::Window;
+
 use super::design::{Design, Remainder, Rows};
-use super::error::Result;
+use super::el::equation::Likelihood;
+use super::error::{Refusal, Result, refuse};
 use super::resampling::{Scheme, Stream};
 
-/// One argument of a statistic. It holds no NaN, and no infinity unless the statistic accepts it.
+/// One argument of a statistic. It holds no NaN or infinity unless its Python class allows them.
 #[derive(Clone)]
 pub struct Array<'a> {
+    /// Column after column.
     pub values: Cow<'a, [f64]>,
+    pub rows: usize,
+}
+
+impl<'a> Array<'a> {
+    pub fn vector(values: impl Into<Cow<'a, [f64]>>) -> Self {
+        let values = values.into();
+        Self { rows: values.len(), values }
+    }
+
+    pub fn columns(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.values.chunks_exact(self.rows.max(1))
+    }
+
+    /// These rows, in this order.
+    pub fn take(&self, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Array<'static> {
+        let mut values = Vec::with_capacity(rows.len() * self.columns().len());
+        self.columns().for_each(|column| values.extend(rows.clone().map(|row| column[row])));
+        Array { values: values.into(), rows: rows.len() }
+    }
+
+    pub fn into_owned(self) -> Array<'static> {
+        Array { values: self.values.into_owned().into(), rows: self.rows }
+    }
+}
+
+/// The user's part of a built-in statistic, such as a kernel or an estimating function.
+pub trait UserFunction: Send + Sync {
+    fn call(&self, arguments: &[&[f64]]) -> Result<Vec<f64>>;
+}
+
+/// What a fit has to say beside its numbers.
+#[derive(Default)]
+pub struct Remarks {
+    /// Warnings for the user.
+    pub notes: Vec<String>,
+    /// Components that have no answer, though others do. Their numbers are NaN.
+    pub refusals: Vec<(usize, Refusal)>,
+    /// By-products that the statistic's Python class makes members of the result. Not for batches.
+    pub extras: Vec<(&'static str, Vec<f64>)>,
+}
+
+impl Remarks {
+    pub fn is_empty(&self) -> bool {
+        self.notes.is_empty() && self.refusals.is_empty() && self.extras.is_empty()
+    }
 }
 
 /// The arguments, in order: independent samples, or columns of the same rows.
@@ -27,6 +77,16 @@ pub trait Statistic: Send + Sync {
     /// The fewest rows that each sample must have.
     fn minimum_rows(&self) -> usize {
         3
+    }
+
+    /// About how many nanoseconds one column takes, beyond a few for each row.
+    fn fixed_cost(&self) -> usize {
+        300
+    }
+
+    /// Such a statistic runs on the calling thread alone.
+    fn calls_python(&self) -> bool {
+        false
     }
 
     /// Does once what every deletion and resample can share, such as sorting.
@@ -57,6 +117,31 @@ pub trait Fitted: Send + Sync {
         None
     }
 
+    /// The statistic with its bandwidths and alignment fixed at this sample's, if it has any.
+    fn frozen(&self) -> Option<Box<dyn Statistic>> {
+        None
+    }
+
+    /// One point of a grid as a statistic of its own, so that a long grid needs no table.
+    fn point(&self, _component: usize) -> Option<&dyn Fitted> {
+        None
+    }
+
+    /// A scalar statistic's `deletions`, sample by sample, where the design lets them be windows.
+    fn windows(&self, _design: &Design, _estimate: f64) -> Option<(Vec<Window<'_>>, Noise)> {
+        None
+    }
+
+    /// What `jel` tests in place of the pseudo-values, where the Python class says so.
+    fn likelihood<'a>(&'a self, _design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
+        refuse("undefined", "this statistic has no estimating equation")
+    }
+
+    /// Asked for after the verb's work, so that it may report what that found.
+    fn remarks(&self, _design: &Design) -> Remarks {
+        Remarks::default()
+    }
+
     /// The status, and the likely cause, of pseudo-values that are all equal.
     fn flatness(&self, _design: &Design, _estimate: f64) -> (&'static str, &'static str) {
         ("no_variation", "as for constant data")
@@ -77,6 +162,10 @@ impl Noise {
     /// Of differences computed directly from terms of this size.
     pub fn direct(size: f64) -> Self {
         Self { absolute: 64.0 * f64::EPSILON * size, ..Self::COPIED }
+    }
+
+    pub fn at(self, estimate: f64) -> f64 {
+        self.relative * estimate.abs() + self.absolute
     }
 
     /// Of differences between two nearly equal estimates.
