@@ -75,7 +75,7 @@ def rows_first(
                 f"`{name}` {found}: it must be an array with a row for each observation"
             )
         if array.ndim > 1 + is_matrix:
-            if statistic._matrices or not statistic._batches:
+            if not statistic._batches or given.keys() & statistic._matrices:
                 wanted = "a 1-D or 2-D array" if is_matrix else "one column, as a 1-D array"
                 raise ValueError(
                     f"for {statistic._title}, `{name}` must be {wanted}, not of shape {array.shape}"

@@ -84,7 +84,7 @@ class BuiltinProblem(Problem):
         return shaped(estimate, subject.shape)
 
     def tabulate(self, design: Design) -> PseudoValues:
-        if (stand_in := self._stand_in()) is not self:
+        if (stand_in := self.stand_in()) is not self:
             return stand_in.tabulate(design)
         count = math.prod(self.subject.shape)
         is_long = (
@@ -121,7 +121,7 @@ class BuiltinProblem(Problem):
 
     def replicate_errors(self, seed: int, count: int) -> Floats:
         errors = allocate((math.prod(self.subject.shape), count), "the replicates' standard errors")
-        self._stand_in()._run(_core.replicate_errors, self.subject.design, seed, errors)
+        self._run(_core.replicate_errors, self.subject.design, seed, errors)
         return errors
 
     def detached(self) -> "BuiltinProblem":
@@ -131,7 +131,7 @@ class BuiltinProblem(Problem):
     def check(self, table: PseudoValues, *, refuse_totals: bool) -> None:
         """Every built-in is smooth enough."""
 
-    def _stand_in(self) -> "BuiltinProblem":
+    def stand_in(self) -> "BuiltinProblem":
         statistic = self.statistic._deleted_as()
         if statistic is self.statistic:
             return self

@@ -52,6 +52,10 @@ class Problem(ABC):
     def tabulate(self, design: Design) -> PseudoValues:
         """The pseudo-values, deleting the units of `design`."""
 
+    def stand_in(self) -> "Problem":
+        """The problem whose leave-one-out values stand for this one's."""
+        return self
+
     def equation(self, design: Design) -> Likelihood:
         """What `jel` solves where the statistic says so. The problem must be detached."""
         return self.tabulate(design)

@@ -61,7 +61,7 @@ impl NativeDesign {
             _ => Units::Rows,
         };
         let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(Design { sizes, weights, units, pools }.into()))
+        Ok(Self(Design { sizes, weights, units, pools, muted: Vec::new() }.into()))
     }
 
     #[getter]

@@ -86,7 +86,7 @@ impl Request<'_> {
                 Ok((found, noted)) => {
                     columns.push(Some(found));
                     if let Some(noted) = noted {
-                        report.add_column(column, self.components, noted.0, noted.1);
+                        report.add_column(column, self.columns, self.components, noted.0, noted.1);
                     }
                 }
                 Err(refusal) => {
@@ -186,7 +186,7 @@ fn replicate<'py>(
     mut out: PyReadwriteArray2<f64>,
 ) -> PyResult<Estimates<'py>> {
     let ((out, count), components) = (entries(&mut out)?, request.components);
-    let plan = Plan { seed, count };
+    let (plan, is_only_column) = (Plan { seed, count }, request.columns == 1);
     let Outcomes { columns, report, .. } =
         request.run(out, count, |statistic, column, out, note| {
             let series = residual_order.map(|order| (column.data[0].values.clone(), order));
@@ -195,7 +195,7 @@ fn replicate<'py>(
                 Some((series, order)) => {
                     replicates::of_residuals(statistic, &fit, &series, order, plan, out)?
                 }
-                None => replicates::of_rows(&fit, plan, out)?,
+                None => replicates::of_rows(&fit, is_only_column, plan, out)?,
             }
             note(&fit);
             Ok(fit.estimate)

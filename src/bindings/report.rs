@@ -34,6 +34,7 @@ pub struct Report {
     losses: Vec<(usize, Vec<usize>, Vec<u8>, Vec<u8>)>,
     #[pyo3(get)]
     notes: Vec<String>,
+    /// Column after column, with NaN for a refused one.
     extras: Vec<(&'static str, Vec<f64>)>,
 }
 
@@ -55,6 +56,7 @@ impl Report {
     pub fn add_column(
         &mut self,
         column: usize,
+        columns: usize,
         components: usize,
         remarks: Remarks,
         census: Option<Census>,
@@ -65,7 +67,19 @@ impl Report {
         self.refused.extend(
             refusals.map(|(component, refusal)| fault(column * components + component, refusal)),
         );
-        self.extras.extend(remarks.extras);
+        for (name, values) in remarks.extras {
+            match self.extras.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, all)) => {
+                    all[column * values.len()..][..values.len()].copy_from_slice(&values)
+                }
+                None if columns == 1 => self.extras.push((name, values)),
+                None => {
+                    let mut all = vec![f64::NAN; columns * values.len()];
+                    all[column * values.len()..][..values.len()].copy_from_slice(&values);
+                    self.extras.push((name, all));
+                }
+            }
+        }
         // The columns of a batch may each have their own wording, and one warning cannot hold all.
         for note in remarks.notes {
             if self.notes.len() < 3 && !self.notes.contains(&note) {

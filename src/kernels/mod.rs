@@ -11,6 +11,7 @@ pub mod pseudo_values;
 pub mod resampling;
 pub mod serial;
 pub mod simd;
+pub mod smoothing;
 pub mod sort;
 pub mod spread;
 pub mod statistics;

@@ -201,8 +201,12 @@ class BootstrapResult(Result):
             raise ValueError(
                 "a studentized interval needs 3 units in every stratum: a resample draws one fewer"
             )
-        misses = findings.values - findings.estimate[:, None]
-        errors = self._problem.replicate_errors(self._seed, self._count_drawn)
+        # A replicate and its standard error must be of one statistic, on the same rows.
+        problem, drawn = self._problem.stand_in(), findings
+        if problem is not self._problem:
+            drawn = problem.replicate(findings.subject.design, self._seed, self._count_drawn, None)
+        misses = drawn.values - drawn.estimate[:, None]
+        errors = problem.replicate_errors(self._seed, self._count_drawn)
         with np.errstate(divide="ignore", invalid="ignore"):
             t = np.where(
                 (errors == 0) & (np.abs(misses) <= self._rounding[:, None]), 0.0, misses / errors

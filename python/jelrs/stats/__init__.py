@@ -2,20 +2,40 @@
 
 from ._base import Statistic
 from ._dependence import Covariance, Pearson
-from ._diagnostics import AUC
+from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity
 from ._moments import Kurtosis, Mean, MeanDifference, Skewness, Std, Variance
+from ._quantiles import (
+    IQR,
+    Median,
+    Quantile,
+    QuantileDifference,
+    QuantileRange,
+    SmoothCDF,
+    SmoothQuantile,
+)
 from ._time_series import Autocorrelation, Autoregression
 
 __all__ = [
     "AUC",
+    "IQR",
+    "ROC",
+    "VUS",
     "Autocorrelation",
     "Autoregression",
     "Covariance",
     "Kurtosis",
     "Mean",
     "MeanDifference",
+    "Median",
+    "PartialAUC",
     "Pearson",
+    "Quantile",
+    "QuantileDifference",
+    "QuantileRange",
+    "SensitivitySpecificity",
     "Skewness",
+    "SmoothCDF",
+    "SmoothQuantile",
     "Statistic",
     "Std",
     "Variance",

@@ -47,8 +47,11 @@ class Statistic:
     @functools.cached_property
     def _title(self) -> str:
         """The constructor call, with functions by name and long grids cut short."""
-        fields: Any = getattr(self, "__dataclass_fields__", ())
-        return f"{type(self).__name__}({', '.join(f'{name}={_brief(getattr(self, name))}' for name in fields)})"
+        fields = getattr(self, "__dataclass_fields__", {}).values()
+        shown = (
+            f"{field.name}={_brief(getattr(self, field.name))}" for field in fields if field.repr
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     @property
     def _kernel(self) -> str:

@@ -1,11 +1,16 @@
 """Diagnostic accuracy. A higher score points to disease; the direction is never guessed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from .._types import Floats
+from .. import _options
+from .._findings import Findings
+from .._types import Floats, Shape
 from ._base import Arrays, Statistic
+from ._smoothed import Smoothed, probability_range
 
 
 class _CasesAndControls(Statistic):
@@ -39,3 +44,117 @@ class AUC(_CasesAndControls):
     """
 
     _takes_weights = True
+
+
+@dataclass(frozen=True)
+class ROC(_CasesAndControls, Smoothed):
+    """The sensitivity of `(cases, controls)` at the false positive rate `fpr`, or at each of a list.
+
+    The curve is smoothed over the controls' ranks, since the plain jackknife is inconsistent for it.
+    `bandwidth` is on the logit of the rate, or with `scale="linear"` on the rate itself. For tied
+    scores the target is the ROC polygon. A grid's intervals hold point by point, not as a band.
+    """
+
+    fpr: float | Sequence[float]
+    bandwidth: float | None = None
+    scale: Literal["logit", "linear"] = "logit"
+
+    _points_field = "fpr"
+    _is_grid = True
+
+    def __post_init__(self) -> None:
+        rates = self._set_points("fpr", lambda fpr: _options.real(fpr, "fpr", 0, 1))
+        _options.one_of(self.scale, "scale", ("logit", "linear"))
+        self._set_bandwidth()
+        room = min(*rates, 1 - max(rates))
+        if self.scale == "linear" and (self.bandwidth or 0) > room * (1 + 1e-12):
+            raise ValueError(
+                f"a linear `bandwidth` may be at most min(fpr, 1 - fpr), which is {room:g}"
+            )
+
+    def _joint_caveat(self, findings: Findings) -> str | None:
+        order = np.argsort(np.ravel(self.fpr))
+        rates = np.ravel(self.fpr)[order]
+        gaps = np.diff(rates if self.scale == "linear" else np.log(rates / (1 - rates)))
+        widths = findings.extras["bandwidth"].reshape(-1, len(rates))[:, order]
+        if not (gaps < np.maximum(widths[:, 1:], widths[:, :-1])).any():
+            return None
+        return (
+            "neighbouring `fpr` points are closer than their bandwidth, so joint tests and regions "
+            "reject too often: use fewer points, further apart"
+        )
+
+
+@dataclass(frozen=True)
+class PartialAUC(_CasesAndControls):
+    """The area under the empirical ROC curve of `(cases, controls)` for `fpr=(low, high)`.
+
+    `normalize=True` divides by high - low, which gives the mean sensitivity over the range. That is
+    not McClish's rescaling, which scikit-learn's `max_fpr` returns.
+    """
+
+    fpr: tuple[float, float]
+    normalize: bool = False
+
+    def __post_init__(self) -> None:
+        self._set("fpr", probability_range(self.fpr, "fpr", closed="low high"))
+        self._set("normalize", _options.flag(self.normalize, "normalize"))
+
+    @property
+    def _bounds(self) -> tuple[float, float]:  # type: ignore[override]
+        return 0.0, 1.0 if self.normalize else self.fpr[1] - self.fpr[0]
+
+
+@dataclass(frozen=True)
+class VUS(Statistic):
+    """The volume under the ROC surface of `(low, middle, high)`: P(low < middle < high).
+
+    The samples come in order of rising expected score. Ties are shared out, and chance is 1/6.
+    """
+
+    _arguments = ("low", "middle", "high")
+    _independent = True
+    _accepts_infinity = _arguments
+    _bounds = (0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class SensitivitySpecificity(Statistic):
+    """Both rates of the test score >= `cutoff`, when disease is verified for only some rows.
+
+    The data are `(score, disease)` or `(score, disease, X)`, with `disease` 1, 0, or NaN where it
+    was not verified. Verification may depend on `score` and `X` but, given those, not on disease.
+
+    Parameters
+    ----------
+    method
+        "dr" (doubly robust) needs a right logistic model of either disease or verification. "ipw"
+        needs that of verification. "msi" (mean score) and "fi" (full imputation) need that of disease.
+    known_probability
+        Whether a last array, `probability`, gives each row's design probability of verification.
+    """
+
+    cutoff: float
+    method: Literal["dr", "ipw", "msi", "fi"] = "dr"
+    known_probability: bool = False
+
+    _matrices = ("X",)
+    _optional = ("X",)
+    _keeps_nan = ("disease",)
+    _bounds = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        self._set("cutoff", _options.real(self.cutoff, "cutoff"))
+        self._set("known_probability", _options.flag(self.known_probability, "known_probability"))
+        _options.one_of(self.method, "method", ("dr", "ipw", "msi", "fi"))
+        if self.known_probability and self.method in ("msi", "fi"):
+            raise ValueError(
+                f'the method {self.method!r} has no use for `known_probability`: use "dr" or "ipw"'
+            )
+
+    @property
+    def _arguments(self) -> tuple[str, ...]:
+        return ("score", "disease", "X") + ("probability",) * self.known_probability
+
+    def _shape(self, arrays: Arrays) -> Shape:
+        return (2,)

@@ -11,7 +11,12 @@ import numpy as np
 from .. import stats
 from ._base import Statistic
 
-_NUMPY = ((np.mean, stats.Mean()), (np.var, stats.Variance(0)), (np.std, stats.Std(0)))
+_NUMPY = (
+    (np.mean, stats.Mean()),
+    (np.var, stats.Variance(0)),
+    (np.std, stats.Std(0)),
+    (np.median, stats.Median()),
+)
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 use super::{Fields, Found};
 use crate::kernels::statistics::time_series::Lagged;
-use crate::kernels::statistics::{dependence, diagnostics, means, moments};
+use crate::kernels::statistics::{dependence, means, moments};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
@@ -13,7 +13,7 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
         "Kurtosis" => Box::new(moments::Kurtosis),
         "Covariance" => Box::new(dependence::Covariance { ddof: fields.get("ddof")? }),
         "Pearson" => Box::new(dependence::Pearson),
-        "AUC" => Box::new(diagnostics::Auc),
+
         "Autocorrelation" => Box::new(Lagged::Autocorrelation { lags: fields.list("lag")? }),
         "Autoregression" => Box::new(Lagged::Autoregression { order: fields.get("order")? }),
         _ => return Ok(None),

@@ -2,6 +2,8 @@
 
 mod basic;
 
+mod smoothed;
+
 use std::sync::Arc;
 
 use pyo3::exceptions::PyTypeError;
@@ -15,7 +17,7 @@ use crate::kernels::statistics::{Statistic, UserFunction};
 /// The kernel for a class name, or `None` if that belongs to another group.
 type Found = PyResult<Option<Box<dyn Statistic>>>;
 
-const GROUPS: &[fn(&str, &Fields) -> Found] = &[basic::kernel];
+const GROUPS: &[fn(&str, &Fields) -> Found] = &[basic::kernel, smoothed::kernel];
 
 /// A statistic's attributes. Its Python class has checked them.
 struct Fields<'a, 'py>(&'a Bound<'py, PyAny>);

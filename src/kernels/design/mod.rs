@@ -24,6 +24,8 @@ pub struct Design {
     pub weights: Option<Vec<f64>>,
     pub units: Units,
     pub pools: Pools,
+    /// For each row, whether it is missing and stands in at weight zero. Empty if none is.
+    pub muted: Vec<bool>,
 }
 
 #[derive(Clone)]
@@ -91,7 +93,13 @@ pub struct Remainder {
 impl Design {
     /// Independent samples of single, unweighted rows.
     pub fn plain(sizes: Vec<usize>) -> Self {
-        Self { pools: Pools::samples(sizes.clone()), sizes, weights: None, units: Units::Rows }
+        Self {
+            pools: Pools::samples(sizes.clone()),
+            sizes,
+            weights: None,
+            units: Units::Rows,
+            muted: Vec::new(),
+        }
     }
 
     pub fn row_count(&self) -> usize {
@@ -226,13 +234,17 @@ impl Design {
         }
         let keep_weights = |all: &Vec<f64>| kept_rows(0..kept.len()).map(|row| all[row]).collect();
         let weights = self.weights.as_ref().map(keep_weights);
-        Ok((Self { sizes, weights, units, pools }, former))
+        Ok((Self { sizes, weights, units, pools, muted: Vec::new() }, former))
     }
 
     fn muting(&self, kept: &[bool]) -> Self {
         let all = self.all_rows();
         let weight = |(row, &kept)| if kept { all.weight(row) } else { 0.0 };
-        Self { weights: Some(kept.iter().enumerate().map(weight).collect()), ..self.clone() }
+        Self {
+            weights: Some(kept.iter().enumerate().map(weight).collect()),
+            muted: kept.iter().map(|kept| !kept).collect(),
+            ..self.clone()
+        }
     }
 
     /// For each unit, whether any of its rows has a positive weight.

@@ -34,8 +34,9 @@ impl Plan {
 }
 
 /// Fills `out` with the replicates of drawn units or blocks.
-pub fn of_rows(fit: &Fit, plan: Plan, out: &mut [f64]) -> Result<()> {
-    let (scheme, rows) = (Scheme::new(&fit.design), fit.design.row_count());
+pub fn of_rows(fit: &Fit, is_only_column: bool, plan: Plan, out: &mut [f64]) -> Result<()> {
+    let (mut scheme, rows) = (Scheme::new(&fit.design), fit.design.row_count());
+    scheme.serves_one_column = is_only_column;
     let shortcut = fit.fitted.shortcut(&scheme);
     let cost_each = if shortcut.is_some() { rows / 2 } else { 2 * rows * fit.estimate.len() };
     plan.fill(out, cost_each, |counts, stream, values| match &shortcut {

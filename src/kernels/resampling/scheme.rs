@@ -7,6 +7,8 @@ use crate::kernels::design::{Design, Members, Pools, Rows, Units};
 
 pub struct Scheme<'a> {
     pub design: &'a Design,
+    /// Whether no other column must be given the same rows.
+    pub serves_one_column: bool,
     members: Option<Members>,
     samplers: Vec<Uniform>,
     /// Of stationary blocks.
@@ -34,6 +36,7 @@ impl<'a> Scheme<'a> {
         let rescale = |row| design.all_rows().weight(row) * pools.boost(design.pool_of_row(row));
         Self {
             design,
+            serves_one_column: false,
             members: pools.members(),
             samplers: pools.sizes.iter().map(|&size| Uniform::below(size)).collect(),
             lengths,
@@ -174,7 +177,7 @@ impl<'a> Scheme<'a> {
             ..design.pools.clone()
         };
         let weights = self.weights_of(&rows);
-        Resample { rows, design: Design { sizes, weights, units, pools } }
+        Resample { rows, design: Design { sizes, weights, units, pools, muted: Vec::new() } }
     }
 
     fn weights_of(&self, rows: &[u32]) -> Option<Vec<f64>> {

@@ -1,6 +1,6 @@
 //! Random integers that depend on the seed and the replicate alone.
 //!
-//! Only integer arithmetic is used, so every processor draws the same rows.
+//! Indices take only integer arithmetic, so every processor draws the same rows.
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
@@ -23,6 +23,35 @@ impl Stream {
     #[inline]
     pub fn word(&mut self) -> u64 {
         self.0.next_u64()
+    }
+
+    /// For shapes of at least 1.
+    pub fn beta(&mut self, a: f64, b: f64) -> f64 {
+        let first = self.gamma(a);
+        first / (first + self.gamma(b))
+    }
+
+    /// Marsaglia and Tsang's method, with libm's logarithm, which is the same on every platform.
+    fn gamma(&mut self, shape: f64) -> f64 {
+        let mode = shape - 1.0 / 3.0;
+        loop {
+            let z = self.normal();
+            let cube = (1.0 + z / (9.0 * mode).sqrt()).powi(3);
+            if cube > 0.0
+                && libm::log(self.share()) < z * z / 2.0 + mode * (1.0 - cube + libm::log(cube))
+            {
+                return mode * cube;
+            }
+        }
+    }
+
+    fn normal(&mut self) -> f64 {
+        (-2.0 * libm::log(self.share())).sqrt() * libm::cos(std::f64::consts::TAU * self.share())
+    }
+
+    /// Uniform in (0, 1).
+    fn share(&mut self) -> f64 {
+        ((self.word() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
     }
 }
 

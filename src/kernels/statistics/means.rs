@@ -30,6 +30,14 @@ impl Statistic for Means {
     }
 }
 
+/// `Fitted::deletions` for the mean of one term for each row. Returns that mean.
+pub fn deletions_of_mean(terms: &[f64], design: &Design, out: &mut [f64]) -> Result<f64> {
+    let (fitted, mut mean) = (Means.prepare(vec![super::Array::vector(terms)], design)?, [0.0]);
+    fitted.estimate(design.all_rows(), &mut mean)?;
+    fitted.deletions(design, &mean, out)?;
+    Ok(mean[0])
+}
+
 struct Samples<'a>(Vec<Sample<'a>>);
 
 struct Sample<'a> {

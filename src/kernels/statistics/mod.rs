@@ -3,9 +3,13 @@
 mod change;
 pub mod dependence;
 pub mod diagnostics;
+mod grid;
 pub mod means;
 pub mod moments;
+mod order_statistics;
 mod power_sums;
+pub mod quantiles;
+pub mod smooth_step;
 pub mod time_series;
 mod window;
 
@@ -54,13 +58,13 @@ pub trait UserFunction: Send + Sync {
 }
 
 /// What a fit has to say beside its numbers.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Remarks {
     /// Warnings for the user.
     pub notes: Vec<String>,
     /// Components that have no answer, though others do. Their numbers are NaN.
     pub refusals: Vec<(usize, Refusal)>,
-    /// By-products that the statistic's Python class makes members of the result. Not for batches.
+    /// By-products that the statistic's Python class makes members of the result.
     pub extras: Vec<(&'static str, Vec<f64>)>,
 }
 

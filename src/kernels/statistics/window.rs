@@ -19,6 +19,32 @@ impl Window<'_> {
         sides.into_iter().filter(|&(_, count)| count > 0.0).collect()
     }
 
+    /// The sum of two windows of one sample.
+    pub fn plus(&self, other: &Self) -> Self {
+        let start = self.start.min(other.start);
+        let end = (self.start + self.values.len()).max(other.start + other.values.len());
+        let values = (start..end).map(|place| self.at(place) + other.at(place)).collect();
+        Self {
+            order: self.order,
+            start,
+            before: self.before + other.before,
+            values,
+            after: self.after + other.after,
+        }
+    }
+
+    #[inline]
+    fn at(&self, place: usize) -> f64 {
+        let outside = if place < self.start { self.before } else { self.after };
+        self.values.get(place.wrapping_sub(self.start)).copied().unwrap_or(outside)
+    }
+
+    pub fn in_row_order(self) -> Vec<f64> {
+        let mut values = vec![0.0; self.order.len()];
+        Self::expand(&[self], &mut values);
+        values
+    }
+
     /// Writes the windows of all samples out, in row order.
     pub fn expand(windows: &[Self], mut out: &mut [f64]) {
         for window in windows {

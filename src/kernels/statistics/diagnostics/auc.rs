@@ -3,14 +3,12 @@
 //! A row's *placement* is the share of the other sample that it is correctly ordered with, ties
 //! counting one half. The AUC is the mean placement of either sample, and is linear in each.
 
-use std::ops::Range;
-
-use super::power_sums::DOMINANT;
-use super::{Data, Fitted, Noise, Statistic, arguments, refit_deletion};
+use super::pooled::Pooled;
 use crate::kernels::design::{Design, Remainder, Rows, Units};
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::simd;
-use crate::kernels::sort::Sorted;
+use crate::kernels::statistics::power_sums::DOMINANT;
+use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, refit_deletion};
 
 /// P(case > control) + P(case = control) / 2.
 pub struct Auc;
@@ -21,13 +19,13 @@ impl Statistic for Auc {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let [cases, controls] = arguments(data);
-        Ok(Box::new(Scores { sorted: Sorted::new(&[&cases, &controls])?, cases: cases.len() }))
+        let pooled = Pooled::new(data)?;
+        Ok(Box::new(Scores { cases: pooled.starts[1], pooled }))
     }
 }
 
 struct Scores {
-    sorted: Sorted,
+    pooled: Pooled<2>,
     cases: usize,
 }
 
@@ -35,48 +33,7 @@ impl Scores {
     /// 0 for a case and 1 for a control.
     #[inline(always)]
     fn class(&self, row: usize) -> usize {
-        usize::from(row >= self.cases)
-    }
-
-    /// The run of equal scores that begins at `start`.
-    #[inline(always)]
-    fn ties_from(&self, start: usize) -> Range<usize> {
-        let values = &self.sorted.values;
-        start..start + 1 + values[start + 1..].iter().take_while(|&&v| v == values[start]).count()
-    }
-
-    /// Calls `visit(row, masses, below)` in rising order of score, and returns the total masses.
-    /// `masses` is the row's mass as (case, control), and `below` that of all lower scores and half
-    /// of the equal ones.
-    #[inline(always)]
-    fn sweep(
-        &self,
-        mass: impl Fn(usize) -> f64,
-        mut visit: impl FnMut(usize, [f64; 2], [f64; 2]),
-    ) -> [f64; 2] {
-        let masses = |row: u32| {
-            // A mask and not a branch, since the classes alternate at random.
-            let mass = mass(row as usize);
-            let as_case =
-                f64::from_bits(mass.to_bits() & (self.class(row as usize) as u64).wrapping_sub(1));
-            [as_case, mass - as_case]
-        };
-        let Sorted { values, rows } = &self.sorted;
-        let (mut below, mut start) = ([0.0; 2], 0);
-        while start < rows.len() {
-            if values.get(start + 1) != Some(&values[start]) {
-                let own = masses(rows[start]);
-                visit(rows[start] as usize, own, below);
-                (below, start) = (simd::add(below, own), start + 1);
-                continue;
-            }
-            let tied = &rows[self.ties_from(start)];
-            let together = tied.iter().fold([0.0; 2], |sum, &row| simd::add(sum, masses(row)));
-            let middle = simd::add(below, together.map(|mass| mass / 2.0));
-            tied.iter().for_each(|&row| visit(row as usize, masses(row), middle));
-            (below, start) = (simd::add(below, together), start + tied.len());
-        }
-        below
+        self.pooled.sample_of(row)
     }
 
     /// For each row, the sum over the other sample's rows of the same label of their weight times
@@ -89,10 +46,9 @@ impl Scores {
         auc: f64,
     ) -> Vec<f64> {
         let mut totals = vec![[0.0; 2]; labels];
-        let mut excess = vec![0.0; self.sorted.rows.len()];
-        let mut start = 0;
-        while start < excess.len() {
-            let tied = self.sorted.rows[self.ties_from(start)].iter().map(|&row| row as usize);
+        let mut excess = vec![0.0; self.pooled.row_count()];
+        self.pooled.for_each_score(|tied| {
+            let tied = tied.iter().map(|&row| row as usize);
             let add_half = |totals: &mut [[f64; 2]]| {
                 tied.clone()
                     .for_each(|row| totals[label(row)][self.class(row)] += rows.weight(row) / 2.0);
@@ -100,8 +56,7 @@ impl Scores {
             add_half(&mut totals);
             tied.clone().for_each(|row| excess[row] = totals[label(row)][1 - self.class(row)]);
             add_half(&mut totals);
-            start += tied.len();
-        }
+        });
         for (row, below) in excess.iter_mut().enumerate() {
             let [cases, controls] = totals[label(row)];
             *below = if row < self.cases {
@@ -149,13 +104,11 @@ impl Scores {
 impl Fitted for Scores {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let mut ordered = 0.0;
-        let mut tally =
-            |_, [case, _]: [f64; 2], [_, controls]: [f64; 2]| ordered += case * controls;
-        let [cases, controls] = match (rows.counts, rows.weights) {
-            (None, None) => self.sweep(|_| 1.0, &mut tally),
-            (Some(counts), None) => self.sweep(|row| counts[row].into(), &mut tally),
-            _ => self.sweep(|row| rows.mass(row), &mut tally),
-        };
+        let [cases, controls] = self.pooled.sweep(
+            rows,
+            #[inline(always)]
+            |_, at, below| ordered += at[0] * (below[1] + at[1] / 2.0),
+        );
         if cases == 0.0 || controls == 0.0 {
             let sample = if cases == 0.0 { "cases" } else { "controls" };
             return refuse(
@@ -170,8 +123,15 @@ impl Fitted for Scores {
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
         let (auc, gain) = (estimate[0], design.gain());
         if design.is_plain() {
-            let [cases, controls] =
-                self.sweep(|_| 1.0, |row, _, below| out[row] = below[1 - self.class(row)]);
+            let [cases, controls] = self.pooled.sweep(
+                Rows::default(),
+                #[inline(always)]
+                |rows, at, below| {
+                    let others = [below[1] + at[1] / 2.0, below[0] + at[0] / 2.0];
+                    rows.iter()
+                        .for_each(|&row| out[row as usize] = others[self.class(row as usize)]);
+                },
+            );
             let (of_cases, of_controls) = out.split_at_mut(self.cases);
             let (case_factor, control_factor) = (gain / (cases - 1.0), gain / (controls - 1.0));
             simd::update(
@@ -190,7 +150,7 @@ impl Fitted for Scores {
         }
         let rows = design.all_rows();
         let excess = self.excess_within(|_| 0, 1, rows, auc);
-        let totals = self.sweep(|row| rows.weight(row), |_, _, _| ());
+        let totals = self.pooled.sweep(rows, |_, _, _| ());
         let interactions = match &design.units {
             Units::Clusters { of_row, .. } => self.interactions(design, of_row, auc),
             _ => Vec::new(),

@@ -1,0 +1,395 @@
+//! Sensitivity and specificity when disease is verified for only some rows.
+//!
+//! Two logistic models may be fitted: of disease, on the verified rows, and of verification. A
+//! deletion is defined as one Newton step from the full solution on the stacked equations, which
+//! survives a deletion that would separate the data.
+
+use std::borrow::Cow;
+
+use nalgebra::{DMatrix, DVector};
+
+use super::logistic::{Failure, Logistic, Predictors, decompose, dot};
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic};
+
+const SMALL_PROBABILITY: f64 = 0.02;
+const DISEASE: usize = 0;
+const VERIFICATION: usize = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    DoublyRobust,
+    InverseProbability,
+    MeanScore,
+    FullImputation,
+}
+
+#[derive(Clone, Copy)]
+pub struct SensitivitySpecificity {
+    pub cutoff: f64,
+    pub method: Method,
+    /// Whether the last argument holds each row's probability of verification.
+    pub known_probability: bool,
+}
+
+impl Statistic for SensitivitySpecificity {
+    fn minimum_rows(&self) -> usize {
+        4
+    }
+
+    fn fixed_cost(&self) -> usize {
+        20_000
+    }
+
+    fn prepare<'a>(&self, mut data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let known = self.known_probability.then(|| data.pop()).flatten().map(|array| array.values);
+        let disease = data.remove(1).values;
+        if let Some(row) = disease.iter().position(|&d| d != 0.0 && d != 1.0 && !d.is_nan()) {
+            return refuse(
+                "invalid",
+                format!(
+                    "`disease` must be 1, 0, or NaN where it was not verified, not {}",
+                    disease[row]
+                ),
+            );
+        }
+        if [0.0, 1.0].iter().any(|&class| disease.iter().filter(|&&d| d == class).count() < 2) {
+            return refuse(
+                "too_few_rows",
+                "`disease` needs at least 2 verified rows in each class",
+            );
+        }
+        if known.iter().flat_map(|known| known.iter()).any(|&p| p <= 0.0 || p > 1.0) {
+            return refuse(
+                "invalid",
+                "each known `probability` of verification must lie in (0, 1]",
+            );
+        }
+        let is_positive: Vec<bool> =
+            data[0].values.iter().map(|&score| score >= self.cutoff).collect();
+        if is_positive.iter().all(|&positive| positive == is_positive[0]) {
+            return refuse("no_variation", "no `score` lies on one side of the `cutoff`");
+        }
+        let predictors =
+            Predictors::new(&data.iter().flat_map(|array| array.columns()).collect::<Vec<_>>());
+        let study = Study { method: self.method, disease, is_positive, known, predictors };
+        let full = study.fit(Rows::default(), None)?;
+        let terms = (0..study.disease.len()).map(|row| study.terms(row, &full)).collect();
+        Ok(Box::new(Verified { study, full, terms }))
+    }
+}
+
+struct Study<'a> {
+    method: Method,
+    disease: Cow<'a, [f64]>,
+    is_positive: Vec<bool>,
+    known: Option<Cow<'a, [f64]>>,
+    predictors: Predictors,
+}
+
+struct Models {
+    /// Of disease and of verification.
+    fits: [Option<Logistic>; 2],
+    is_complete: bool,
+}
+
+/// One row's share of the equations.
+#[derive(Clone, Copy)]
+struct Terms {
+    /// Its weight as a case and as a control.
+    weights: [f64; 2],
+    /// By model: the fitted probability, and each weight's derivative in the linear predictor.
+    fitted: [f64; 2],
+    slopes: [[f64; 2]; 2],
+}
+
+impl Study<'_> {
+    /// A row's response in a model, and whether it enters that model.
+    fn observation(&self, model: usize, row: usize) -> (f64, f64) {
+        let verified = f64::from(!self.disease[row].is_nan());
+        if model == DISEASE {
+            (f64::from(self.disease[row] == 1.0), verified)
+        } else {
+            (verified, 1.0)
+        }
+    }
+
+    fn fit(&self, rows: Rows, start: Option<&Models>) -> Result<Models> {
+        let is_complete = (0..self.disease.len())
+            .all(|row| rows.count(row) == 0.0 || !self.disease[row].is_nan());
+        let weighs = matches!(self.method, Method::DoublyRobust | Method::InverseProbability);
+        let wanted = [self.method != Method::InverseProbability, weighs && self.known.is_none()];
+        let fit = |model: usize| {
+            if is_complete || !wanted[model] {
+                return Ok(None);
+            }
+            let start = start
+                .and_then(|models| models.fits[model].as_ref())
+                .map(|fit| fit.coefficients.clone());
+            let observation = |row| {
+                let (response, enters) = self.observation(model, row);
+                (response, enters * rows.count(row))
+            };
+            match self
+                .predictors
+                .fit(start.unwrap_or_else(|| DVector::zeros(self.predictors.width)), observation)?
+            {
+                Ok(fit) => Ok(Some(fit)),
+                Err(Failure::Collinear) => {
+                    refuse("collinear", "`score` and the columns of `X` are constant or collinear")
+                }
+                Err(Failure::Separated) => separated(model),
+            }
+        };
+        Ok(Models { fits: [fit(DISEASE)?, fit(VERIFICATION)?], is_complete })
+    }
+
+    fn terms(&self, row: usize, models: &Models) -> Terms {
+        let (diseased, verified) = self.observation(DISEASE, row);
+        let probability = |model: usize| {
+            models.fits[model]
+                .as_ref()
+                .map(|fit| self.predictors.probability(row, &fit.coefficients))
+        };
+        let rho = probability(DISEASE);
+        let known = self.known.as_ref().filter(|_| !models.is_complete).map(|known| known[row]);
+        let pi = probability(VERIFICATION).or(known).unwrap_or(1.0);
+        let ignores_outcome = self.method == Method::FullImputation && !models.is_complete;
+        let trust = if ignores_outcome || verified == 0.0 { 0.0 } else { 1.0 / pi };
+        let (seen, imputed) =
+            ([diseased, 1.0 - diseased], rho.map_or([0.0; 2], |rho| [rho, 1.0 - rho]));
+        let curvature = (1.0 - trust) * imputed[0] * imputed[1];
+        Terms {
+            weights: [0, 1].map(|k| trust * seen[k] + (1.0 - trust) * imputed[k]),
+            fitted: [imputed[0], pi],
+            slopes: [
+                [curvature, -curvature],
+                [0, 1].map(|k| -trust * (1.0 - pi) * (seen[k] - imputed[k])),
+            ],
+        }
+    }
+
+    /// Whether the test is right, were the row a case and were it a control.
+    fn hits(&self, row: usize) -> [f64; 2] {
+        [self.is_positive[row], !self.is_positive[row]].map(f64::from)
+    }
+
+    fn rates(
+        &self,
+        rows: Rows,
+        terms: impl Fn(usize) -> Terms,
+        out: &mut [f64],
+    ) -> Result<[f64; 2]> {
+        let (mut hits, mut totals) = ([0.0; 2], [0.0; 2]);
+        for row in (0..self.disease.len()).filter(|&row| rows.count(row) > 0.0) {
+            for (k, weight) in terms(row).weights.into_iter().enumerate() {
+                totals[k] += rows.count(row) * weight;
+                hits[k] += rows.count(row) * weight * self.hits(row)[k];
+            }
+        }
+        (0..2).for_each(|k| out[k] = hits[k] / totals[k]);
+        if totals[0] > 0.0 && totals[1] > 0.0 { Ok(totals) } else { no_weight() }
+    }
+}
+
+fn no_weight<T>() -> Result<T> {
+    refuse(
+        "undefined",
+        "the weights of the cases or of the controls do not sum to a positive number",
+    )
+}
+
+fn separated<T>(model: usize) -> Result<T> {
+    let message = match model {
+        DISEASE => {
+            "the disease model has no finite fit (separation): `score` and `X` order the verified rows perfectly"
+        }
+        _ => {
+            "the verification model has no finite fit (separation). If the design fixed who was verified, use `known_probability`"
+        }
+    };
+    refuse("not_converged", message)
+}
+
+struct Verified<'a> {
+    study: Study<'a>,
+    full: Models,
+    terms: Vec<Terms>,
+}
+
+/// A fitted model, and the derivative of each rate's equation in its coefficients.
+struct Linearized<'a> {
+    model: usize,
+    information: &'a DMatrix<f64>,
+    inverse: DMatrix<f64>,
+    gradients: [DVector<f64>; 2],
+}
+
+impl Verified<'_> {
+    fn misses(&self, row: usize, estimate: &[f64]) -> [f64; 2] {
+        [0, 1].map(|k| self.study.hits(row)[k] - estimate[k])
+    }
+
+    fn linearize(&self, estimate: &[f64]) -> Result<Vec<Linearized<'_>>> {
+        let predictors = &self.study.predictors;
+        let linearize = |(model, fit): (usize, &'_ Logistic)| {
+            let mut gradients = [0, 1].map(|_| DVector::zeros(predictors.width));
+            for (row, terms) in self.terms.iter().enumerate() {
+                for (k, gradient) in gradients.iter_mut().enumerate() {
+                    let factor = self.misses(row, estimate)[k] * terms.slopes[model][k];
+                    gradient
+                        .iter_mut()
+                        .zip(predictors.row(row))
+                        .for_each(|(sum, z)| *sum += factor * z);
+                }
+            }
+            let inverse = decompose(fit.information.clone())
+                .map_or_else(|| separated(model), |c| Ok(c.inverse()))?;
+            Ok((model, inverse, gradients))
+        };
+        let fits = self
+            .full
+            .fits
+            .iter()
+            .enumerate()
+            .filter_map(|(model, fit)| Some((model, fit.as_ref()?)));
+        fits.map(|fit| {
+            linearize(fit).map(|(model, inverse, gradients)| Linearized {
+                model,
+                information: &fit.1.information,
+                inverse,
+                gradients,
+            })
+        })
+        .collect()
+    }
+
+    /// What the models' steps add to each rate's equation when one row goes, by a rank-one update.
+    fn row_pull(
+        &self,
+        linear: &Linearized,
+        row: usize,
+        estimate: &[f64],
+        direction: &mut Vec<f64>,
+    ) -> Result<[f64; 2]> {
+        let (model, z, terms) = (linear.model, self.study.predictors.row(row), self.terms[row]);
+        let ((response, enters), fitted) =
+            (self.study.observation(model, row), terms.fitted[model]);
+        direction.clear();
+        direction.extend(linear.inverse.as_slice().chunks(z.len()).map(|column| dot(column, z)));
+        let reach = dot(direction, z);
+        let slack = 1.0 - enters * fitted * (1.0 - fitted) * reach;
+        if slack < 1e-10 {
+            return separated(model);
+        }
+        let own = |k: usize| self.misses(row, estimate)[k] * terms.slopes[model][k] * reach;
+        Ok([0, 1].map(|k| {
+            -(dot(linear.gradients[k].as_slice(), direction) - own(k))
+                * enters
+                * (response - fitted)
+                / slack
+        }))
+    }
+
+    /// The same for any unit, from what it takes out of the model's sums and gradients.
+    fn unit_pull(&self, linear: &Linearized, change: &[f64]) -> Result<[f64; 2]> {
+        let width = self.study.predictors.width;
+        let (score, information) = self.study.predictors.unpack(change);
+        let step = decompose(linear.information + information)
+            .map_or_else(|| separated(linear.model), |c| Ok(c.solve(&score)))?;
+        Ok([0, 1].map(|k| {
+            linear.gradients[k].dot(&step)
+                + dot(&change[width * (width + 1 + k)..], step.as_slice())
+        }))
+    }
+}
+
+impl Fitted for Verified<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        if rows.counts.is_none() {
+            return self.study.rates(rows, |row| self.terms[row], out).map(drop);
+        }
+        let models = self.study.fit(rows, Some(&self.full))?;
+        self.study.rates(rows, |row| self.study.terms(row, &models), out).map(drop)
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        let totals = self.study.rates(Rows::default(), |row| self.terms[row], &mut [0.0; 2])?;
+        let (models, predictors, gain) =
+            (self.linearize(estimate)?, &self.study.predictors, design.gain());
+        let finish = |weights: [f64; 2], equations: [f64; 2], values: &mut [f64]| {
+            (0..2).for_each(|k| values[k] = -gain * equations[k] / (totals[k] + weights[k]));
+            if (0..2).all(|k| totals[k] + weights[k] > 1e-10 * totals[k]) {
+                Ok(())
+            } else {
+                no_weight()
+            }
+        };
+        let add = crate::kernels::simd::add;
+        if design.is_plain() {
+            design.for_each_unit(
+                out,
+                20 + 2 * predictors.width.pow(2),
+                1,
+                |direction, row, values| {
+                    let (weights, misses) =
+                        (self.terms[row].weights.map(|weight| -weight), self.misses(row, estimate));
+                    let mut equations = [0, 1].map(|k| weights[k] * misses[k]);
+                    for linear in &models {
+                        equations =
+                            add(equations, self.row_pull(linear, row, estimate, direction)?);
+                    }
+                    finish(weights, equations, values)
+                },
+            )?;
+            return Ok(Noise::direct(1.0));
+        }
+        // The weights and the equations, then for each model its sums and its two gradients.
+        let (width, length) = (predictors.width, predictors.width * (predictors.width + 3));
+        let add_terms = |row: usize, copies: f64, _: f64, sums: &mut [f64]| {
+            let (terms, misses) = (self.terms[row], self.misses(row, estimate));
+            for k in 0..2 {
+                sums[k] += copies * terms.weights[k];
+                sums[2 + k] += copies * terms.weights[k] * misses[k];
+            }
+            for (&Linearized { model, .. }, sums) in models.iter().zip(sums[4..].chunks_mut(length))
+            {
+                let (response, enters) = self.study.observation(model, row);
+                predictors.add_terms(row, response, terms.fitted[model], copies * enters, sums);
+                for (k, gradient) in sums[width * (width + 1)..].chunks_mut(width).enumerate() {
+                    let factor = copies * misses[k] * terms.slopes[model][k];
+                    gradient
+                        .iter_mut()
+                        .zip(predictors.row(row))
+                        .for_each(|(sum, z)| *sum += factor * z);
+                }
+            }
+        };
+        design.for_each_change(
+            4 + models.len() * length,
+            add_terms,
+            out,
+            |_, change, values| {
+                let mut equations = [change[2], change[3]];
+                for (linear, change) in models.iter().zip(change[4..].chunks(length)) {
+                    equations = add(equations, self.unit_pull(linear, change)?);
+                }
+                finish([change[0], change[1]], equations, values)
+            },
+        )?;
+        Ok(Noise::direct((design.row_count() as f64).sqrt()))
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        let mut verified =
+            self.terms.iter().zip(self.study.disease.iter()).filter(|(_, d)| !d.is_nan());
+        let is_fragile = verified.any(|(terms, _)| terms.fitted[VERIFICATION] < SMALL_PROBABILITY);
+        let note = || {
+            format!(
+                "a verified row had a probability of verification below {SMALL_PROBABILITY}, so its weight dominates"
+            )
+        };
+        Remarks { notes: Vec::from_iter(is_fragile.then(note)), ..Remarks::default() }
+    }
+}

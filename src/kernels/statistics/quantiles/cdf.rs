@@ -1,0 +1,137 @@
+//! The mean of K((at - x) / h), whose pseudo-values are those terms.
+
+use std::sync::Arc;
+
+use super::steps::Steps;
+use super::{quantile, sort_varying};
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::simd;
+use crate::kernels::smoothing::Kernel;
+use crate::kernels::sort::Sorted;
+use crate::kernels::statistics::grid::{Family, Plan};
+use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window, arguments, means};
+use crate::kernels::summary::Summary;
+
+#[derive(Clone)]
+pub struct SmoothCdf {
+    pub at: Vec<f64>,
+    pub bandwidth: Option<f64>,
+    pub kernel: Kernel,
+}
+
+impl Statistic for SmoothCdf {
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let [values] = arguments(data);
+        let sorted = sort_varying(&values)?;
+        let bandwidth = self.bandwidth.unwrap_or_else(|| match design.muted.as_slice() {
+            [] => self.default_bandwidth(&sorted.values),
+            muted => {
+                let observed = sorted
+                    .values
+                    .iter()
+                    .zip(&sorted.rows)
+                    .filter(|&(_, &row)| !muted[row as usize]);
+                self.default_bandwidth(&observed.map(|(&value, _)| value).collect::<Vec<_>>())
+            }
+        });
+        let full = Masses::of(&sorted, design.all_rows());
+        let frozen = Self { bandwidth: Some(bandwidth), ..self.clone() };
+        Plan {
+            family: Sample { sorted, kernel: self.kernel, bandwidth, full },
+            points: self.at.iter().copied().map(Ok).collect(),
+            notes: Vec::new(),
+            bandwidths: vec![bandwidth; self.at.len()],
+            frozen: Box::new(move || Box::new(frozen.clone())),
+        }
+        .fit(design)
+    }
+}
+
+impl SmoothCdf {
+    fn default_bandwidth(&self, sorted: &[f64]) -> f64 {
+        let Summary { count, m2, scale, .. } =
+            Summary::of(sorted.into()).expect("the values are finite");
+        let deviation = (m2 * count / (count - 1.0)).sqrt() / scale;
+        let quartiles = (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / 1.349;
+        let spread = if quartiles > 0.0 { deviation.min(quartiles) } else { deviation };
+        0.5 * spread / count.cbrt() / self.kernel.standard_deviation()
+    }
+}
+
+struct Sample {
+    sorted: Sorted,
+    kernel: Kernel,
+    bandwidth: f64,
+    full: Option<Arc<Masses>>,
+}
+
+/// In sorted order: each row's mass, and the total mass before each place.
+struct Masses {
+    each: Vec<f64>,
+    before: Vec<f64>,
+}
+
+impl Masses {
+    fn of(sorted: &Sorted, rows: Rows) -> Option<Arc<Self>> {
+        (rows.counts.is_some() || rows.weights.is_some()).then(|| {
+            let each: Vec<f64> = sorted.rows.iter().map(|&row| rows.mass(row as usize)).collect();
+            let (mut before, mut total) = (vec![0.0; each.len() + 1], 0.0);
+            for (slot, mass) in before[1..].iter_mut().zip(&each) {
+                total += mass;
+                *slot = total;
+            }
+            Arc::new(Self { each, before })
+        })
+    }
+}
+
+impl Sample {
+    fn steps(&self, at: f64) -> Steps {
+        if self.bandwidth == 0.0 {
+            return Steps {
+                first: self.sorted.values.partition_point(|&value| value <= at),
+                values: Vec::new(),
+            };
+        }
+        Steps::smooth(&self.sorted.values, self.kernel, at, 0.0, self.bandwidth)
+    }
+}
+
+impl Family for Sample {
+    type Point = f64;
+    type Tally = Option<Arc<Masses>>;
+    const FLATNESS: &str = "because `at` lies outside the data";
+
+    fn tally(&self, rows: Rows) -> Self::Tally {
+        if rows.counts.is_none() { self.full.clone() } else { Masses::of(&self.sorted, rows) }
+    }
+
+    fn value(&self, &at: &f64, masses: &Self::Tally) -> Result<f64> {
+        let (steps, count) = (self.steps(at), self.sorted.values.len());
+        let Some(masses) = masses else { return Ok(steps.sum() / count as f64) };
+        if masses.before[count] == 0.0 {
+            return refuse("too_few_rows", "no row with a positive weight remains");
+        }
+        let columns = [&steps.values, &masses.each[steps.first..][..steps.values.len()]];
+        let [inside] = simd::sums(
+            columns,
+            #[inline(always)]
+            |[step, mass]| [step * mass],
+        );
+        Ok(((masses.before[steps.first] + inside) / masses.before[count]).min(1.0))
+    }
+
+    fn windows(&self, &at: &f64, _: f64, estimate: f64) -> Result<Vec<Window<'_>>> {
+        Ok(vec![self.steps(at).into_window(&self.sorted.rows, estimate)])
+    }
+
+    fn noise(_: &Design) -> Noise {
+        Noise::direct(1.0)
+    }
+
+    fn deletions(&self, &at: &f64, design: &Design, _: f64, out: &mut [f64]) -> Option<Result<()>> {
+        let terms = self.steps(at).into_window(&self.sorted.rows, 0.0).in_row_order();
+        Some(means::deletions_of_mean(&terms, design, out).map(drop))
+    }
+}

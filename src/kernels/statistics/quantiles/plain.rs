@@ -1,0 +1,101 @@
+//! NumPy's sample quantile, which `bootstrap` resamples and `jel` tests through its equation.
+
+use super::equation::{Equations, QuantileEquation};
+use super::{interpolate, quantile, sort_varying};
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::el::equation::Likelihood;
+use crate::kernels::error::{Error, Result, contain, refuse};
+use crate::kernels::resampling::Scheme;
+use crate::kernels::sort::Sorted;
+use crate::kernels::statistics::order_statistics::Tally;
+use crate::kernels::statistics::smooth_step::{require_row_beyond, rows_beyond};
+use crate::kernels::statistics::{Data, Fitted, Remarks, Shortcut, Statistic, arguments};
+
+const FEW_BEYOND: f64 = 5.0;
+/// Below this, drawing rows is quick enough, and keeps the replicates those of a batch's column.
+const ROWS_WORTH_SKIPPING: usize = 5000;
+
+pub struct Quantile {
+    pub qs: Vec<f64>,
+    pub bandwidth: Option<f64>,
+}
+
+impl Statistic for Quantile {
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let [values] = arguments(data);
+        let sorted = sort_varying(&values)?;
+        let (mut remarks, mut equations) = (Remarks::default(), Vec::new());
+        for (component, &q) in self.qs.iter().enumerate() {
+            let checked = contain(require_row_beyond("q", q, values.len(), "observations"))?;
+            equations.push(
+                checked.is_ok().then(|| QuantileEquation::new(&sorted.values, q, self.bandwidth)),
+            );
+            match checked {
+                Err(refusal) => remarks.refusals.push((component, refusal)),
+                Ok(()) if rows_beyond(q, values.len()) < FEW_BEYOND => remarks.notes.push(format!(
+                    "fewer than {FEW_BEYOND} observations lie beyond q={q}, so the interval may be too short"
+                )),
+                Ok(()) => {}
+            }
+        }
+        if remarks.refusals.len() == equations.len() {
+            return Err(Error::Refused(Box::new(remarks.refusals.swap_remove(0).1)));
+        }
+        let bandwidths =
+            equations.iter().map(|equation| equation.map_or(f64::NAN, |e| e.bandwidth));
+        remarks.extras.push(("bandwidth", bandwidths.collect()));
+        Ok(Box::new(Sample { sorted, equations, remarks }))
+    }
+}
+
+struct Sample {
+    sorted: Sorted,
+    equations: Vec<Option<QuantileEquation>>,
+    remarks: Remarks,
+}
+
+impl Fitted for Sample {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let (values, tally) = (&self.sorted.values, Tally::new(&self.sorted.rows, rows, 0));
+        if tally.as_ref().is_some_and(|tally| tally.total() == 0) {
+            return refuse("too_few_rows", "no row remains");
+        }
+        for (equation, out) in self.equations.iter().zip(out) {
+            *out = equation.map_or(f64::NAN, |QuantileEquation { q, .. }| match &tally {
+                None => quantile(values, q),
+                Some(tally) => interpolate(q, tally.total(), |low, high| {
+                    [low, high].map(|rank| values[tally.place_of(rank)])
+                }),
+            });
+        }
+        Ok(())
+    }
+
+    /// The j-th smallest of n uniform draws has the law Beta(j, n + 1 - j), and the next one is the
+    /// smallest of the n - j above it. They index the sorted data, so no row need be drawn.
+    fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
+        let (values, count) = (&self.sorted.values, self.sorted.values.len());
+        let &[Some(QuantileEquation { q, .. })] = self.equations.as_slice() else { return None };
+        if !scheme.serves_one_column || !scheme.design.is_plain() || count < ROWS_WORTH_SKIPPING {
+            return None;
+        }
+        Some(Box::new(move |mut stream, out| {
+            out[0] = interpolate(q, count, |rank, _| {
+                let above = (count - rank - 1) as f64;
+                let low = stream.beta(rank as f64 + 1.0, above + 1.0);
+                let high =
+                    if above > 0.0 { low + (1.0 - low) * stream.beta(1.0, above) } else { low };
+                [low, high].map(|share| values[((share * count as f64) as usize).min(count - 1)])
+            });
+            true
+        }))
+    }
+
+    fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
+        Ok(Box::new(Equations { sorted: &self.sorted, design, equations: &self.equations }))
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        self.remarks.clone()
+    }
+}

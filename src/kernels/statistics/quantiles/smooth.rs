@@ -1,0 +1,128 @@
+//! Quantiles as smooth weighted means of order statistics, and differences between two of them.
+
+use super::sort_varying;
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::Result;
+use crate::kernels::sort::Sorted;
+use crate::kernels::statistics::grid::{Family, Plan};
+use crate::kernels::statistics::order_statistics::{Tally, Weighting, Weights};
+use crate::kernels::statistics::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
+use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window};
+
+const FEW_BEYOND: f64 = 10.0;
+const FEW_DISTINCT: usize = 5;
+
+pub enum Contrast {
+    /// Each q on its own.
+    None,
+    /// The second q minus the first.
+    Range,
+    /// Each q of the first sample minus that of the second.
+    Samples,
+}
+
+/// Each point is its first term minus any second.
+#[derive(Clone)]
+pub struct SmoothQuantiles(Vec<Vec<Term>>);
+
+#[derive(Clone, Copy)]
+struct Term {
+    sample: usize,
+    q: f64,
+    bandwidth: Option<f64>,
+}
+
+impl SmoothQuantiles {
+    pub fn new(qs: &[f64], bandwidth: Option<f64>, contrast: Contrast) -> Self {
+        let term = |sample, q| Term { sample, q, bandwidth };
+        Self(match contrast {
+            Contrast::None => qs.iter().map(|&q| vec![term(0, q)]).collect(),
+            Contrast::Range => vec![qs.iter().rev().map(|&q| term(0, q)).collect()],
+            Contrast::Samples => qs.iter().map(|&q| vec![term(0, q), term(1, q)]).collect(),
+        })
+    }
+}
+
+impl Statistic for SmoothQuantiles {
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let samples =
+            data.iter().map(|array| sort_varying(&array.values)).collect::<Result<Vec<_>>>()?;
+        let (mut frozen, mut notes, mut bandwidths) = (self.clone(), Vec::new(), Vec::new());
+        let mut weigh = |term: &mut Term| {
+            let values = &samples[term.sample].values;
+            let step = SmoothStep::new(term.q, term.bandwidth, Scale::Logit, values.len());
+            term.bandwidth = Some(step.bandwidth);
+            bandwidths.push(step.bandwidth);
+            require_row_beyond("q", term.q, values.len(), "observations")?;
+            notes.extend(caveat(step, values));
+            Ok((term.sample, Weights::new(step)))
+        };
+        // Every term is weighed before any refusal is passed on, so that each has its bandwidth.
+        let point = |terms: &mut Vec<Term>| {
+            terms.iter_mut().map(&mut weigh).collect::<Vec<_>>().into_iter().collect()
+        };
+        let points = frozen.0.iter_mut().map(point).collect();
+        Plan {
+            family: Samples(samples),
+            points,
+            notes,
+            bandwidths,
+            frozen: Box::new(move || Box::new(frozen.clone())),
+        }
+        .fit(design)
+    }
+}
+
+fn caveat(step: SmoothStep, sorted: &[f64]) -> Option<String> {
+    let q = step.at;
+    if rows_beyond(q, sorted.len()) < FEW_BEYOND {
+        return Some(format!(
+            "fewer than {FEW_BEYOND} observations lie beyond q={q}, so the interval may be too short"
+        ));
+    }
+    let support = step.support(sorted.len());
+    let weighted = &sorted[support.start - 1..support.end];
+    let distinct = weighted.chunk_by(|a, b| a == b).take(FEW_DISTINCT).count();
+    (distinct < FEW_DISTINCT && distinct < weighted.len()).then(|| {
+        format!("the data near q={q} are too discrete for smoothing, with ties and fewer than {FEW_DISTINCT} distinct values: use `jel` with `Quantile`")
+    })
+}
+
+struct Samples(Vec<Sorted>);
+
+impl Family for Samples {
+    type Point = Vec<(usize, Weights)>;
+    type Tally = Vec<Option<Tally>>;
+    const FLATNESS: &str =
+        "because every value near the quantile is tied (`jel` with `Quantile` handles ties)";
+
+    fn tally(&self, rows: Rows) -> Self::Tally {
+        let first_rows = [0, self.0[0].rows.len()];
+        self.0
+            .iter()
+            .zip(first_rows)
+            .map(|(sorted, first)| Tally::new(&sorted.rows, rows, first))
+            .collect()
+    }
+
+    fn value(&self, terms: &Self::Point, tallies: &Self::Tally) -> Result<f64> {
+        let signed = terms.iter().zip([1.0, -1.0]);
+        signed
+            .map(|(&(sample, ref weights), sign)| {
+                Ok(sign * weights.value(&self.0[sample].values, tallies[sample].as_ref())?)
+            })
+            .sum()
+    }
+
+    fn windows(&self, terms: &Self::Point, gain: f64, _: f64) -> Result<Vec<Window<'_>>> {
+        let signed = terms.iter().zip([gain, -gain]);
+        let windows =
+            signed.map(|(&(sample, ref weights), gain)| weights.window(&self.0[sample], gain));
+        let windows = windows.collect::<Result<Vec<_>>>()?;
+        Ok(if windows.len() > self.0.len() { vec![windows[0].plus(&windows[1])] } else { windows })
+    }
+
+    fn noise(_: &Design) -> Noise {
+        Noise { relative: 64.0 * f64::EPSILON, absolute: 0.0 }
+    }
+}
