@@ -1,7 +1,8 @@
-"""Means, the AUC, the joint test and Python callables. Peers are imported only when their row runs."""
+"""Means, the AUC, the joint test and Python callables. A row imports its own peer."""
 
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 
@@ -46,6 +47,8 @@ def mean_batch_fortran(rng):
 @row("joint test, 100,000 x 10", "statsmodels `mv_test_mean`", 4, memory=4)
 def joint_test(rng):
     from statsmodels.emplike.descriptive import DescStat
+
+    warnings.simplefilter("ignore", FutureWarning)
 
     x, null = rng.exponential(size=(100_000, 10)), np.ones(10)
     return Job(lambda: jelrs.jel(x).joint_test(null), lambda: DescStat(x).mv_test_mean(null), (x,))

@@ -43,7 +43,8 @@ def named(statistic: "Statistic", data: Any) -> dict[str, Any]:
 def check_keywords(statistic: "Statistic", array_count: int, keywords: Keywords) -> None:
     if keywords.nan_policy == "pass":
         raise ValueError(
-            f'`nan_policy="pass"` is for callables that handle NaN: for {statistic._title} use "omit"'
+            f'`nan_policy="pass"` is for callables that handle NaN: for {statistic._title} '
+            'use "omit"'
         )
     if keywords.paired is None or array_count == 1:
         return
@@ -53,7 +54,8 @@ def check_keywords(statistic: "Statistic", array_count: int, keywords: Keywords)
         )
     if statistic._independent and keywords.paired and keywords.groups is None:
         raise ValueError(
-            f"{statistic._title} takes independent samples, so `paired=True` needs `groups` that say which "
+            f"{statistic._title} takes independent samples, so `paired=True` needs `groups` that "
+            "say which "
             "rows belong together. For matched rows, pass `groups=(np.arange(n), np.arange(n))`"
         )
 

@@ -86,7 +86,9 @@ class Hotelling(SquaredNormal):
         self.slope, self.height = scale * kappa / nu, nu - dimension / 2
 
     def statistic(self, ratios: Floats, elements: Indices) -> Floats:
-        return pick(self.height, elements) * np.log1p(pick(self.slope, elements) * ratios)
+        return np.asarray(
+            pick(self.height, elements) * np.log1p(pick(self.slope, elements) * ratios)
+        )
 
     def cuts(self, level: float) -> Floats:
         return np.expm1(super().cuts(level) / self.height) / self.slope
@@ -112,7 +114,8 @@ def _rho(single_rows: Likelihood) -> Floats:
         return found
 
     by_row = np.concatenate([largest(rows) for rows in single_rows.series()])
-    return np.minimum(by_row.reshape(math.prod(subject.batch), -1).max(axis=1), _LARGEST_RHO)
+    by_column: Floats = by_row.reshape(math.prod(subject.batch), -1).max(axis=1)
+    return np.minimum(by_column, _LARGEST_RHO)
 
 
 def _window(rho: Floats, width: int) -> Floats:

@@ -101,7 +101,8 @@ def with_weights(design: Design, weights: Any) -> Design:
         if not 0 <= sample.min() <= sample.max() < np.inf:
             row = np.argmin(np.isfinite(sample) & (sample >= 0))
             raise ValueError(
-                f"`weights` must be finite and not negative or missing, but row {row} is {sample[row]}"
+                f"`weights` must be finite and not negative or missing, but row {row} is "
+                f"{sample[row]}"
             )
         if not sample.any():
             raise ValueError("`weights` are all zero in a sample")

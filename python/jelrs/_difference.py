@@ -42,7 +42,8 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
     first, second = a._table, b._table
     if first.subject.shape != second.subject.shape:
         raise ValueError(
-            f"`difference` needs results of one shape, not {first.subject.shape} and {second.subject.shape}"
+            f"`difference` needs results of one shape, not {first.subject.shape} and "
+            f"{second.subject.shape}"
         )
     if first.subject.design.blocks != second.subject.design.blocks:
         raise ValueError(
@@ -186,5 +187,6 @@ def _refuse_subpopulations(a: Design, b: Design) -> None:
     is_labelled = a.clusters is not None or a.stratified
     if not (in_a & in_b).all() and (is_labelled or not (in_a & in_b).any()):
         raise ValueError(
-            "these are two subpopulations of one design, which are not independent: pass `paired=True`"
+            "these are two subpopulations of one design, which are not independent: pass "
+            "`paired=True`"
         )

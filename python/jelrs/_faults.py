@@ -28,7 +28,7 @@ Faults: TypeAlias = dict[int, Fault]
 
 
 def announce(faults: Faults, batch: Shape, components: Shape, notes: Sequence[str] = ()) -> None:
-    """Refuse if the faults leave nothing of the call. Otherwise warn once, of them and the notes."""
+    """Refuse if the faults leave nothing of the call, or else warn once of faults and notes."""
     if faults:
         shape = batch + components
         element = min(faults)

@@ -1,4 +1,4 @@
-"""What `jel` solves: a table of pseudo-values, or an equation whose rows depend on the parameter."""
+"""What `jel` solves: pseudo-values, or an equation whose rows depend on the parameter."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

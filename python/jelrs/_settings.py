@@ -56,7 +56,10 @@ class Settings(NamedTuple):
 
     def describe(self, design: Design, *, joint: bool) -> str:
         calibration = self.choice(design, joint=joint)
-        return f"{'adjusted ' * self.adjusted}jackknife empirical likelihood, {calibration} calibration"
+        return (
+            f"{'adjusted ' * self.adjusted}jackknife empirical likelihood, {calibration} "
+            "calibration"
+        )
 
     def reference(self, likelihood: Likelihood, correction: Correction | None) -> Reference:
         """Of each element alone."""

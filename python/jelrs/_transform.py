@@ -42,13 +42,9 @@ def _transform(function: Callable[[Any], Any], table: Table) -> Table:
     if census.present is not None and (
         shape != subject.shape or _mixes_columns(table, estimate, left)
     ):
-        sizes, present, live = census.filled(subject.design)
-        merged = (
-            sizes.max(0, keepdims=True),
-            present.any(0, keepdims=True),
-            live.any(0, keepdims=True),
+        census = Census.merged(
+            subject.design, *(array.max(0)[None] for array in census.filled(subject.design))
         )
-        census = Census.merged(subject.design, *merged)
     if shape != subject.shape:
         subject = subject._replace(batch=(), components=shape)
     return Table.from_deletions(_renamed(function, subject), estimate, left, census, faults=faults)

@@ -30,10 +30,6 @@ class Container(ABC):
     def rows_last(self) -> NDArray[Any]:
         """As an array, for a vectorized callable."""
 
-    @abstractmethod
-    def each_row(self) -> Iterator[Any]:
-        """As plain Python values."""
-
     def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
         """A resample. `clusters` numbers the drawn copies of clusters."""
         return self.take(rows)
@@ -83,7 +79,9 @@ def _widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def _missing_entries(values: NDArray[Any]) -> Flags:
     if values.dtype.names:
-        return np.any([_missing_entries(values[name]) for name in values.dtype.names], axis=0)
+        return np.asarray(
+            np.any([_missing_entries(values[name]) for name in values.dtype.names], 0)
+        )
     data = np.asarray(values)
     found = np.vectorize(_gate.is_missing, [bool])(data) if data.dtype.kind == "O" else data != data
     return np.asarray(found | np.ma.getmaskarray(values))
@@ -104,9 +102,6 @@ class Array(Container):
 
     def rows_last(self) -> NDArray[Any]:
         return np.moveaxis(self.values, self.axis, -1)
-
-    def each_row(self) -> Iterator[Any]:
-        return iter(np.moveaxis(self.values, self.axis, 0).tolist())
 
     def without_each(self, rows: Indices) -> Iterator[Any]:
         # One row changes from each deletion to the next, and a copy is cheaper than a gather.
@@ -147,9 +142,6 @@ class Items(Container):
         return np.moveaxis(
             _gate.floats(values, "data") if values.dtype.kind == "O" else values, 0, -1
         )
-
-    def each_row(self) -> Iterator[Any]:
-        return iter(self.items)
 
     def like(self, values: NDArray[np.float64]) -> Any:
         return self.kind(values.tolist())
@@ -229,9 +221,6 @@ class Frame(Container):
         return np.moveaxis(
             values if values.dtype.kind in "biuf" else _gate.floats(self.native, "data"), 0, -1
         )
-
-    def each_row(self) -> Iterator[Any]:
-        return zip(*(column.to_list() for column in self._columns()), strict=True)
 
     def like(self, values: NDArray[np.float64]) -> Any:
         import narwhals as nw

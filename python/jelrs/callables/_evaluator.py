@@ -58,8 +58,9 @@ class Evaluator:
             weights[part].copy() for part in parts
         ) if self.independent else weights.copy()
 
-    def on(self, rows: Indices, weights: Floats | None) -> Floats:
-        return np.array(self.function.one(*self.arguments(rows, weights)), ndmin=1)
+    def on(self, rows: Indices, weights: Floats | None, clusters: Codes | None = None) -> Floats:
+        """The value on a resample."""
+        return np.array(self.function.one(*self.arguments(rows, weights, True, clusters)), ndmin=1)
 
     def deletions(
         self,
@@ -209,7 +210,8 @@ class Attempts:
             self.raised, self.first_error = self.raised + 1, self.first_error or error
             if self.raised > MOST_FAILED * len(self.values):
                 raise ValueError(
-                    f"over {MOST_FAILED:.0%} of the replicates failed. The first raised {self.first_error!r}"
+                    f"over {MOST_FAILED:.0%} of the replicates failed. The first raised "
+                    f"{self.first_error!r}"
                 ) from self.first_error
 
     def attempt_many(

@@ -16,7 +16,7 @@ from .._pools import Pools
 from .._problem import Keywords, Problem, missing_value, split
 from .._table import REFIT_NOISE, PseudoValues, Table
 from .._types import Flags, Floats, Indices
-from . import _checks
+from ._checks import Checks
 from ._containers import contain
 from ._evaluator import UNDEFINED, Evaluator
 from ._function import Function, parameters
@@ -128,19 +128,14 @@ class CallableProblem(Problem):
 
     def check(self, table: PseudoValues, *, refuse_totals: bool) -> None:
         used = Used.of(table.subject.design, self.complete)
+        checks = Checks(self.evaluator, used.rows, used.design, self.estimate)
         if refuse_totals:
-            _checks.refuse_totals(self.evaluator, used.rows, used.design, self.estimate)
-        left = table.dense().leave_one_out()[:, used.units]
-        _checks.refuse_steps(self.evaluator, used.rows, used.design, self.estimate, left)
+            checks.refuse_totals()
+        checks.refuse_steps(table.dense().leave_one_out()[:, used.units])
 
     def _standard_errors(self, rows: Indices, design: _core.Design) -> Floats:
         evaluator, pools = self.evaluator, Pools(*design.pools)
-        estimate = np.array(
-            evaluator.function.one(
-                *evaluator.arguments(rows, design.weights, True, design.cluster_of_row)
-            ),
-            ndmin=1,
-        )
+        estimate = evaluator.on(rows, design.weights, design.cluster_of_row)
         left = evaluator.deletions(rows, design, "unit {} of a resample".format, drawn=True).T
         deletions = np.ascontiguousarray(estimate[:, None] - left)
         gains = np.empty_like(deletions)
@@ -169,7 +164,7 @@ class Used:
         native, former = native.omitting(complete)
         rows = np.flatnonzero(complete)
         if former is None:
-            # The row stays with weight zero. It borrows a complete row's values, since 0 * NaN is NaN.
+            # The row stays at weight zero, with a complete row's values: 0 * NaN is NaN.
             rows = np.arange(len(complete))
             for start, stop in design.series():
                 rows[start:stop][~complete[start:stop]] = start + np.argmax(complete[start:stop])

@@ -253,7 +253,8 @@ class Result(ABC):
             elements, values = np.broadcast_arrays(elements, values)
         except ValueError:
             raise ValueError(
-                f"`value` has shape {values.shape}, which does not broadcast with the estimate's, {own}"
+                f"`value` has shape {values.shape}, which does not broadcast with the "
+                f"estimate's, {own}"
             ) from None
         tested = Hypotheses(values.shape, elements.flatten(), values.flatten(), alternative)
         if (np.isnan(tested.values) & ~np.isnan(self._findings.estimate[tested.elements])).any():
@@ -294,9 +295,8 @@ class Result(ABC):
 
     def _t_statistics(self, tested: Hypotheses) -> Floats:
         with np.errstate(all="ignore"):
-            return (self._findings.estimate[tested.elements] - tested.values) / self._spread[0][
-                tested.elements
-            ]
+            errors: Floats = self._spread[0, tested.elements]
+            return (self._findings.estimate[tested.elements] - tested.values) / errors
 
     def _wald_test(self, reference: Reference, tested: Hypotheses, df: Shaped) -> TestResult:
         t = self._t_statistics(tested)

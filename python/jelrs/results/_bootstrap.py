@@ -81,7 +81,7 @@ class BootstrapResult(Result):
 
     @property
     def n_failed(self) -> Shaped:
-        """For each column, the replicates on which the statistic was undefined. They are left out."""
+        """For each column, the replicates left out because the statistic was undefined on them."""
         return frozen(shaped(self._n_failed, self._findings.subject.batch))
 
     def confidence_interval(
@@ -94,7 +94,8 @@ class BootstrapResult(Result):
         if tail * (self._count_drawn + 1) < 1 - 1e-9:
             raise ValueError(
                 f"at a `confidence_level` of {level}, each tail holds less than one of the "
-                f"{self._count_drawn} replicates: `n_resamples` must be at least {math.ceil(1 / tail - 1 - 1e-9)}"
+                f"{self._count_drawn} replicates: `n_resamples` must be at least "
+                f"{math.ceil(1 / tail - 1 - 1e-9)}"
             )
         pivot, faults = self._pivot(method)
         return self._interval(pivot.ends(np.array([[tail], [1 - tail]])), faults)
@@ -117,7 +118,7 @@ class BootstrapResult(Result):
 
     @property
     def _count_drawn(self) -> int:
-        return self._findings.values.shape[1]
+        return len(self._findings.values[0])
 
     @property
     def _is_serial(self) -> bool:
@@ -126,13 +127,16 @@ class BootstrapResult(Result):
     @property
     def _method(self) -> str:
         drawn = f" of AR({self._residual_order}) residuals" if self._residual_order else ""
-        return f"bootstrap, {self._count_drawn} resamples{drawn}, {self._choose(None)} interval by default"
+        return (
+            f"bootstrap, {self._count_drawn} resamples{drawn}, {self._choose(None)} interval "
+            "by default"
+        )
 
     def _choose(self, method: Any) -> Method:
         if method is None:
             return "normal" if self._is_serial else "bca"
         # SciPy spells it "BCa".
-        chosen: Method = method.lower() if isinstance(method, str) else method
+        chosen: Method = "bca" if method == "BCa" else method
         _options.one_of(chosen, "method", ("bca", "percentile", "basic", "normal", "studentized"))
         if self._is_serial and chosen in ("bca", "studentized"):
             raise ValueError(
@@ -187,7 +191,10 @@ class BootstrapResult(Result):
                 acceleration, (math.prod(subject.batch), subject.width)
             ).ravel()
         pivot = BiasCorrected(self._distribution, findings.estimate, self._rounding, acceleration)
-        message = 'all replicates lie on one side of the estimate, so BCa is undefined: see `method="basic"`'
+        message = (
+            "all replicates lie on one side of the estimate, so BCa is undefined: see "
+            '`method="basic"`'
+        )
         one_sided = np.flatnonzero(np.isinf(pivot.bias)).tolist()
         return pivot, dict.fromkeys(
             one_sided, findings.subject.fault("undefined", message)
@@ -223,11 +230,12 @@ class BootstrapResult(Result):
     @property
     def _rounding(self) -> Floats:
         """How near to the estimate a replicate is tied with it."""
-        return REFIT_NOISE / 4 * np.abs(self._findings.estimate) + 1e-11 * self._spread[0]
+        errors: Floats = self._spread[0]
+        return REFIT_NOISE / 4 * np.abs(self._findings.estimate) + 1e-11 * errors
 
     # The replicates' standard deviation is the jackknife error of their mean, times a root.
     @functools.cached_property
-    def _spread(self) -> Floats:  # type: ignore[override]
+    def _spread(self) -> Floats:
         findings = self._findings
         spread = _core.spread(
             findings.values, findings.estimate, Pools([self._count_drawn]), findings.subject.workers
@@ -247,7 +255,8 @@ class BootstrapResult(Result):
 
     @property
     def _root_counts(self) -> Floats:
-        return np.sqrt(np.count_nonzero(~np.isnan(self._findings.values), axis=1))
+        counts: Floats = np.sum(~np.isnan(self._findings.values), axis=1, dtype=float)
+        return np.sqrt(counts)
 
 
 def too_many_failures(findings: Replicates, failed: Indices, what: str) -> Faults:

@@ -101,7 +101,7 @@ class DeletionResult(Result):
         return cast("PseudoValues | None", self._deletions._single_rows)
 
     @functools.cached_property
-    def _spread(self) -> Floats:  # type: ignore[override]
+    def _spread(self) -> Floats:
         return self._table.spread()
 
     def _covariances(self, out: Floats) -> None:

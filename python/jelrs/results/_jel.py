@@ -192,7 +192,8 @@ class JelResult(DeletionResult):
         )
         if first != second and self._settings[:2] != other._settings[:2]:
             raise ValueError(
-                f"`difference` needs the same `calibration` and `adjusted`, not {first} and {second}"
+                f"`difference` needs the same `calibration` and `adjusted`, not {first} and "
+                f"{second}"
             )
 
     @property
@@ -267,7 +268,8 @@ class JelResult(DeletionResult):
             )
         if lost := likelihood.faults.keys() & elements.tolist():
             raise ValueError(
-                f"{what} needs every element, but at {min(lost)}: {likelihood.faults[min(lost)].message}"
+                f"{what} needs every element, but at {min(lost)}: "
+                f"{likelihood.faults[min(lost)].message}"
             )
         self._require_same_rows(what, columns)
 

@@ -26,7 +26,8 @@ def heading(subject: Subject, census: Census, method: str) -> list[str]:
         facts.append(f"{len(design.pools.sizes)} strata")
     if design.blocks is not None:
         facts.append(
-            f"{design.blocks.kind} blocks of length {design.blocks.length}, step {design.blocks.step}"
+            f"{design.blocks.kind} blocks of length {design.blocks.length}, step "
+            f"{design.blocks.step}"
         )
     return [f"{subject.title}: {method}", "; ".join(facts)]
 

@@ -48,9 +48,9 @@ class AUC(_CasesAndControls):
 
 @dataclass(frozen=True)
 class ROC(_CasesAndControls, Smoothed):
-    """The sensitivity of `(cases, controls)` at the false positive rate `fpr`, or at each of a list.
+    """The sensitivity of `(cases, controls)` at the false positive rate `fpr`, or at a list.
 
-    The curve is smoothed over the controls' ranks, since the plain jackknife is inconsistent for it.
+    The curve is smoothed over the controls' ranks, since the plain jackknife is inconsistent.
     `bandwidth` is on the logit of the rate, or with `scale="linear"` on the rate itself. For tied
     scores the target is the ROC polygon. A grid's intervals hold point by point, not as a band.
     """
@@ -129,7 +129,8 @@ class SensitivitySpecificity(Statistic):
     ----------
     method
         "dr" (doubly robust) needs a right logistic model of either disease or verification. "ipw"
-        needs that of verification. "msi" (mean score) and "fi" (full imputation) need that of disease.
+        needs that of verification. "msi" (mean score) and "fi" (full imputation) need that of
+        disease.
     known_probability
         Whether a last array, `probability`, gives each row's design probability of verification.
     """

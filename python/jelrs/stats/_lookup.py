@@ -1,6 +1,5 @@
 """Finds the built-in that a name or a NumPy function stands for."""
 
-import dataclasses
 import difflib
 import functools
 import re
@@ -22,13 +21,10 @@ _NUMPY = (
 @functools.cache
 def by_name() -> dict[str, type[Statistic]]:
     """Every built-in, under its snake_case name."""
-    classes = [cls for cls in vars(stats).values() if isinstance(cls, type)]
+    classes: list[Any] = [cls for cls in vars(stats).values() if isinstance(cls, type)]
     word_start = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-    return {
-        word_start.sub("_", cls.__name__).lower(): cls
-        for cls in classes
-        if dataclasses.is_dataclass(cls)
-    }  # type: ignore[misc]
+    public = [cls for cls in classes if issubclass(cls, Statistic) and cls is not Statistic]
+    return {word_start.sub("_", cls.__name__).lower(): cls for cls in public}
 
 
 def builtin(statistic: Any) -> Statistic | None:

@@ -88,7 +88,8 @@ class _SmoothQuantiles(Smoothed):
     def _set_bandwidth(self, *, may_be_zero: bool = False) -> None:
         if self.bandwidth == 0:
             raise ValueError(
-                "with `bandwidth=0` the jackknife of a quantile is inconsistent: use `jel` with `Quantile`"
+                "with `bandwidth=0` the jackknife of a quantile is inconsistent: use `jel` with "
+                "`Quantile`"
             )
         super()._set_bandwidth()
 
@@ -112,7 +113,10 @@ class SmoothQuantile(_SmoothQuantiles):
     def _joint_caveat(self, findings: Findings) -> str | None:
         if findings.subject.width == 1:
             return None
-        return "the windows of smoothed quantiles overlap, so joint tests and regions reject too often: use `Quantile`"
+        return (
+            "the windows of smoothed quantiles overlap, so joint tests and regions reject too "
+            "often: use `Quantile`"
+        )
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Smoothed(Statistic):
             )
 
     def _shape(self, arrays: Arrays) -> Shape:
-        return np.shape(getattr(self, self._points_field))
+        return tuple(np.shape(getattr(self, self._points_field)))
 
     def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
         if "bandwidth" not in findings.extras:
