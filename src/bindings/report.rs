@@ -12,6 +12,10 @@ use crate::kernels::statistics::Remarks;
 /// A refused element: its index, status, message, and the unit whose deletion caused it.
 pub type Fault = (usize, &'static str, String, Option<usize>);
 
+/// A column that lost rows: its index, the rows of each sample, the units that remain, and those of
+/// them with weight. The last two have a byte for each unit.
+type Loss = (usize, Vec<usize>, Vec<u8>, Vec<u8>);
+
 pub fn fault(element: usize, refusal: &Refusal) -> Fault {
     (element, refusal.status, refusal.message.clone(), refusal.unit)
 }
@@ -28,10 +32,8 @@ pub struct Report {
     /// (element, unit, T(-unit)) where the pseudo-value does not determine it.
     #[pyo3(get)]
     exact: Vec<(usize, usize, f64)>,
-    /// Where rows were lost: the column, the rows of each sample, the units that remain, and those
-    /// of them with weight. The last two have a byte for each unit.
     #[pyo3(get)]
-    losses: Vec<(usize, Vec<usize>, Vec<u8>, Vec<u8>)>,
+    losses: Vec<Loss>,
     #[pyo3(get)]
     notes: Vec<String>,
     /// Column after column, with NaN for a refused one.

@@ -3,7 +3,6 @@
 //! Sums run in a fixed number of lanes and fixed chunks, whatever the processor and thread count.
 //! Whatever runs under `dispatch` must be inlined into it, or it loses the wider instructions.
 
-use std::array;
 use std::ops::Range;
 
 use super::parallel;
@@ -19,6 +18,16 @@ pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// `std::array::from_fn`, which unlike that is always inlined.
+#[inline(always)]
+pub fn array<T: Copy + Default, const K: usize>(mut entry: impl FnMut(usize) -> T) -> [T; K] {
+    let mut entries = [T::default(); K];
+    for (index, slot) in entries.iter_mut().enumerate() {
+        *slot = entry(index);
+    }
+    entries
+}
+
 /// Combines the lanes pairwise.
 #[inline(always)]
 pub fn across(lanes: [f64; LANES], combine: impl Fn(f64, f64) -> f64) -> f64 {
@@ -28,6 +37,7 @@ pub fn across(lanes: [f64; LANES], combine: impl Fn(f64, f64) -> f64) -> f64 {
 
 /// Folds each of the `K` terms of every row, by `combine(k, so_far, term)` from its neutral `start`.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "plain indices are what the compiler vectorizes")]
 pub fn fold<const P: usize, const K: usize>(
     columns: [&[f64]; P],
     start: [f64; K],
@@ -46,7 +56,7 @@ pub fn fold<const P: usize, const K: usize>(
     }
     for vector in 0..whole {
         for lane in 0..LANES {
-            let row = terms(array::from_fn(
+            let row = terms(array(
                 #[inline(always)]
                 |p| vectors[p][vector][lane],
             ));
@@ -66,7 +76,7 @@ pub fn fold<const P: usize, const K: usize>(
         );
     }
     for index in whole * LANES..rows {
-        let row = terms(array::from_fn(
+        let row = terms(array(
             #[inline(always)]
             |p| columns[p][index],
         ));
@@ -99,7 +109,7 @@ pub fn sums<const P: usize, const K: usize>(
     terms: impl Fn([f64; P]) -> [f64; K] + Sync + Copy,
 ) -> [f64; K] {
     let chunk = |rows: Range<usize>| {
-        let columns = columns.map(|column| &column[rows.clone()]);
+        let columns = array(|p| &columns[p][rows.clone()]);
         dispatch(
             #[inline(always)]
             move || lane_sums(columns, terms),
@@ -122,9 +132,9 @@ pub fn reduce<T: Send>(
     parts.into_iter().reduce(combine).expect("there is more than one chunk")
 }
 
-#[inline]
+#[inline(always)]
 pub fn add<const K: usize>(a: [f64; K], b: [f64; K]) -> [f64; K] {
-    array::from_fn(|k| a[k] + b[k])
+    array(|k| a[k] + b[k])
 }
 
 /// `out[i] = value(row i of the columns)`, on all threads.
@@ -150,7 +160,6 @@ pub fn update<const P: usize>(
     value: impl Fn(f64, [f64; P]) -> f64 + Sync + Copy,
 ) {
     parallel::map(out.chunks_mut(CHUNK).enumerate(), 2 * CHUNK_COST, |(chunk, out)| {
-        let value = value;
         dispatch(
             #[inline(always)]
             move || {
@@ -161,7 +170,7 @@ pub fn update<const P: usize>(
                 for index in 0..out.len() {
                     out[index] = value(
                         out[index],
-                        array::from_fn(
+                        array(
                             #[inline(always)]
                             |p| columns[p][index],
                         ),

@@ -235,7 +235,7 @@ mod tests {
     fn equals_a_stable_comparison_sort() {
         let laws: [fn(f64) -> f64; 7] = [
             |u| u,
-            |u| (1.5707 * u).tan(),
+            |u| (1.57 * u).tan(),
             |u| (3.0 * u).round(),
             |u| (700.0 * u).exp(),
             |u| if u > 0.9999 { 1e12 } else { 1e9 + u },

@@ -52,7 +52,7 @@ impl Extent {
         let [min, max, sum] = simd::reduce(
             columns[0].len(),
             |rows| {
-                let columns = columns.map(|column| &column[rows.clone()]);
+                let columns = simd::array(|p| &columns[p][rows.clone()]);
                 simd::dispatch(
                     #[inline(always)]
                     move || simd::fold(columns, start, terms, combine),
@@ -131,7 +131,7 @@ impl Summary {
             return None;
         }
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
-        let powers = move |[value]: [f64; 1]| {
+        let powers = move |value: f64| {
             let z = (value - centre) * scale;
             let square = z * z;
             [z, square, square * z, square * square]
@@ -139,10 +139,10 @@ impl Summary {
         let mut sums = simd::sums(
             [points.values],
             #[inline(always)]
-            move |row| powers(row),
+            move |[value]| powers(value),
         );
         for &(value, copies) in points.repeated {
-            sums = simd::add(sums, powers([value]).map(|power| power * copies));
+            sums = simd::add(sums, powers(value).map(|power| power * copies));
         }
         let share = 1.0 / count;
         let [e, p2, p3, p4] = sums.map(|sum| sum * share);

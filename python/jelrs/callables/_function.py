@@ -27,6 +27,7 @@ class Function:
         self.function, self.keys, self.vectorized = function, keys, vectorized
         self.title = getattr(function, "__name__", None) or type(function).__name__
         self.options = {"axis": -1} if vectorized and "axis" in parameters(function) else {}
+        self.is_simple = keys is None and not self.options
         self.shape: Shape = ()
         self.labels: Any = None
 
@@ -48,7 +49,10 @@ class Function:
 
     def one(self, arrays: Sequence[Any], weights: Any) -> Floats | float:
         """The flattened value, which may be the function's own buffer."""
-        value = self.call(arrays, weights)
+        if self.is_simple and weights is None:
+            value = self.function(*arrays)
+        else:
+            value = self.call(arrays, weights)
         if isinstance(value, float) and not self.shape:
             return value
         if self.labels is not None and _gate.is_pandas(value) and value.ndim == len(self.labels):

@@ -76,6 +76,11 @@ impl<'a> Scheme<'a> {
         self.samplers[pool].draw(stream, self.draw_count(pool), visit);
     }
 
+    /// The sum of `values`, one for each place in the pool, over the places that are drawn.
+    pub fn draw_sum(&self, pool: usize, stream: &mut Stream, values: &[f64]) -> f64 {
+        self.samplers[pool].sum(stream, self.draw_count(pool), values)
+    }
+
     /// Hands `visit` the stretches of a series, counted from its start, that make up its resample.
     #[inline]
     pub fn draw_stretches(

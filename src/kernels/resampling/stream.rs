@@ -5,6 +5,8 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 
+use crate::kernels::simd;
+
 /// Indices are drawn this many at a time. Every number of indices per word divides it.
 pub const BATCH: usize = 480;
 const MOST_PER_WORD: usize = 6;
@@ -67,6 +69,20 @@ pub struct Uniform {
     rejected: u64,
 }
 
+/// Calls a method with the number of indices per word as its constant parameter.
+macro_rules! for_per_word {
+    ($uniform:ident.$method:ident($($argument:expr),*)) => {
+        match $uniform.per_word {
+            1 => $uniform.$method::<1>($($argument),*),
+            2 => $uniform.$method::<2>($($argument),*),
+            3 => $uniform.$method::<3>($($argument),*),
+            4 => $uniform.$method::<4>($($argument),*),
+            5 => $uniform.$method::<5>($($argument),*),
+            _ => $uniform.$method::<MOST_PER_WORD>($($argument),*),
+        }
+    };
+}
+
 impl Uniform {
     pub fn below(bound: usize) -> Self {
         let bound = bound.max(1) as u64;
@@ -89,32 +105,55 @@ impl Uniform {
 
     /// The length of `out` must be a multiple of the number of indices per word.
     pub fn fill(self, stream: &mut Stream, out: &mut [u32]) {
-        match self.per_word {
-            1 => self.fill_by::<1>(stream, out),
-            2 => self.fill_by::<2>(stream, out),
-            3 => self.fill_by::<3>(stream, out),
-            4 => self.fill_by::<4>(stream, out),
-            5 => self.fill_by::<5>(stream, out),
-            _ => self.fill_by::<MOST_PER_WORD>(stream, out),
-        }
+        for_per_word!(self.fill_by(stream, out))
+    }
+
+    /// The sum of the values at the integers that `draw` would give, without storing those.
+    pub fn sum(self, stream: &mut Stream, count: usize, values: &[f64]) -> f64 {
+        for_per_word!(self.sum_by(stream, count, values))
     }
 
     fn fill_by<const K: usize>(self, stream: &mut Stream, out: &mut [u32]) {
         // A local copy stays in registers.
         let mut local = stream.clone();
-        for digits in out.as_chunks_mut::<K>().0 {
-            loop {
-                let mut remainder = local.word();
-                for digit in &mut *digits {
-                    let product = u128::from(remainder) * u128::from(self.bound);
-                    (*digit, remainder) = ((product >> 64) as u32, product as u64);
-                }
-                if remainder >= self.rejected {
-                    break;
-                }
-            }
+        for slots in out.as_chunks_mut::<K>().0 {
+            *slots = self.digits(&mut local, |digit| digit as u32);
         }
         *stream = local;
+    }
+
+    fn sum_by<const K: usize>(self, stream: &mut Stream, count: usize, values: &[f64]) -> f64 {
+        let (mut local, mut sums) = (stream.clone(), [0.0; K]);
+        let values = &values[..self.bound as usize];
+        for _ in 0..count / K {
+            sums = simd::add(sums, self.digits(&mut local, |digit| values[digit]));
+        }
+        let rest = count % K;
+        let last = if rest > 0 { self.digits(&mut local, |digit| values[digit]) } else { [0.0; K] };
+        *stream = local;
+        sums.iter().chain(&last[..rest]).sum()
+    }
+
+    #[inline(always)]
+    fn digits<T: Copy + Default, const K: usize>(
+        self,
+        stream: &mut Stream,
+        read: impl Fn(usize) -> T,
+    ) -> [T; K] {
+        loop {
+            let mut remainder = stream.word();
+            let digits = simd::array(
+                #[inline(always)]
+                |_| {
+                    let product = u128::from(remainder) * u128::from(self.bound);
+                    remainder = product as u64;
+                    read((product >> 64) as usize)
+                },
+            );
+            if remainder >= self.rejected {
+                return digits;
+            }
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Scheme, Stream};
 use crate::kernels::design::AddTerms;
+use crate::kernels::simd::{add, array};
 
 pub struct TotalsTable<'a> {
     scheme: &'a Scheme<'a>,
@@ -73,15 +74,16 @@ impl<'a> TotalsTable<'a> {
 
     /// Keeps the `K` sums in registers.
     fn draw_narrow<const K: usize>(&self, index: usize, stream: &mut Stream, totals: &mut [f64]) {
-        use crate::kernels::simd::add;
         let Pool { varying, entries } = &self.pools[index];
         let entries = entries.as_chunks::<K>().0;
         let mut sum = [0.0; K];
         if self.scheme.draws_blocks() {
             self.scheme.draw_stretches(index, stream, |times| {
                 let (before, after) = (&entries[times.start], &entries[times.end]);
-                sum = add(sum, std::array::from_fn(|k| after[k] - before[k]));
+                sum = add(sum, array(|k| after[k] - before[k]));
             });
+        } else if K == 1 {
+            sum[0] = self.scheme.draw_sum(index, stream, entries.as_flattened());
         } else {
             self.scheme.draw_places(index, stream, |places| {
                 // Separate sums, so that no addition waits for the one before.

@@ -20,7 +20,7 @@ impl Number for f64 {
 }
 
 /// A quantity that goes from `from` to `from + by`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Change {
     pub from: f64,
     pub by: f64,

@@ -3,7 +3,6 @@
 //! A `Formula` names its terms and its value. It then has weights, linear-time deletion in every
 //! design, and replicates that cost one addition for each draw.
 
-use std::array;
 use std::borrow::Cow;
 
 use super::change::{Change, Number};
@@ -92,7 +91,7 @@ struct Frame<const P: usize, const K: usize> {
 }
 
 fn slices<'a, const P: usize>(variables: &'a [Cow<[f64]>; P]) -> [&'a [f64]; P] {
-    array::from_fn(|p| variables[p].as_ref())
+    simd::array(|p| variables[p].as_ref())
 }
 
 impl<const P: usize, const K: usize> Frame<P, K> {
@@ -136,7 +135,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
                 simd::sums(
                     columns,
                     #[inline(always)]
-                    move |row| frame.terms::<F>(array::from_fn(|p| row[p]), row[2]),
+                    move |row| frame.terms::<F>(simd::array(|p| row[p]), row[2]),
                 )
             }
         };
@@ -146,8 +145,8 @@ impl<const P: usize, const K: usize> Frame<P, K> {
     /// A row of no mass has no terms, however wild its values.
     #[inline(always)]
     fn terms<F: Formula<P, K>>(&self, mut row: [f64; P], mass: f64) -> [f64; K] {
-        for p in 0..P {
-            row[p] = if mass == 0.0 { 0.0 } else { (row[p] - self.centres[p]) * self.scales[p] };
+        for (p, value) in row.iter_mut().enumerate() {
+            *value = if mass == 0.0 { 0.0 } else { (*value - self.centres[p]) * self.scales[p] };
         }
         let mut terms = F::terms(row);
         for term in &mut terms {
@@ -171,7 +170,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let value = formula.value(Totals {
             weight: Change { from: from.weight, by: by.weight },
             squared_weight: Change { from: from.squared_weight, by: by.squared_weight },
-            terms: array::from_fn(
+            terms: simd::array(
                 #[inline(always)]
                 |k| Change { from: from.terms[k], by: by.terms[k] },
             ),
@@ -200,7 +199,7 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> PowerSums<'_, F, P, K> {
 
     fn unpack(totals: &[f64]) -> Totals<f64, K> {
         Totals {
-            terms: array::from_fn(|k| totals[k]),
+            terms: simd::array(|k| totals[k]),
             weight: totals[K],
             squared_weight: totals[K + 1],
         }
@@ -240,7 +239,7 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
                     columns,
                     #[inline(always)]
                     move |row| {
-                        -gain * full.row_change(formula, array::from_fn(|p| row[p]), row[2]) * unit
+                        -gain * full.row_change(formula, simd::array(|p| row[p]), row[2]) * unit
                     },
                 );
             }

@@ -68,9 +68,7 @@ impl<const K: usize> Pooled<K> {
         let masses = |&row: &u32| {
             // A mask and not a branch, since the samples alternate at random.
             let (bits, own) = (mass(row as usize).to_bits(), self.sample_of(row as usize));
-            std::array::from_fn(|sample| {
-                f64::from_bits(bits & u64::from(sample == own).wrapping_neg())
-            })
+            simd::array(|sample| f64::from_bits(bits & u64::from(sample == own).wrapping_neg()))
         };
         let mut below = [0.0; K];
         self.for_each_score(
