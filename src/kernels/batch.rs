@@ -55,16 +55,19 @@ impl<'a> Source<'a> {
         let (rows, stride) = (self.shape[0], self.strides[0]);
         let starts: Vec<usize> = columns.map(|column| self.start_of(column)).collect();
         let mut tile = vec![0.0; starts.len() * rows];
-        let (strips, rest) = (rows / 8, rows % 8);
-        for strip in 0..strips {
-            let lines: [&[f64]; 8] =
-                std::array::from_fn(|row| &self.memory[(8 * strip + row) * stride..]);
+        // Strips of eight rows, so that each column gets a whole cache line at a time.
+        let whole = rows - rows % 8;
+        for first in (0..whole).step_by(8) {
+            let strip = &self.memory[first * stride..];
             for (column, &start) in tile.chunks_exact_mut(rows).zip(&starts) {
-                column[8 * strip..][..8].copy_from_slice(&lines.map(|line| line[start]));
+                let lines = &strip[start..=start + 7 * stride];
+                for (row, slot) in column[first..first + 8].iter_mut().enumerate() {
+                    *slot = lines[row * stride];
+                }
             }
         }
         for (column, &start) in tile.chunks_exact_mut(rows).zip(&starts) {
-            (rows - rest..rows).for_each(|row| column[row] = self.memory[start + row * stride]);
+            (whole..rows).for_each(|row| column[row] = self.memory[start + row * stride]);
         }
         tile
     }

@@ -189,27 +189,46 @@ fn spread_in_place(values: &mut [f64], rows: &mut [u32], spreads_left: u32) {
         },
     );
     let mut next = vec![0u32; cell_count];
+    let mut crowded = Vec::new();
     for &cell in &cells {
         next[cell as usize] += 1;
-    }
-    let mut crowded = Vec::new();
-    let mut start = 0;
-    for slot in &mut next {
-        let size = std::mem::replace(slot, start);
-        if size > CROWDED {
-            crowded.push(start as usize..(start + size) as usize);
+        if next[cell as usize] == CROWDED + 1 {
+            crowded.push(cell as usize);
         }
-        start += size;
     }
+    let mut start = 0;
+    next.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
     for (entry, cell) in entries.into_iter().zip(cells) {
         let slot = &mut next[cell as usize];
         (values[*slot as usize], rows[*slot as usize]) = (entry.value, entry.row);
         *slot += 1;
     }
     for cell in crowded {
-        spread_in_place(&mut values[cell.clone()], &mut rows[cell], spreads_left - 1);
+        let places =
+            cell.checked_sub(1).map_or(0, |before| next[before] as usize)..next[cell] as usize;
+        spread_in_place(&mut values[places.clone()], &mut rows[places], spreads_left - 1);
     }
+    exchange_neighbours(values, rows);
     insertion_sort(values, rows);
+}
+
+/// Orders most pairs that share a cell without a branch, which the insertion sort would mispredict.
+fn exchange_neighbours(values: &mut [f64], rows: &mut [u32]) {
+    for first in 0..2 {
+        let (values, rows) =
+            (values[first..].as_chunks_mut::<2>().0, rows[first..].as_chunks_mut::<2>().0);
+        super::simd::dispatch(
+            #[inline(always)]
+            || {
+                for (values, rows) in values.iter_mut().zip(rows) {
+                    let ([a, b], [row_a, row_b]) = (*values, *rows);
+                    let swap = (row_a ^ row_b) & u32::from(b < a).wrapping_neg();
+                    (*values, *rows) =
+                        ([lesser(a, b), greater(b, a)], [row_a ^ swap, row_b ^ swap]);
+                }
+            },
+        );
+    }
 }
 
 fn insertion_sort(values: &mut [f64], rows: &mut [u32]) {

@@ -1,6 +1,5 @@
 //! The ratio at the pseudo-values' own mean, on resamples of the pseudo-values.
 
-use super::Stream;
 use super::replicates::Plan;
 use super::stream::Uniform;
 use crate::kernels::el::scalar::Curve;
@@ -16,19 +15,12 @@ fn standardized(values: &[f64]) -> Vec<f64> {
     Summary::of_present(values).map(standardize).unwrap_or_default()
 }
 
-fn resample(values: &[f64], uniform: Uniform, mut stream: Stream, out: &mut Vec<f64>) {
-    out.clear();
-    uniform.draw(&mut stream, values.len(), |places| {
-        out.extend(places.iter().map(|&place| values[place as usize]))
-    });
-}
-
 /// Fills `out` with ratios, negative where the resample's mean is below the sample's.
 pub fn signed_ratios(values: &[f64], plan: Plan, out: &mut [f64]) -> Result<()> {
     let values = standardized(values);
     let uniform = Uniform::below(values.len());
-    plan.fill(out, 200 + 2 * values.len(), |drawn, stream, ratio| {
-        resample(&values, uniform, stream, drawn);
+    plan.fill(out, 200 + 2 * values.len(), |drawn, mut stream, ratio| {
+        uniform.gather(&mut stream, values.len(), &values, drawn);
         ratio[0] = Curve::new(drawn.as_slice().into())
             .map_or(f64::NAN, |curve| curve.solve(0.0, false).signed_ratio());
         Ok(())
@@ -43,7 +35,7 @@ pub fn joint_ratios(coordinates: &[&[f64]], plan: Plan, out: &mut [f64]) -> Resu
     plan.fill(out, 5000 + rows * width * width, |drawn: &mut Vec<Vec<f64>>, stream, ratio| {
         drawn.resize(width, Vec::new());
         for (values, out) in coordinates.iter().zip(drawn.iter_mut()) {
-            resample(values, uniform, stream.clone(), out);
+            uniform.gather(&mut stream.clone(), rows, values, out);
         }
         let drawn: Vec<&[f64]> = drawn.iter().map(Vec::as_slice).collect();
         ratio[0] = Cloud::new(&drawn)?.solve(&origin, false)?.ratio;

@@ -71,14 +71,14 @@ pub struct Uniform {
 
 /// Calls a method with the number of indices per word as its constant parameter.
 macro_rules! for_per_word {
-    ($uniform:ident.$method:ident($($argument:expr),*)) => {
+    ($uniform:ident.$method:ident$(::<$other:tt>)?($($argument:expr),*)) => {
         match $uniform.per_word {
-            1 => $uniform.$method::<1>($($argument),*),
-            2 => $uniform.$method::<2>($($argument),*),
-            3 => $uniform.$method::<3>($($argument),*),
-            4 => $uniform.$method::<4>($($argument),*),
-            5 => $uniform.$method::<5>($($argument),*),
-            _ => $uniform.$method::<MOST_PER_WORD>($($argument),*),
+            1 => $uniform.$method::<1 $(, $other)?>($($argument),*),
+            2 => $uniform.$method::<2 $(, $other)?>($($argument),*),
+            3 => $uniform.$method::<3 $(, $other)?>($($argument),*),
+            4 => $uniform.$method::<4 $(, $other)?>($($argument),*),
+            5 => $uniform.$method::<5 $(, $other)?>($($argument),*),
+            _ => $uniform.$method::<MOST_PER_WORD $(, $other)?>($($argument),*),
         }
     };
 }
@@ -105,7 +105,14 @@ impl Uniform {
 
     /// The length of `out` must be a multiple of the number of indices per word.
     pub fn fill(self, stream: &mut Stream, out: &mut [u32]) {
-        for_per_word!(self.fill_by(stream, out))
+        for_per_word!(self.fill_by::<u32>(stream, out, |digit| digit as u32))
+    }
+
+    /// Replaces `out` by the values at the `count` integers that `draw` would give.
+    pub fn gather(self, stream: &mut Stream, count: usize, values: &[f64], out: &mut Vec<f64>) {
+        out.resize(count.next_multiple_of(self.per_word), 0.0);
+        for_per_word!(self.fill_by::<f64>(stream, out, |digit| values[digit]));
+        out.truncate(count);
     }
 
     /// The sum of the values at the integers that `draw` would give, without storing those.
@@ -113,11 +120,16 @@ impl Uniform {
         for_per_word!(self.sum_by(stream, count, values))
     }
 
-    fn fill_by<const K: usize>(self, stream: &mut Stream, out: &mut [u32]) {
+    fn fill_by<const K: usize, T: Copy + Default>(
+        self,
+        stream: &mut Stream,
+        out: &mut [T],
+        read: impl Fn(usize) -> T,
+    ) {
         // A local copy stays in registers.
         let mut local = stream.clone();
         for slots in out.as_chunks_mut::<K>().0 {
-            *slots = self.digits(&mut local, |digit| digit as u32);
+            *slots = self.digits(&mut local, &read);
         }
         *stream = local;
     }

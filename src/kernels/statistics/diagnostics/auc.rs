@@ -128,8 +128,9 @@ impl Fitted for Scores {
                 #[inline(always)]
                 |rows, at, below| {
                     let others = [below[1] + at[1] / 2.0, below[0] + at[0] / 2.0];
-                    rows.iter()
-                        .for_each(|&row| out[row as usize] = others[self.class(row as usize)]);
+                    rows.iter().for_each(|&row| {
+                        out[row as usize] = self.pooled.select(row as usize, others)
+                    });
                 },
             );
             let (of_cases, of_controls) = out.split_at_mut(self.cases);

@@ -10,6 +10,7 @@ pub struct Pooled<const K: usize> {
     sorted: Sorted,
     /// The first row of each sample.
     pub starts: [usize; K],
+    indicators: [[f64; K]; K],
 }
 
 impl<const K: usize> Pooled<K> {
@@ -17,7 +18,12 @@ impl<const K: usize> Pooled<K> {
         let samples = arguments::<K>(data);
         let starts =
             std::array::from_fn(|sample| samples[..sample].iter().map(|values| values.len()).sum());
-        Ok(Self { sorted: Sorted::new(&samples.each_ref().map(|values| values.as_ref()))?, starts })
+        let indicators = std::array::from_fn(|own| simd::array(|sample| f64::from(sample == own)));
+        Ok(Self {
+            indicators,
+            sorted: Sorted::new(&samples.each_ref().map(|values| values.as_ref()))?,
+            starts,
+        })
     }
 
     pub fn row_count(&self) -> usize {
@@ -27,6 +33,19 @@ impl<const K: usize> Pooled<K> {
     #[inline(always)]
     pub fn sample_of(&self, row: usize) -> usize {
         self.starts[1..].iter().map(|&start| usize::from(row >= start)).sum()
+    }
+
+    /// 1 for the row's sample and 0 for the others. Multiplying by it spares a branch that could
+    /// not be predicted, since the samples alternate at random.
+    #[inline(always)]
+    fn indicator(&self, row: usize) -> [f64; K] {
+        self.indicators[self.sample_of(row)]
+    }
+
+    /// The value of the row's sample.
+    #[inline(always)]
+    pub fn select(&self, row: usize, values: [f64; K]) -> f64 {
+        values.iter().zip(self.indicator(row)).map(|(value, flag)| value * flag).sum()
     }
 
     /// Calls `visit` on the rows of each distinct score, in rising order.
@@ -66,9 +85,8 @@ impl<const K: usize> Pooled<K> {
         mut visit: impl FnMut(&[u32], [f64; K], [f64; K]),
     ) -> [f64; K] {
         let masses = |&row: &u32| {
-            // A mask and not a branch, since the samples alternate at random.
-            let (bits, own) = (mass(row as usize).to_bits(), self.sample_of(row as usize));
-            simd::array(|sample| f64::from_bits(bits & u64::from(sample == own).wrapping_neg()))
+            let (mass, indicator) = (mass(row as usize), self.indicator(row as usize));
+            simd::array(|sample| mass * indicator[sample])
         };
         let mut below = [0.0; K];
         self.for_each_score(

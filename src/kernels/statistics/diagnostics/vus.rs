@@ -50,7 +50,7 @@ impl Scores {
                     triples_of_high(&mut lower_pairs, at, below[0]),
                 ];
                 rows.iter()
-                    .for_each(|&row| out[row as usize] = triples[self.0.sample_of(row as usize)]);
+                    .for_each(|&row| out[row as usize] = self.0.select(row as usize, triples));
             },
         );
         for (sample, added) in [upper_pairs, 0.0, 0.0].into_iter().enumerate() {
