@@ -53,7 +53,7 @@ class BuiltinProblem(Problem):
 
     @classmethod
     def pose(cls, statistic: "Statistic", data: Any, keywords: Keywords) -> "BuiltinProblem":
-        title = statistic._title
+        title, statistic = statistic._title, statistic._given(data)
         given = _arguments.named(statistic, data)
         _arguments.check_keywords(statistic, len(given), keywords)
         arrays, batch = _arguments.rows_first(statistic, given, keywords.axis)
@@ -109,7 +109,8 @@ class BuiltinProblem(Problem):
         )
 
     def equation(self, design: Design) -> Equation:
-        holder, findings = self._hold(design)
+        tested = BuiltinProblem(self.statistic._tested_as(), self.arrays, self.subject, self.omit)
+        holder, findings = tested._hold(design)
         return Equation(*findings, {}, holder)
 
     def replicate(

@@ -85,6 +85,10 @@ class Statistic:
         """The order that `ARResiduals` takes by default."""
         return None
 
+    def _given(self, data: Any) -> "Statistic":
+        """The statistic with the `_arguments` that these data have, if it takes any number."""
+        return self
+
     def _shape(self, arrays: Arrays) -> Shape:
         """Of the components. It may refuse arrays whose shapes do not suit the parameters."""
         return ()
@@ -110,6 +114,10 @@ class Statistic:
     def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
         """Whether `jel` solves the kernel's own likelihood, not that of the pseudo-values."""
         return False
+
+    def _tested_as(self) -> "Statistic":
+        """The statistic whose kernel holds that likelihood."""
+        return self
 
     def _acceleration(self, rows: Indices) -> Floats | None:
         """BCa's, by column and component, if it follows from each column's number of rows."""
