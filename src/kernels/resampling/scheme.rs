@@ -154,7 +154,7 @@ impl<'a> Scheme<'a> {
     pub fn resample(&self, stream: Stream) -> Resample {
         let design = self.design;
         let mut rows = Vec::with_capacity(design.row_count());
-        if design.is_plain() || self.draws_blocks() {
+        if (design.is_plain() && self.members.is_none()) || self.draws_blocks() {
             self.draw_rows(stream, |_, _, row| rows.push(row as u32));
             let weights = self.weights_of(&rows);
             return Resample {
