@@ -1,9 +1,9 @@
 """Smoothed CDFs, quantiles and diagnostic accuracy."""
 
 import numpy as np
-from harness import Job, row
 
 import jelrs
+from harness import Job, row
 from jelrs import stats
 
 N = 1_000_000

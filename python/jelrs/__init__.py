@@ -4,8 +4,16 @@ from . import stats
 from ._blocks import ARResiduals, Blocks, optimal_block_length
 from ._difference import difference
 from ._faults import JelWarning
+from ._screen import screen
 from ._verbs import bootstrap, jackknife, jel
-from .results import BootstrapResult, ConfidenceInterval, JackknifeResult, JelResult, TestResult
+from .results import (
+    BootstrapResult,
+    ConfidenceInterval,
+    JackknifeResult,
+    JelResult,
+    ScreenResult,
+    TestResult,
+)
 
 __all__ = [
     "ARResiduals",
@@ -15,11 +23,13 @@ __all__ = [
     "JackknifeResult",
     "JelResult",
     "JelWarning",
+    "ScreenResult",
     "TestResult",
     "bootstrap",
     "difference",
     "jackknife",
     "jel",
     "optimal_block_length",
+    "screen",
     "stats",
 ]

@@ -4,8 +4,8 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._builtin import Request
 from ._pools import Pools
+from ._request import Request
 from ._types import Codes, Flags, Floats, Indices
 
 _Fault: TypeAlias = tuple[int, str, str, int | None]
@@ -79,7 +79,12 @@ def estimate(request: Request) -> tuple[Floats, Report]: ...
 def tabulate(request: Request, out: Floats) -> tuple[Floats, Report]: ...
 def hold(request: Request) -> tuple[Held, tuple[Floats, Report]]: ...
 def replicate(
-    request: Request, seed: int, residual_order: int | None, out: Floats
+    request: Request,
+    seed: int,
+    first: int,
+    is_only_column: bool,
+    residual_order: int | None,
+    out: Floats,
 ) -> tuple[Floats, Report]: ...
 def replicate_errors(request: Request, seed: int, out: Floats) -> None: ...
 def spread(table: Floats, estimates: Floats, pools: Pools, workers: int | None) -> Floats: ...
@@ -109,7 +114,12 @@ def joint_ratio(
 def boundary(
     table: Floats, cut: float, adjusted: bool, count: int, workers: int | None
 ) -> Floats: ...
-def resampled_ratios(table: Floats, seed: int, out: Floats, workers: int | None) -> None: ...
+def shuffled_ratios(
+    request: Request, null: float, seed: int, firsts: Indices, out: Floats
+) -> None: ...
+def resampled_ratios(
+    table: Floats, seed: int, firsts: Indices, out: Floats, workers: int | None
+) -> None: ...
 def resampled_joint_ratios(table: Floats, seed: int, out: Floats, workers: int | None) -> None: ...
 def simulate_autoregression(
     series: Floats, order: int, seed: int, first: int, out: Floats, workers: int | None

@@ -66,6 +66,16 @@ class Design(NamedTuple):
         pools = Pools(counts, block_share=plan.length / sum(self.sizes))
         return self._replace(pools=pools, blocks=plan)
 
+    def label_unit(self, unit: int) -> Any:
+        """A cluster's label, a row's index label, or else the unit's number."""
+        if self.clusters is not None:
+            return self.clusters.labels[unit]
+        if self.blocks is None:
+            for (start, stop), labels in zip(self.series(), self.row_labels, strict=True):
+                if labels is not None and start <= unit < stop:
+                    return labels[unit - start]
+        return unit
+
     def name_unit(self, unit: int) -> str:
         if self.clusters is not None:
             return f"cluster {_labels.show(self.clusters.labels, unit)}"

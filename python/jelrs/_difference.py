@@ -67,7 +67,9 @@ def _subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
 
 def _combined(a: PseudoValues, b: PseudoValues, paired: bool) -> tuple[Subject, Census]:
     design = a.subject.design if paired else _joined(a.subject.design, b.subject.design)
-    subject = a.subject.derived(f"{a.subject.title} - {b.subject.title}")._replace(design=design)
+    subject = a.subject.derived(f"{a.subject.title} - {b.subject.title}")._replace(
+        design=design, labels=a.subject.labels.minus(b.subject.labels)
+    )
     if a.census.live is None and b.census.live is None:
         return subject, WHOLE
     first, second = a.census.filled(a.subject.design), b.census.filled(b.subject.design)

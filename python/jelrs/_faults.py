@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._naming import NONE, Labels
 from ._types import Shape
 
 # The share of bootstrap replicates that may fail.
@@ -27,7 +28,13 @@ class Fault(NamedTuple):
 Faults: TypeAlias = dict[int, Fault]
 
 
-def announce(faults: Faults, batch: Shape, components: Shape, notes: Sequence[str] = ()) -> None:
+def announce(
+    faults: Faults,
+    batch: Shape,
+    components: Shape,
+    notes: Sequence[str] = (),
+    labels: Labels = NONE,
+) -> None:
     """Refuse if the faults leave nothing of the call, or else warn once of faults and notes."""
     if faults:
         shape = batch + components
@@ -37,7 +44,7 @@ def announce(faults: Faults, batch: Shape, components: Shape, notes: Sequence[st
         is_general = not batch or all(f.status.startswith("too_few") for f in faults.values())
         if len(faults) == math.prod(shape) and is_general:
             raise ValueError(first.message)
-        place = ", ".join(str(index) for index in np.unravel_index(element, shape))
+        (place,) = labels.of_elements(batch, components, [element])
         lost = f"{len(faults)} of {math.prod(shape)} elements have no answer (see `status`)"
         notes = [f"{lost}. At [{place}]: {first.message}", *notes]
     if notes:

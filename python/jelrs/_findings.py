@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ._census import Census
 from ._design import Design
 from ._faults import Fault, Faults, announce
+from ._naming import NONE, Labels
 from ._types import Floats, Shape, Shaped
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class Subject(NamedTuple):
     workers: int | None
     # None for a callable, a difference or a transform.
     statistic: "Statistic | None" = None
+    labels: Labels = NONE
+    progress: bool | None = None
 
     @property
     def shape(self) -> Shape:
@@ -38,6 +41,10 @@ class Subject(NamedTuple):
     @property
     def width(self) -> int:
         return math.prod(self.components)
+
+    @property
+    def curve_axis(self) -> str | None:
+        return self.labels.curve if self.labels.components else None
 
     def per_element(self, per_column: NDArray[Any]) -> NDArray[Any]:
         """Repeats a value for each column over its components. One value for all stays one."""
@@ -53,11 +60,15 @@ class Subject(NamedTuple):
             element: self.fault(status, message, unit) for element, status, message, unit in found
         }
 
+    def names(self, elements: Sequence[int]) -> list[str]:
+        """The labels of these elements, as text."""
+        return self.labels.of_elements(self.batch, self.components, elements)
+
     def derived(self, title: str) -> "Subject":
         return self._replace(title=title, bounds=UNBOUNDED, statistic=None)
 
     def announce(self, faults: Faults, notes: Sequence[str] = ()) -> None:
-        announce(faults, self.batch, self.components, notes)
+        announce(faults, self.batch, self.components, notes, self.labels)
 
 
 @dataclass(eq=False)

@@ -1,14 +1,17 @@
 """What the verbs need of a statistic on its data, whether built in or a Python callable."""
 
+import concurrent.futures
+import copy
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from . import _design
+from . import _design, _options
 from ._design import Design
 from ._findings import Replicates, Subject
 from ._likelihood import Likelihood
+from ._shards import Runner
 from ._table import PseudoValues
-from ._types import Floats, NanPolicy
+from ._types import Floats, Indices, NanPolicy
 
 
 class Keywords(NamedTuple):
@@ -19,11 +22,41 @@ class Keywords(NamedTuple):
     vectorized: bool | None = None
     nan_policy: NanPolicy = "raise"
     workers: int | None = None
+    executor: concurrent.futures.Executor | None = None
+    progress: bool | None = None
     weights: Any = None
     groups: Any = None
     strata: Any = None
     # Whether the statistic must take weights to have strata, as it must when units are deleted.
     strata_need_weights: bool = True
+
+    @classmethod
+    def checked(
+        cls,
+        axis: Any,
+        paired: Any,
+        vectorized: Any,
+        nan_policy: NanPolicy,
+        workers: Any,
+        executor: Any,
+        progress: Any,
+        *design: Any,
+    ) -> "Keywords":
+        if executor is not None and not isinstance(executor, concurrent.futures.Executor):
+            raise TypeError(
+                "`executor` must be a `concurrent.futures.Executor`, such as Dask's "
+                f"`client.get_executor()`, not {type(executor).__name__}"
+            )
+        return cls(
+            axis if type(axis) is int else _options.integer(axis, "axis", -64),
+            paired if paired is None else _options.flag(paired, "paired"),
+            vectorized if vectorized is None else _options.flag(vectorized, "vectorized"),
+            _options.one_of(nan_policy, "nan_policy", ("raise", "omit", "pass")),
+            _options.threads(workers),
+            executor,
+            progress if progress is None else _options.flag(progress, "progress"),
+            *design,
+        )
 
     def design(self, rows: Design, title: str, refusal: str | None) -> Design:
         """`rows` with weights, clusters and strata. `refusal` is why `title` takes no weights."""
@@ -42,6 +75,22 @@ class Keywords(NamedTuple):
 
 class Problem(ABC):
     subject: Subject
+    runner: Runner
+
+    def here(self) -> Self:
+        """The problem without its executor, which cannot be pickled and may soon be shut down."""
+        if self.runner.executor is None:
+            return self
+        local = copy.copy(self)
+        local.runner = Runner()
+        return local
+
+    def shuffle(self, value: Floats, seed: int, firsts: Indices, count: int) -> Floats | None:
+        """Signed ratios on shuffles of each column, if shuffling makes `value` the truth.
+
+        `firsts` numbers each column's first shuffle.
+        """
+        return None
 
     @property
     @abstractmethod

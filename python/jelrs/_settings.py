@@ -10,7 +10,8 @@ from ._correction import Correction
 from ._design import Design
 from ._faults import allocate
 from ._likelihood import Likelihood
-from ._types import Indices
+from ._shards import LOCAL, Runner
+from ._types import Floats, Indices
 
 _CHI_SQUARE = SquaredNormal(1)
 
@@ -61,7 +62,9 @@ class Settings(NamedTuple):
             "calibration"
         )
 
-    def reference(self, likelihood: Likelihood, correction: Correction | None) -> Reference:
+    def reference(
+        self, likelihood: Likelihood, correction: Correction | None, runner: Runner = LOCAL
+    ) -> Reference:
         """Of each element alone."""
         subject, census = likelihood.subject, likelihood.census
         match self.choice(subject.design, joint=False):
@@ -85,10 +88,9 @@ class Settings(NamedTuple):
                 ratios = allocate(
                     (len(likelihood.estimate), self.n_resamples), "the ratios of `n_resamples`"
                 )
-                for span in likelihood.spans():
-                    _core.resampled_ratios(
-                        likelihood.rows(span), self.seed, ratios[span], subject.workers
-                    )
+                resample_ratios(
+                    likelihood, self.seed, np.zeros(len(ratios), np.intp), ratios, runner
+                )
                 return Resampled(ratios)
 
     def joint_reference(
@@ -130,6 +132,29 @@ class Settings(NamedTuple):
                         "the joint empirical likelihood did not converge on a resample"
                     )
                 return Resampled(ratios)
+
+
+def resample_ratios(
+    likelihood: Likelihood, seed: int, firsts: Indices, out: Floats, runner: Runner
+) -> None:
+    """Fills a row of `out` for each element. `firsts` numbers each element's first resample."""
+    workers = likelihood.subject.workers
+
+    def resample(part: tuple[Floats, Indices, int]) -> Floats:
+        ratios = np.empty((len(part[0]), part[2]))
+        _core.resampled_ratios(part[0], seed, part[1], ratios, workers)
+        return ratios
+
+    for span in likelihood.spans():
+        rows, own = likelihood.rows(span), firsts[span]
+        if runner.executor is None:
+            _core.resampled_ratios(rows, seed, own, out[span], workers)
+        elif len(rows) == 1:
+            parts = [(rows, own + part.start, len(part)) for part in runner.split([out.shape[1]])]
+            out[span] = np.hstack(runner.map(resample, parts))
+        else:
+            parts = [(rows[part], own[part], out.shape[1]) for part in runner.split([len(rows)])]
+            out[span] = np.vstack(runner.map(resample, parts))
 
 
 def _block_scale(design: Design) -> float:

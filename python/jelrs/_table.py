@@ -15,6 +15,7 @@ from ._census import Census
 from ._faults import Faults, allocate
 from ._findings import Subject
 from ._likelihood import Likelihood
+from ._naming import NONE
 from ._types import Flags, Floats, Indices
 
 # The rounding of a refitted estimate, relative to its size.
@@ -55,7 +56,9 @@ class PseudoValues(Likelihood):
         census: Any = (
             array if array is None or len(array) == 1 else array[columns] for array in self.census
         )
-        return self.subject._replace(batch=(len(columns),), components=()), Census(*census)
+        return self.subject._replace(batch=(len(columns),), components=(), labels=NONE), Census(
+            *census
+        )
 
     def joint(self, elements: Indices, values: Floats, adjusted: bool) -> tuple[float, int, Floats]:
         rows, present = self.complete_rows(elements)

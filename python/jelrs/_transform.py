@@ -46,7 +46,9 @@ def _transform(function: Callable[[Any], Any], table: Table) -> Table:
             subject.design, *(array.max(0)[None] for array in census.filled(subject.design))
         )
     if shape != subject.shape:
-        subject = subject._replace(batch=(), components=shape)
+        subject = subject._replace(
+            batch=(), components=shape, labels=subject.labels._replace(columns=None, components=())
+        )
     return Table.from_deletions(_renamed(function, subject), estimate, left, census, faults=faults)
 
 

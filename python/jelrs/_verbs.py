@@ -1,10 +1,11 @@
 """`jel`, `jackknife` and `bootstrap`."""
 
+import concurrent.futures
 import functools
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from . import _options
+from . import _options, _progress
 from ._blocks import ARResiduals, Blocks
 from ._builtin import BuiltinProblem
 from ._correction import Correction
@@ -39,6 +40,8 @@ def jel(
     vectorized: bool | None = None,
     nan_policy: NanPolicy = "raise",
     workers: int | None = None,
+    executor: concurrent.futures.Executor | None = None,
+    progress: bool | None = None,
     weights: Any = None,
     groups: Any = None,
     strata: Any = None,
@@ -77,7 +80,14 @@ def jel(
         "raise" refuses missing values, "omit" drops their rows column by column, and "pass" leaves
         them to a callable.
     workers
-        Threads for the work in Rust. None uses every core.
+        Threads for the work in Rust, where None uses every core. For a callable, a number above 1
+        also sends the calls to that many of joblib's processes.
+    executor
+        A `concurrent.futures.Executor`, such as Dask's `client.get_executor()`, over which columns,
+        deletions or replicates are shared out. The result has the same bits as a local one.
+    progress
+        None shows a bar in a terminal or notebook once a call has run for 2 s. True shows it at
+        once and anywhere, and False never.
     weights, groups, strata
         For each row its sampling weight, cluster and stratum; for independent samples, a tuple
         with one array for each. `groups=10` puts row i in group i mod 10.
@@ -91,21 +101,12 @@ def jel(
     [3.416, 7.856]
     """
     settings = Settings.of(calibration, adjusted, n_resamples, rng)
-    keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
-    problem, blocks = _pose("jel", data, statistic, keywords, blocks)
-    rows = problem.subject.design
-    settings.check_design(rows, blocks is not None)
-    known = problem.subject.statistic
-    if known is not None and known._tests_equation(rows, blocks is not None):
-        problem = problem.detached()
-        equation, at_estimate = _cut(rows, blocks, problem.equation)
-        return JelResult._conclude(
-            equation, at_estimate, settings, functools.partial(_jackknife, problem, blocks)
-        )
-    table, single_rows = _cut(rows, blocks, problem.tabulate)
-    if _options.flag(check, "check"):
-        problem.check(table, refuse_totals=True)
-    return JelResult._conclude(table, single_rows, settings)
+    keywords = Keywords.checked(
+        axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
+    )
+    with _progress.Watch(keywords.progress, "jel"):
+        problem, blocks = pose("jel", data, statistic, keywords, blocks)
+        return conclude_jel(problem, blocks, settings, _options.flag(check, "check"))
 
 
 def jackknife(
@@ -118,6 +119,8 @@ def jackknife(
     vectorized: bool | None = None,
     nan_policy: NanPolicy = "raise",
     workers: int | None = None,
+    executor: concurrent.futures.Executor | None = None,
+    progress: bool | None = None,
     weights: Any = None,
     groups: Any = None,
     strata: Any = None,
@@ -132,9 +135,12 @@ def jackknife(
     >>> round(jackknife([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean").standard_error, 3)
     1.193
     """
-    keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
-    problem, blocks = _pose("jackknife", data, statistic, keywords, blocks)
-    return _jackknife(problem, blocks, _options.flag(check, "check"))
+    keywords = Keywords.checked(
+        axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
+    )
+    with _progress.Watch(keywords.progress, "jackknife"):
+        problem, blocks = pose("jackknife", data, statistic, keywords, blocks)
+        return _jackknife(problem, blocks, _options.flag(check, "check"))
 
 
 def bootstrap(
@@ -149,6 +155,8 @@ def bootstrap(
     vectorized: bool | None = None,
     nan_policy: NanPolicy = "raise",
     workers: int | None = None,
+    executor: concurrent.futures.Executor | None = None,
+    progress: bool | None = None,
     weights: Any = None,
     groups: Any = None,
     strata: Any = None,
@@ -178,12 +186,19 @@ def bootstrap(
     [3, 8]
     """
     count = _options.integer(n_resamples, "n_resamples", 2)
-    keywords = _keywords(axis, paired, vectorized, nan_policy, workers, weights, groups, strata)
-    order = None if scheme is None else _residual_order(scheme, statistic, keywords, blocks)
-    problem, blocks = _pose(
-        "bootstrap", data, statistic, keywords._replace(strata_need_weights=False), blocks, order
+    keywords = Keywords.checked(
+        axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
     )
-    problem = problem.detached()
+    order = None if scheme is None else _residual_order(scheme, statistic, keywords, blocks)
+    with _progress.Watch(keywords.progress, "bootstrap"):
+        keywords = keywords._replace(strata_need_weights=False)
+        problem, blocks = pose("bootstrap", data, statistic, keywords, blocks, order)
+        return _bootstrap(problem.detached(), blocks, count, rng, order)
+
+
+def _bootstrap(
+    problem: Problem, blocks: Blocks | None, count: int, rng: Any, order: int | None
+) -> BootstrapResult:
     design = rows = problem.subject.design
     _check_strata(design)
     single_rows = functools.cache(lambda: problem.tabulate(rows))
@@ -198,20 +213,23 @@ def bootstrap(
     return BootstrapResult._conclude(replicates, problem, seed, correction, order)
 
 
-def _keywords(
-    axis: Any, paired: Any, vectorized: Any, nan_policy: NanPolicy, workers: Any, *design: Any
-) -> Keywords:
-    return Keywords(
-        axis if type(axis) is int else _options.integer(axis, "axis", -64),
-        paired if paired is None else _options.flag(paired, "paired"),
-        vectorized if vectorized is None else _options.flag(vectorized, "vectorized"),
-        _options.one_of(nan_policy, "nan_policy", ("raise", "omit", "pass")),
-        _options.threads(workers),
-        *design,
-    )
+def conclude_jel(
+    problem: Problem, blocks: Blocks | None, settings: Settings, check: bool
+) -> JelResult:
+    rows, known = problem.subject.design, problem.subject.statistic
+    settings.check_design(rows, blocks is not None)
+    if known is not None and known._tests_equation(rows, blocks is not None):
+        own = problem.detached().here()
+        equation, at_estimate = _cut(rows, blocks, own.equation)
+        later = functools.partial(_jackknife, own, blocks)
+        return JelResult._conclude(equation, at_estimate, settings, problem.runner, later)
+    table, single_rows = _cut(rows, blocks, problem.tabulate)
+    if check:
+        problem.check(table, refuse_totals=True)
+    return JelResult._conclude(table, single_rows, settings, problem.runner)
 
 
-def _pose(
+def pose(
     verb: str,
     data: Any,
     statistic: StatisticLike,

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::kernels::error::{Error, Result};
+use crate::kernels::parallel;
 use crate::kernels::statistics::UserFunction;
 
 /// It takes fresh 1-D float arrays and returns one. The statistic's Python class wraps the user's
@@ -13,9 +14,9 @@ pub struct Callback(pub Py<PyAny>);
 
 impl UserFunction for Callback {
     fn call(&self, arguments: &[&[f64]]) -> Result<Vec<f64>> {
+        parallel::check()?;
         Python::attach(|py| {
             let call = || -> PyResult<Vec<f64>> {
-                py.check_signals()?;
                 let arrays = PyTuple::new(
                     py,
                     arguments.iter().map(|values| PyArray1::from_slice(py, values)),

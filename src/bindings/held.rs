@@ -35,8 +35,9 @@ impl NativeHeld {
             None => Ok(Ok(None)),
         };
         // An equation may take many solves of its rows for one answer.
-        let outcomes =
-            run_on(py, self.threads, || parallel::try_map(items, 5000 + 50 * self.units, each))?;
+        let outcomes = run_on(py, self.threads, || {
+            parallel::tracked_map(items, 5000 + 50 * self.units, each)
+        })?;
         let mut faults = Vec::new();
         let found = outcomes
             .into_iter()

@@ -60,10 +60,16 @@ fn run_on<T: Send>(
     threads: Threads,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    // The exception waits in this thread's error indicator until the workers have stopped.
-    let should_stop =
-        || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
-    Ok(py.detach(|| parallel::run(threads, should_stop, work))?)
+    Ok(py.detach(|| parallel::run(threads, watch, work))?)
+}
+
+/// Runs the signal handlers and moves the progress bar. An exception from either stops the job, and
+/// waits in this thread's error indicator until the workers have stopped.
+fn watch(done: f64) -> bool {
+    Python::attach(|py| {
+        let report = || py.import("jelrs._progress")?.call_method1("report", (done,));
+        py.check_signals().and_then(|()| report()).map_err(|error| error.restore(py)).is_err()
+    })
 }
 
 fn require_row_major(is_row_major: bool) -> PyResult<()> {

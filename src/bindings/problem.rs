@@ -1,6 +1,9 @@
 //! A built-in statistic on its data: the estimate, the pseudo-values and the replicates.
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{
+    PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn, PyReadwriteArray2,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
 use super::design::NativeDesign;
@@ -14,6 +17,7 @@ use crate::kernels::held::Held;
 use crate::kernels::parallel::Threads;
 use crate::kernels::pseudo_values;
 use crate::kernels::resampling::replicates::{self, Plan};
+use crate::kernels::resampling::shuffle;
 use crate::kernels::statistics::{Array, Statistic};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -21,6 +25,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(estimate, module)?)?;
     module.add_function(wrap_pyfunction!(tabulate, module)?)?;
     module.add_function(wrap_pyfunction!(hold, module)?)?;
+    module.add_function(wrap_pyfunction!(shuffled_ratios, module)?)?;
     module.add_function(wrap_pyfunction!(replicate, module)?)?;
     module.add_function(wrap_pyfunction!(replicate_errors, module)?)
 }
@@ -164,7 +169,8 @@ fn hold(request: Request<'_>) -> PyResult<(NativeHeld, Estimates<'_>)> {
     let Outcomes { columns, report, threads } =
         request.run(&mut [], 3, |statistic, column, _, note| {
             let data = column.data.into_iter().map(Array::into_owned).collect();
-            let column = Column { data, design: column.design, former_units: column.former_units };
+            let Column { index, design, former_units, .. } = column;
+            let column = Column { index, data, design, former_units };
             Fit::new(statistic, column, components).inspect(|fit| note(fit))
         })?;
     let estimates =
@@ -177,16 +183,18 @@ fn hold(request: Request<'_>) -> PyResult<(NativeHeld, Estimates<'_>)> {
     Ok((held, (PyArray1::from_vec(request.statistic.py(), estimates), report)))
 }
 
-/// Fills `out` with a row of bootstrap replicates for each element.
+/// Fills `out` with a row of bootstrap replicates for each element, from replicate `first` on.
 #[pyfunction]
 fn replicate<'py>(
     request: Request<'py>,
     seed: u64,
+    first: usize,
+    is_only_column: bool,
     residual_order: Option<usize>,
     mut out: PyReadwriteArray2<f64>,
 ) -> PyResult<Estimates<'py>> {
     let ((out, count), components) = (entries(&mut out)?, request.components);
-    let (plan, is_only_column) = (Plan { seed, count }, request.columns == 1);
+    let plan = Plan { seed, first, count };
     let Outcomes { columns, report, .. } =
         request.run(out, count, |statistic, column, out, note| {
             let series = residual_order.map(|order| (column.data[0].values.clone(), order));
@@ -211,7 +219,25 @@ fn replicate_errors(request: Request, seed: u64, mut out: PyReadwriteArray2<f64>
     request.run(out, count, |statistic, column, out, _| {
         let data = column.data.clone();
         let fit = Fit::new(statistic, column, components)?;
-        replicates::standard_errors(statistic, &fit, &data, Plan { seed, count }, out)
+        replicates::standard_errors(statistic, &fit, &data, Plan { seed, first: 0, count }, out)
+    })?;
+    Ok(())
+}
+
+/// Fills `out` with each element's signed ratios at `null`, on shuffles of its data.
+/// `firsts` numbers each column's first shuffle, so that columns have their own.
+#[pyfunction]
+fn shuffled_ratios(
+    request: Request,
+    null: f64,
+    seed: u64,
+    firsts: PyReadonlyArray1<isize>,
+    mut out: PyReadwriteArray2<f64>,
+) -> PyResult<()> {
+    let ((out, count), firsts) = (entries(&mut out)?, firsts.as_slice()?);
+    request.run(out, 15 * count, |statistic, column, out, _| {
+        let plan = Plan { seed, first: firsts[column.index] as usize, count };
+        shuffle::signed_ratios(statistic, &column, null, plan, out)
     })?;
     Ok(())
 }

@@ -16,20 +16,23 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 /// Fills a row of `out` with each element's signed ratios on resamples of its pseudo-values.
+/// `firsts` numbers each element's first resample.
 #[pyfunction]
 fn resampled_ratios(
     table: PyReadonlyArray2<f64>,
     seed: u64,
+    firsts: PyReadonlyArray1<isize>,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (rows, (out, count)) = (rows(&table)?, entries(&mut out)?);
-    let plan = Plan { seed, count };
-    let ratios =
-        |(values, out): (&&[f64], &mut [f64])| calibration::signed_ratios(values, plan, out);
+    let (rows, firsts, (out, count)) = (rows(&table)?, firsts.as_slice()?, entries(&mut out)?);
+    let ratios = |(element, out): (usize, &mut [f64])| {
+        let plan = Plan { seed, first: firsts[element] as usize, count };
+        calibration::signed_ratios(rows[element], plan, out)
+    };
     let cost = count * (200 + 2 * rows[0].len());
     run(table.py(), workers, || {
-        parallel::try_map(rows.iter().zip(out.chunks_mut(count)), cost, ratios).map(drop)
+        parallel::tracked_map(out.chunks_mut(count).enumerate(), cost, ratios).map(drop)
     })
 }
 
@@ -42,7 +45,9 @@ fn resampled_joint_ratios(
     workers: Option<usize>,
 ) -> PyResult<()> {
     let (rows, (out, count)) = (rows(&table)?, entries(&mut out)?);
-    run(table.py(), workers, || calibration::joint_ratios(&rows, Plan { seed, count }, out))
+    run(table.py(), workers, || {
+        calibration::joint_ratios(&rows, Plan { seed, first: 0, count }, out)
+    })
 }
 
 /// Fills each row of `out` with one replicate of the series, starting at replicate `first`.

@@ -97,6 +97,8 @@ pub struct Batch<'a> {
 
 /// One column's data and design, without its missing rows.
 pub struct Column<'a> {
+    /// Its place in the batch.
+    pub index: usize,
     pub data: Data<'a>,
     pub design: Arc<Design>,
     /// If rows were dropped, the number that each remaining unit has in the whole design.
@@ -123,16 +125,18 @@ impl Batch<'_> {
             (columns, out)
         });
         let tile_cost = cost_each.saturating_mul(width.min(self.columns));
-        let outcomes = parallel::try_map(tiles, tile_cost, |(columns, out)| {
+        let outcomes = parallel::tracked_map(tiles, tile_cost, |(columns, out)| {
             let tiles: Vec<_> =
                 self.sources.iter().map(|source| source.gather(columns.clone())).collect();
+            let progress = parallel::Progress::over(columns.len());
             let each = |(place, column): (usize, usize)| {
                 parallel::check()?;
                 let out = &mut out[place * share..][..share];
                 let arrays = self.sources.iter().zip(&tiles);
                 let data =
                     arrays.map(|(source, tile)| source.column(column, tile, place)).collect();
-                let outcome = contain(self.clean(data).and_then(|column| work(column, out)))?;
+                let run = || self.clean(column, data).and_then(|column| work(column, out));
+                let outcome = contain(progress.step(run))?;
                 Ok(outcome.inspect_err(|_| out.fill(f64::NAN)))
             };
             columns.enumerate().map(each).collect::<Result<Vec<_>>>()
@@ -142,14 +146,14 @@ impl Batch<'_> {
         Ok(all)
     }
 
-    fn clean<'d>(&self, data: Data<'d>) -> Result<Column<'d>> {
-        let mut column = Column { data, design: self.design.clone(), former_units: None };
+    fn clean<'d>(&self, index: usize, data: Data<'d>) -> Result<Column<'d>> {
+        let mut column = Column { index, data, design: self.design.clone(), former_units: None };
         if !column.data.iter().all(|array| Extent::of(&array.values).sum.is_finite()) {
             if let Some(kept) = self.complete_rows(&column.data) {
                 if !self.omit {
                     return Err(Error::Missing);
                 }
-                column = self.without_missing(column.data, &kept)?;
+                column = self.without_missing(column, &kept)?;
             }
             for (array, source) in column.data.iter().zip(&self.sources) {
                 if !source.argument.accepts_infinity
@@ -197,9 +201,9 @@ impl Batch<'_> {
         kept.contains(&false).then_some(kept)
     }
 
-    fn without_missing<'d>(&self, mut data: Data<'d>, kept: &[bool]) -> Result<Column<'d>> {
+    fn without_missing<'d>(&self, mut column: Column<'d>, kept: &[bool]) -> Result<Column<'d>> {
         let (design, former_units) = self.design.omitting(kept)?;
-        for (index, array) in data.iter_mut().enumerate() {
+        for (index, array) in column.data.iter_mut().enumerate() {
             let kept = &kept[self.design.argument_rows(index)];
             let mut rows: Vec<usize> = (0..kept.len()).filter(|&row| kept[row]).collect();
             if former_units.is_none() {
@@ -209,6 +213,6 @@ impl Batch<'_> {
             }
             *array = array.take(rows.into_iter());
         }
-        Ok(Column { data, design: Arc::new(design), former_units })
+        Ok(Column { design: Arc::new(design), former_units, ..column })
     }
 }

@@ -27,7 +27,7 @@ pub struct Census {
 
 impl<'a> Fit<'a> {
     pub fn new(statistic: &dyn Statistic, column: Column<'a>, components: usize) -> Result<Self> {
-        let Column { data, design, former_units } = column;
+        let Column { data, design, former_units, .. } = column;
         let fitted =
             statistic.prepare(data, &design).map_err(|error| renumber(error, &former_units))?;
         let mut estimate = vec![0.0; components];

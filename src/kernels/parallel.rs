@@ -1,14 +1,14 @@
-//! The private thread pool, and stopping a job that runs on it.
+//! The private thread pool, and watching and stopping a job that runs on it.
 //!
 //! Work is cut into pieces that depend on the input alone and results come back in index order, so
 //! the thread count never changes a bit. A cost is a rough time in nanoseconds.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -19,6 +19,10 @@ use super::error::{Error, Result};
 const WORTH_WAKING: usize = 150_000;
 /// The least work worth a task of its own.
 const TASK_COST: usize = 20_000;
+/// A loop this long is what a job spends its time on, so it counts as progress.
+const WORTH_TRACKING: usize = 200_000_000;
+/// A whole job, in units of progress.
+const WHOLE: u64 = 1 << 50;
 const MOST_TASKS: usize = 512;
 const POLL_EVERY: Duration = Duration::from_millis(50);
 
@@ -31,35 +35,89 @@ pub enum Threads {
     Caller,
 }
 
+/// Told the share of the job that is done, it says whether to stop.
+pub type Watcher = fn(f64) -> bool;
+
 struct Job {
     threads: Threads,
-    should_stop: fn() -> bool,
+    watcher: Watcher,
     stopped: AtomicBool,
+    done: AtomicU64,
+    next_poll: Mutex<Option<Instant>>,
+}
+
+impl Job {
+    fn poll(&self) {
+        let done = self.done.load(Ordering::Relaxed) as f64 / WHOLE as f64;
+        if !self.stopped.load(Ordering::Relaxed) && (self.watcher)(done) {
+            self.stopped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn poll_if_due(&self) {
+        let (mut next, now) =
+            (self.next_poll.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        if next.is_none_or(|next| next <= now) {
+            *next = Some(now + POLL_EVERY);
+            self.poll();
+        }
+    }
 }
 
 thread_local! {
     static JOB: RefCell<Option<Arc<Job>>> = const { RefCell::new(None) };
+    /// The progress that the running task has yet to account for.
+    static OWED: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Runs `work` as one job. While the pool is busy with it, this thread polls `should_stop`.
-pub fn run<T>(
-    threads: Threads,
-    should_stop: fn() -> bool,
-    work: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    let stopped = AtomicBool::new(false);
-    let job = Arc::new(Job { threads, should_stop, stopped });
-    let outcome = within(&job, work);
+/// Runs `work` as one job. While that takes long, this thread calls `watcher` now and then.
+pub fn run<T>(threads: Threads, watcher: Watcher, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let job = Arc::new(Job {
+        threads,
+        watcher,
+        stopped: false.into(),
+        done: 0.into(),
+        next_poll: None.into(),
+    });
+    let outcome = within(&job, WHOLE, work);
     if job.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { outcome }
 }
 
 /// Fails once the job has been stopped. Long loops call it every few milliseconds.
+#[inline]
 pub fn check() -> Result<()> {
-    let stopped = |job: &Arc<Job>| job.stopped.load(Ordering::Relaxed);
-    if JOB.with_borrow(|job| job.as_ref().is_some_and(stopped)) {
-        return Err(Error::Interrupted);
+    // The watcher may start a job of its own, so it is not called under the borrow.
+    let is_due =
+        |job: &&Arc<Job>| job.threads == Threads::Caller || job.stopped.load(Ordering::Relaxed);
+    let Some(job) = JOB.with_borrow(|job| job.as_ref().filter(is_due).cloned()) else {
+        return Ok(());
+    };
+    if job.threads == Threads::Caller {
+        job.poll_if_due();
     }
-    Ok(())
+    if job.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// The running task's progress, divided equally over its steps.
+#[derive(Clone, Copy)]
+pub struct Progress(u64);
+
+impl Progress {
+    pub fn over(steps: usize) -> Self {
+        Self(OWED.replace(0) / steps.max(1) as u64)
+    }
+
+    /// Loops inside `work` may account for parts of the step. The rest is counted at its end.
+    pub fn step<T>(self, work: impl FnOnce() -> T) -> T {
+        if self.0 == 0 {
+            return work();
+        }
+        let outer = OWED.replace(self.0);
+        let outcome = work();
+        let rest = OWED.replace(outer);
+        JOB.with_borrow(|job| job.as_ref().map(|job| job.done.fetch_add(rest, Ordering::Relaxed)));
+        outcome
+    }
 }
 
 /// Moves `work` onto the pool if it is large, so that its parallel steps start without a wake-up.
@@ -90,7 +148,32 @@ pub fn try_map<I: Send, T: Send>(
     work: impl Fn(I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let items = items.into_iter();
-    let checked = |item| check().and_then(|()| work(item));
+    let is_long = items.len().saturating_mul(cost_each) >= WORTH_TRACKING;
+    checked_map(
+        if is_long { Progress::over(items.len()) } else { Progress(0) },
+        items,
+        cost_each,
+        work,
+    )
+}
+
+/// `try_map` for a loop that counts as progress, however short its cost makes it look.
+pub fn tracked_map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
+    cost_each: usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    checked_map(Progress::over(items.len()), items, cost_each, work)
+}
+
+fn checked_map<I: Send, T: Send>(
+    progress: Progress,
+    items: impl ExactSizeIterator<Item = I>,
+    cost_each: usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let checked = |item| check().and_then(|()| progress.step(|| work(item)));
     match job_to_share(items.len(), cost_each) {
         Some(job) => share(&job, items.collect(), cost_each, checked).into_iter().collect(),
         None => enter_in_turn(items, cost_each, checked),
@@ -113,7 +196,7 @@ pub fn fill<S: Default>(
             pieces.push(piece);
         }
     }
-    try_map(tasks, cost_each.saturating_mul(length.min(count)), |(items, mut pieces)| {
+    tracked_map(tasks, cost_each.saturating_mul(length.min(count)), |(items, mut pieces)| {
         let (mut state, mut values) = (S::default(), vec![0.0; pieces.len()]);
         for (offset, item) in items.enumerate() {
             check()?;
@@ -172,18 +255,19 @@ fn share<I: Send, T: Send>(
     on_pool(job, || {
         // Short tasks, so that an idle thread finds some to steal until the very end.
         let tasks = items.into_par_iter().with_min_len(least).with_max_len(4 * least);
-        tasks.map(|item| within(job, || work(item))).collect()
+        tasks.map(|item| within(job, 0, || work(item))).collect()
     })
 }
 
-fn within<T>(job: &Arc<Job>, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Arc<Job>>);
+fn within<T>(job: &Arc<Job>, owed: u64, work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Arc<Job>>, u64);
     impl Drop for Restore {
         fn drop(&mut self) {
             JOB.set(self.0.take());
+            OWED.set(self.1);
         }
     }
-    let _outer = Restore(JOB.replace(Some(job.clone())));
+    let _outer = Restore(JOB.replace(Some(job.clone())), OWED.replace(owed));
     work()
 }
 
@@ -191,21 +275,19 @@ fn on_pool<T: Send>(job: &Arc<Job>, work: impl FnOnce() -> T + Send) -> T {
     if rayon::current_thread_index().is_some() {
         return work();
     }
-    let (sender, receiver) = mpsc::sync_channel(1);
+    let ((sender, receiver), owed) = (mpsc::sync_channel(1), OWED.get());
     let outcome = pool(job.threads).in_place_scope(|scope| {
-        scope.spawn(move |_| drop(sender.send(within(job, work))));
+        scope.spawn(move |_| drop(sender.send(within(job, owed, || (work(), OWED.get())))));
         loop {
             match receiver.recv_timeout(POLL_EVERY) {
-                Err(RecvTimeoutError::Timeout) => {
-                    if !job.stopped.load(Ordering::Relaxed) && (job.should_stop)() {
-                        job.stopped.store(true, Ordering::Relaxed);
-                    }
-                }
+                Err(RecvTimeoutError::Timeout) => job.poll(),
                 finished => return finished,
             }
         }
     });
-    outcome.expect("the scope passes on a worker's panic")
+    let (outcome, owed) = outcome.expect("the scope passes on a worker's panic");
+    OWED.set(owed);
+    outcome
 }
 
 fn pool(threads: Threads) -> Arc<ThreadPool> {
@@ -241,14 +323,15 @@ mod tests {
 
     #[test]
     fn results_keep_their_order() {
-        let squares = run(Threads::Exactly(3), || false, || try_map(0..500, 10_000, |i| Ok(i * i)));
+        let squares =
+            run(Threads::Exactly(3), |_| false, || try_map(0..500, 10_000, |i| Ok(i * i)));
         assert_eq!(squares.unwrap(), (0..500).map(|i| i * i).collect::<Vec<_>>());
     }
 
     #[test]
     fn the_first_error_wins() {
         let fail_late = |i: usize| if i < 300 { Ok(()) } else { refuse("late", i.to_string()) };
-        let outcome = run(Threads::Exactly(3), || false, || try_map(0..500, 10_000, fail_late));
+        let outcome = run(Threads::Exactly(3), |_| false, || try_map(0..500, 10_000, fail_late));
         assert!(matches!(outcome, Err(Error::Refused(refusal)) if refusal.message == "300"));
     }
 
@@ -259,7 +342,7 @@ mod tests {
                 check()?;
             }
         };
-        let outcome = run(Threads::Exactly(3), || true, || try_map(0..4, usize::MAX, endless));
+        let outcome = run(Threads::Exactly(3), |_| true, || try_map(0..4, usize::MAX, endless));
         assert!(matches!(outcome, Err(Error::Interrupted)));
     }
 }

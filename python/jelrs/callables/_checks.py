@@ -12,7 +12,8 @@ import numpy as np
 from .. import _core
 from .._table import REFIT_NOISE
 from .._types import Flags, Floats, Indices
-from ._evaluator import UNDEFINED, Evaluator
+from ._attempts import UNDEFINED
+from ._evaluator import Evaluator
 
 _MOST_CLASSES = 12
 _COPIES = 8

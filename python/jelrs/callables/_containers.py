@@ -34,12 +34,9 @@ class Container(ABC):
         """A resample. `clusters` numbers the drawn copies of clusters."""
         return self.take(rows)
 
-    def without_each(self, rows: Indices) -> Iterator[Any]:
-        """These rows without the first, then without the second, and so on."""
-        rest = rows[1:].copy()
-        for place in range(len(rows)):
-            yield self.take(rest)
-            rest[place : place + 1] = rows[place]
+    def without_each(self, rows: Indices, places: range) -> Iterator[Any]:
+        """These rows without the one at each place in turn."""
+        return (self.take(np.delete(rows, place)) for place in places)
 
     def like(self, values: NDArray[np.float64]) -> Any:
         """New values for one series."""
@@ -103,11 +100,11 @@ class Array(Container):
     def rows_last(self) -> NDArray[Any]:
         return np.moveaxis(self.values, self.axis, -1)
 
-    def without_each(self, rows: Indices) -> Iterator[Any]:
+    def without_each(self, rows: Indices, places: range) -> Iterator[Any]:
         # One row changes from each deletion to the next, and a copy is cheaper than a gather.
-        values, rest = self.take(rows), self.take(rows[1:])
+        values, rest = self.take(rows), self.take(np.delete(rows, places.start))
         source, target = np.moveaxis(values, self.axis, 0), np.moveaxis(rest, self.axis, 0)
-        for place in range(len(rows) - 1):
+        for place in places[:-1]:
             yield rest.copy()
             target[place] = source[place]
         yield rest

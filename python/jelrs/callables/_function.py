@@ -70,7 +70,7 @@ class Function:
                 f"{self.title} returned the shape {self.shape} on all rows but {numbers.shape} on "
                 "others: its result must always have one shape"
             )
-        return numbers.ravel()
+        return numbers.ravel() if self.shape else numbers.item()
 
     def many(self, arrays: Sequence[Any], count: int) -> Floats:
         """A row of values for each of `count` resamples. `count` must not be in `shape`."""

@@ -1,24 +1,27 @@
 """The user's function on its data."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .. import _core, _design, _gate
+from .. import _core, _design, _gate, _naming, _progress
 from .._census import Census
 from .._design import Design
 from .._faults import allocate
 from .._findings import UNBOUNDED, Replicates, Subject
 from .._pools import Pools
 from .._problem import Keywords, Problem, missing_value, split
+from .._shards import Runner
 from .._table import REFIT_NOISE, PseudoValues, Table
 from .._types import Flags, Floats, Indices
+from ._attempts import UNDEFINED, Draws
 from ._checks import Checks
 from ._containers import contain
-from ._evaluator import UNDEFINED, Evaluator
+from ._evaluator import Evaluator
 from ._function import Function, parameters
 
 
@@ -29,6 +32,7 @@ class CallableProblem(Problem):
     estimate: Floats
     # The rows without a missing value, if some were omitted.
     complete: Flags | None
+    runner: Runner
 
     @classmethod
     def pose(cls, function: Callable[..., Any], data: Any, keywords: Keywords) -> "CallableProblem":
@@ -72,10 +76,24 @@ class CallableProblem(Problem):
         evaluator = Evaluator(caller, containers, independent, weighted)
         used = Used.of(design, complete)
         estimate = caller.first(*evaluator.arguments(used.rows, used.design.weights))
-        subject = Subject(caller.title, design, (), caller.shape, UNBOUNDED, keywords.workers)
+        named = _naming.of_data(dict(zip(names, given, strict=True)))
+        named = named._replace(components=_naming.of_value(caller.labels))
+        subject = Subject(
+            caller.title,
+            design,
+            (),
+            caller.shape,
+            UNBOUNDED,
+            keywords.workers,
+            None,
+            named,
+            keywords.progress,
+        )
         if not np.isfinite(estimate).any():
             raise ValueError(f"{caller.title} is not finite on the data: it returned {estimate[0]}")
-        return cls(subject, evaluator, estimate, complete)
+        return cls(
+            subject, evaluator, estimate, complete, Runner(keywords.executor, keywords.workers)
+        )
 
     @property
     def array_count(self) -> int:
@@ -88,21 +106,25 @@ class CallableProblem(Problem):
         used = Used.of(design, self.complete)
         left = allocate((len(self.estimate), design.n_units), "the leave-one-out values")
         left[:] = np.nan
-        left[:, used.units] = self.evaluator.deletions(
-            used.rows, used.design, lambda unit: design.name_unit(used.units[unit])
-        ).T
+        slides = self.evaluator.slides(used.design)
+        parts = self.runner.split(
+            used.design.sizes if slides else [len(used.units)],
+            self.evaluator.grain if slides else 1,
+        )
+        found = self.runner.map(functools.partial(self.here()._delete, design), parts)
+        left[:, used.units] = np.concatenate(found).T
         subject = self.subject._replace(design=design)
         return Table.from_deletions(subject, self.estimate.copy(), left, used.census, faults={})
 
     def replicate(
         self, design: Design, seed: int, count: int, residual_order: int | None
     ) -> Replicates:
-        used, workers = Used.of(design, self.complete), self.subject.workers
-        if residual_order is None:
-            found = self.evaluator.replicates(used.rows, used.design, seed, count, workers)
-        else:
-            found = self.evaluator.residual_replicates(residual_order, seed, count, workers)
-        values = np.ascontiguousarray(found.values.T)
+        used = Used.of(design, self.complete)
+        values = allocate((len(self.estimate), count), "the replicates of `n_resamples`")
+        work = functools.partial(self.here()._replicate, design, seed, count, residual_order)
+        np.concatenate(
+            self.runner.map(work, self.runner.split([count], self.evaluator.grain)), out=values.T
+        )
         values[np.isinf(values)] = np.nan
         findings = Replicates(
             self.subject._replace(design=design),
@@ -118,13 +140,8 @@ class CallableProblem(Problem):
         return findings
 
     def replicate_errors(self, seed: int, count: int) -> Floats:
-        used = Used.of(self.subject.design, self.complete)
-        errors = np.full((len(self.estimate), count), np.nan)
-        for replicate in range(count):
-            places, design = used.design.resample(seed, replicate)
-            with contextlib.suppress(*UNDEFINED):
-                errors[:, replicate] = self._standard_errors(used.rows[places], design)
-        return errors
+        work = functools.partial(self.here()._replicate_errors, seed)
+        return np.hstack(self.runner.map(work, self.runner.split([count])))
 
     def check(self, table: PseudoValues, *, refuse_totals: bool) -> None:
         used = Used.of(table.subject.design, self.complete)
@@ -133,10 +150,36 @@ class CallableProblem(Problem):
             checks.refuse_totals()
         checks.refuse_steps(table.dense().leave_one_out()[:, used.units])
 
+    def _delete(self, design: Design, units: range) -> Floats:
+        used = Used.of(design, self.complete)
+        return self.evaluator.deletions(
+            used.rows, used.design, units, lambda unit: design.name_unit(used.units[unit])
+        )
+
+    def _replicate(
+        self, design: Design, seed: int, total: int, residual_order: int | None, replicates: range
+    ) -> Floats:
+        used, draws = (
+            Used.of(design, self.complete),
+            Draws(seed, replicates, total, self.subject.workers),
+        )
+        if residual_order is None:
+            return self.evaluator.replicates(used.rows, used.design, draws)
+        return self.evaluator.residual_replicates(residual_order, draws)
+
+    def _replicate_errors(self, seed: int, replicates: range) -> Floats:
+        used = Used.of(self.subject.design, self.complete)
+        errors = np.full((len(self.estimate), len(replicates)), np.nan)
+        for place, replicate in enumerate(_progress.track(replicates, len(replicates))):
+            places, design = used.design.resample(seed, replicate)
+            with contextlib.suppress(*UNDEFINED), _progress.Watch(False, ""):
+                errors[:, place] = self._standard_errors(used.rows[places], design)
+        return errors
+
     def _standard_errors(self, rows: Indices, design: _core.Design) -> Floats:
         evaluator, pools = self.evaluator, Pools(*design.pools)
         estimate = evaluator.on(rows, design.weights, design.cluster_of_row)
-        left = evaluator.deletions(rows, design, "unit {} of a resample".format, drawn=True).T
+        left = evaluator.resample_deletions(rows, design).T
         deletions = np.ascontiguousarray(estimate[:, None] - left)
         gains = np.empty_like(deletions)
         _core.gains(deletions, pools, gains, None)

@@ -6,19 +6,22 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _correction, _gate, _options
+from .. import _correction, _gate, _naming, _options, _progress
 from .._calibration import Reference
 from .._correction import BlockReport, Correction
 from .._faults import Fault, Faults, JelWarning, allocate
 from .._findings import UNBOUNDED, Findings, frozen, shaped, statuses
 from .._types import Alternative, Floats, Indices, Shape, Shaped
-from . import _text
+from ._tables import Sheet, Tabular, heading
 from ._test import TestResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class ConfidenceInterval(NamedTuple):
@@ -39,7 +42,7 @@ class Hypotheses(NamedTuple):
     alternative: Alternative
 
 
-class Result(ABC):
+class Result(Tabular, ABC):
     """Immutable. Members have the shape batch + components, and are floats for a scalar."""
 
     _verb: ClassVar[str]
@@ -134,6 +137,49 @@ class Result(ABC):
         `alternative` is "less" or "greater" for a parameter that is less or greater than `value`.
         """
 
+    def to_frame(self, confidence_level: float = 0.95) -> Any:
+        """A row for each element, in the frame library that the data came in.
+
+        For arrays it is the first of pandas, polars and pyarrow that is installed.
+        """
+        subject, unknown = self._findings.subject, math.nan
+        low, high = self.confidence_interval(confidence_level)
+        columns = {"estimate": self.estimate, "standard_error": unknown, "bias": unknown}
+        # A tied quantile has an interval, but no jackknife.
+        with contextlib.suppress(ValueError):
+            columns |= {"standard_error": self.standard_error, "bias": self.bias}
+        rows = self._findings.census.rows(subject.design).sum(axis=1)
+        n = subject.per_element(rows).reshape(subject.shape) if len(rows) > 1 else rows[0]
+        columns |= {"low": low, "high": high, "n": n, "status": self.status}
+        if self.block_length is not None:
+            columns["block_length"] = self.block_length
+        return Sheet.of((), subject.labels, subject.batch, subject.components, columns).frame()
+
+    def plot(self, confidence_level: float = 0.95, *, ax: "Axes | None" = None) -> "Axes":
+        """A band for a curve such as `ROC` on a grid, and otherwise a forest plot."""
+        from .. import _plots
+
+        subject, estimate = self._findings.subject, self._findings.estimate
+        low, high = map(np.ravel, self.confidence_interval(confidence_level))
+        if subject.curve_axis is None or subject.width == 1:
+            names = subject.names(range(len(estimate)))
+            return _plots.forest(ax, names, estimate, (low, high), subject.title, confidence_level)
+        curves = subject.labels._replace(components=()).of_elements(
+            subject.batch, (), range(math.prod(subject.batch))
+        )
+        rows = np.reshape([estimate, low, high], (3, -1, subject.width))
+        points = np.array(subject.labels.components[0][1])
+        return _plots.bands(
+            ax,
+            subject.curve_axis,
+            points,
+            curves,
+            rows[0],
+            (rows[1], rows[2]),
+            subject.title,
+            confidence_level,
+        )
+
     @property
     @abstractmethod
     def _method(self) -> str: ...
@@ -147,7 +193,7 @@ class Result(ABC):
     def _covariances(self, out: Floats) -> None:
         """Fills each square of `out` from the next run of elements."""
 
-    def __repr__(self) -> str:
+    def _sheet(self) -> Sheet:
         columns, lines = {"estimate": self.estimate}, self._heading()()
         if self._correction is not None:
             lines.append(self._correction.describe())
@@ -160,11 +206,34 @@ class Result(ABC):
                 lines.append(f"no 95% interval: {refusal}")
         if self._findings.faults:
             columns["status"] = self.status
-        return _text.table(lines, self._findings.subject.shape, columns)
+        subject = self._findings.subject
+        return Sheet.of(lines, subject.labels, subject.batch, subject.components, columns)
+
+    def _watched(self) -> _progress.Watch:
+        """For a member whose work may be long."""
+        return _progress.Watch(self._findings.subject.progress, self._verb)
+
+    def _element(self, which: Any) -> tuple[int, str]:
+        """The element at a position or with a label, and what a plot calls it."""
+        subject, count = self._findings.subject, len(self._findings.estimate)
+        if isinstance(which, int | np.integer) and -count <= which < count:
+            element = int(which) % count
+        elif (label := _naming.text(which)) in (names := subject.names(range(count))):
+            element = names.index(label)
+        else:
+            raise ValueError(
+                f"`component` must be a label or a position below {count}, not {which!r}"
+            )
+        if element in self._unanswered:
+            raise ValueError(
+                f"this element has no answer: {self._findings.faults[element].message}"
+            )
+        name = ", ".join(subject.names([element]))
+        return element, f"{subject.title}: {name}" if name else subject.title
 
     def _heading(self) -> Callable[[], list[str]]:
         return functools.partial(
-            _text.heading, self._findings.subject, self._findings.census, self._method
+            heading, self._findings.subject, self._findings.census, self._method
         )
 
     def _member(self, values: NDArray[Any]) -> Shaped:
@@ -245,9 +314,16 @@ class Result(ABC):
     def _unanswered(self) -> list[int]:
         return list(self._findings.faults)
 
+    def _values(self, value: Any) -> Floats:
+        subject = self._findings.subject
+        if subject.shape and (index := _gate.row_labels(value)) is not None and value.ndim == 1:
+            *_, labels = subject.labels.axes(subject.batch, subject.components).values()
+            _naming.require_order(labels, index.tolist())
+        return _gate.floats(value, "value")
+
     def _hypotheses(self, value: Any, alternative: Alternative) -> Hypotheses:
         _options.one_of(alternative, "alternative", ("two-sided", "less", "greater"))
-        own, values = self._findings.subject.shape, _gate.floats(value, "value")
+        own, values = self._findings.subject.shape, self._values(value)
         elements = np.arange(math.prod(own)).reshape(own)
         try:
             elements, values = np.broadcast_arrays(elements, values)
@@ -286,7 +362,16 @@ class Result(ABC):
         statistic, pvalue, own, values = numbers
         df = shaped(df, tested.shape) if isinstance(df, np.ndarray) else df
         return TestResult(
-            statistic, pvalue, df, own, values, tested.alternative, self._heading(), weights
+            statistic,
+            pvalue,
+            df,
+            own,
+            values,
+            tested.alternative,
+            self._heading(),
+            weights,
+            False,
+            findings.subject,
         )
 
     def _wald_ends(self, reference: Reference, level: float) -> Floats:

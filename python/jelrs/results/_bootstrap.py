@@ -1,8 +1,9 @@
 """The result of `bootstrap`."""
 
+import contextlib
 import functools
 import math
-from typing import Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from .._types import Alternative, Floats, Indices, Shaped
 from ._base import ConfidenceInterval, Result
 from ._pivots import BiasCorrected, Distribution, Percentile, Pivot, Reflected
 from ._test import TestResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Method: TypeAlias = Literal["bca", "percentile", "basic", "normal", "studentized"]
 
@@ -65,14 +69,19 @@ class BootstrapResult(Result):
             replicates.faults,
             replicates.notes + (correction.notes(subject.design) if correction else []),
         )
-        return cls(
+        result = cls(
             _findings=replicates,
-            _problem=problem,
+            _problem=problem.here(),
             _seed=seed,
             _correction=correction,
             _residual_order=residual_order,
             _n_failed=n_failed,
         )
+        if problem.runner.executor is not None and not result._is_serial:
+            # The default interval needs the jackknife, and the executor may be gone by then.
+            with contextlib.suppress(ArithmeticError, ValueError):
+                vars(result)["_jackknife"] = _jackknife(problem)
+        return result
 
     @property
     def bootstrap_distribution(self) -> Floats:
@@ -115,6 +124,29 @@ class BootstrapResult(Result):
         both = np.minimum(1, 2 * np.minimum(below, above))
         pvalue = {"greater": below, "less": above, "two-sided": both}[alternative]
         return self._test_result(tested, self._t_statistics(tested), pvalue, None, faults=faults)
+
+    def plot_distribution(
+        self,
+        component: Any = 0,
+        confidence_level: float = 0.95,
+        method: Method | None = None,
+        *,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """A histogram of the replicates, with the estimate and its interval.
+
+        `component` is the position or label of the element to show.
+        """
+        from .. import _plots
+
+        element, name = self._element(component)
+        low, high = (
+            np.ravel(ends)[element] for ends in self.confidence_interval(confidence_level, method)
+        )
+        values, estimate = self._findings.values[element], self._findings.estimate[element]
+        return _plots.distribution(
+            ax, values[~np.isnan(values)], estimate, (low, high), name, confidence_level
+        )
 
     @property
     def _count_drawn(self) -> int:
@@ -160,7 +192,8 @@ class BootstrapResult(Result):
         if method == "basic":
             errors = Distribution(findings.values - findings.estimate[:, None])
             return Reflected(errors, findings.estimate, np.ones_like(findings.estimate)), {}
-        return self._bias_corrected if method == "bca" else self._studentized
+        with self._watched():
+            return self._bias_corrected if method == "bca" else self._studentized
 
     @functools.cached_property
     def _distribution(self) -> Distribution:
@@ -168,15 +201,7 @@ class BootstrapResult(Result):
 
     @functools.cached_property
     def _jackknife(self) -> tuple[Floats, Floats, Faults]:
-        """Standard errors and accelerations, both 0 where deletions change nothing."""
-        table = self._problem.tabulate(self._problem.subject.design)
-        spread = table.spread()
-        spread[:, list(table.flat)] = 0
-        hint = '. This method needs the jackknife; `method="percentile"` does not'
-        faults = {
-            e: fault._replace(message=fault.message + hint) for e, fault in table.faults.items()
-        }
-        return spread[0], spread[3], faults
+        return _jackknife(self._problem)
 
     @functools.cached_property
     def _bias_corrected(self) -> tuple[Pivot, Faults]:
@@ -257,6 +282,16 @@ class BootstrapResult(Result):
     def _root_counts(self) -> Floats:
         counts: Floats = np.sum(~np.isnan(self._findings.values), axis=1, dtype=float)
         return np.sqrt(counts)
+
+
+def _jackknife(problem: Problem) -> tuple[Floats, Floats, Faults]:
+    """Standard errors and accelerations, both 0 where deletions change nothing."""
+    table = problem.tabulate(problem.subject.design)
+    spread = table.spread()
+    spread[:, list(table.flat)] = 0
+    hint = '. This method needs the jackknife; `method="percentile"` does not'
+    faults = {e: fault._replace(message=fault.message + hint) for e, fault in table.faults.items()}
+    return spread[0], spread[3], faults
 
 
 def too_many_failures(findings: Replicates, failed: Indices, what: str) -> Faults:

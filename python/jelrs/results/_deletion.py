@@ -3,7 +3,7 @@
 import functools
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from .._table import PseudoValues
 from .._transform import transform
 from .._types import Flags, Floats, Shaped
 from ._base import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class DeletionResult(Result):
@@ -79,6 +82,25 @@ class DeletionResult(Result):
             raise TypeError(f"`f` must be a function of the estimate, not {type(f).__name__}")
         single_rows = self._table_of_rows
         return self._derive(transform(f, self._table), single_rows and transform(f, single_rows))
+
+    def plot_influence(
+        self, relative: bool = False, component: Any = 0, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """T(-i) - T for each unit, in percent of T if `relative`, with the largest few named.
+
+        `component` is the position or label of the element to show.
+        """
+        from .. import _plots
+
+        (element, name), design = self._element(component), self._findings.subject.design
+        part = self._table.part(slice(element, element + 1))
+        changes = -part.deletions()[0][0]
+        if relative:
+            if part.estimate[0] == 0:
+                raise ValueError("the estimate is zero, so a change cannot be `relative` to it")
+            changes = 100 * changes / part.estimate[0]
+        kind = "block" if design.blocks else "cluster" if design.clusters else "row"
+        return _plots.influence(ax, changes, design.label_unit, kind, name, relative)
 
     @abstractmethod
     def _derive(self, table: PseudoValues, single_rows: PseudoValues | None) -> Self:

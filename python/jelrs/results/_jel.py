@@ -3,27 +3,33 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from .. import _gate, _options
+from .. import _options
 from .._calibration import Reference, pick
 from .._faults import Fault, Faults, allocate, announce
 from .._findings import shaped, statuses
 from .._likelihood import Likelihood
 from .._settings import Settings
+from .._shards import LOCAL, Runner
 from .._table import PseudoValues
 from .._types import Alternative, Floats, Indices
-from . import _separation, _text
+from . import _separation
 from ._base import ConfidenceInterval, Hypotheses
 from ._deletion import DeletionResult, refuse_columns
+from ._tables import heading
 from ._test import TestResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # The range of 5 values misses their mean over 6% of the time.
 _FEWEST_UNITS = 6
 _UNITS_PER_DIMENSION = 5
 _BOUNDARY_POINTS = 200
+_PROFILE_POINTS = 161
 
 
 class JelResult(DeletionResult):
@@ -43,6 +49,7 @@ class JelResult(DeletionResult):
         likelihood: Likelihood,
         single_rows: Likelihood | None,
         settings: Settings,
+        runner: Runner = LOCAL,
         jackknife: Callable[[], DeletionResult] | None = None,
     ) -> Self:
         design = likelihood.subject.design
@@ -61,7 +68,7 @@ class JelResult(DeletionResult):
         )
         if settings.calibration == "bootstrap":
             # Now, so that a request that cannot fit is refused by the call that makes it.
-            _ = result._reference
+            vars(result)["_reference"] = settings.reference(likelihood, None, runner)
         return result
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
@@ -77,7 +84,8 @@ class JelResult(DeletionResult):
             ).copy()
             fault = subject.fault("too_few_units", _beyond_ceiling(level))
             endless = dict.fromkeys(np.flatnonzero(np.isnan(cuts)).tolist(), fault)
-        ends, faults = likelihood.intervals(cuts, adjusted)
+        with self._watched():
+            ends, faults = likelihood.intervals(cuts, adjusted)
         if likelihood.faults:
             apart = self._separated
             ends[:, apart] = _separation.interval(
@@ -89,7 +97,8 @@ class JelResult(DeletionResult):
         likelihood, adjusted, reference = self._findings, self._settings.adjusted, self._reference
         tested = self._hypotheses(value, alternative)
         elements = tested.elements
-        signed, faults = likelihood.signed_ratios(elements, tested.values, adjusted)
+        with self._watched():
+            signed, faults = likelihood.signed_ratios(elements, tested.values, adjusted)
         statistic = reference.statistic(np.abs(signed), elements)
         pvalue = reference.pvalues(signed, elements, alternative)
         if likelihood.faults:
@@ -114,7 +123,7 @@ class JelResult(DeletionResult):
             self._settings.adjusted,
             self._joint_shape,
         )
-        values = _gate.floats(value, "value")
+        values = self._values(value)
         try:
             values = np.broadcast_to(values, apart + together).copy()
         except ValueError:
@@ -149,6 +158,7 @@ class JelResult(DeletionResult):
             self._heading(joint=True),
             functools.partial(np.reshape, found.T[3:], (-1, *apart)),
             True,
+            likelihood.subject,
         )
 
     def confidence_region(
@@ -178,6 +188,65 @@ class JelResult(DeletionResult):
         )
         return found.reshape(*apart, _BOUNDARY_POINTS, 2)
 
+    def plot_profile(
+        self, component: Any = 0, confidence_level: float = 0.95, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """The test statistic against the tested value, with the interval that it gives.
+
+        `component` is the position or label of the element to show.
+        """
+        from .. import _plots
+
+        (element, name), likelihood = self._element(component), self._findings
+        if element in self._separated:
+            raise ValueError("perfectly separated samples have a bound, but no likelihood to plot")
+        low, high = (np.ravel(ends)[element] for ends in self.confidence_interval(confidence_level))
+        if not np.isfinite(high - low):
+            raise ValueError("the interval has no finite ends to plot between")
+        margin = 0.35 * (high - low) or 0.1 * abs(low) or 1
+        values = np.clip(
+            np.linspace(low - margin, high + margin, _PROFILE_POINTS), *likelihood.subject.bounds
+        )
+        values = np.unique([*values, low, high])
+        elements, reference = np.full(len(values), element), self._reference
+        with self._watched():
+            signed, _ = likelihood.signed_ratios(elements, values, self._settings.adjusted)
+        cut = reference.statistic(
+            pick(reference.cuts(confidence_level), elements[:1]), elements[:1]
+        )[0]
+        statistic = reference.statistic(np.abs(signed), elements)
+        cut = min(cut, statistic[np.isfinite(statistic)].max() or cut) if np.isinf(cut) else cut
+        return _plots.profile(
+            ax,
+            values,
+            statistic,
+            likelihood.estimate[element],
+            (low, high),
+            cut,
+            name,
+            confidence_level,
+        )
+
+    def plot_region(
+        self,
+        confidence_level: float = 0.95,
+        components: tuple[int, int] = (0, 1),
+        *,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """The `confidence_region` of two components, and their estimate."""
+        from .. import _plots
+
+        subject, (apart, together) = self._findings.subject, self._joint_shape
+        if math.prod(apart) > 1:
+            raise ValueError("`plot_region` shows one column: pass that column alone to `jel`")
+        boundary = self.confidence_region(confidence_level, components).reshape(-1, 2)
+        chosen = _two_of(components, math.prod(together))
+        names = subject.names(chosen.tolist())
+        return _plots.region(
+            ax, boundary, self._findings.estimate[chosen], names, subject.title, confidence_level
+        )
+
     def _derive(self, table: PseudoValues, single_rows: PseudoValues | None) -> Self:
         self._settings.check_design(table.subject.design, has_blocks=False)
         return self._conclude(table, single_rows, self._settings)
@@ -201,7 +270,8 @@ class JelResult(DeletionResult):
         if self._jackknife is None:
             return self
         if "_jackknifed" not in vars(self):
-            vars(self)["_jackknifed"] = self._jackknife()
+            with self._watched():
+                vars(self)["_jackknifed"] = self._jackknife()
         return cast("DeletionResult", self._jackknifed)
 
     @property
@@ -211,7 +281,7 @@ class JelResult(DeletionResult):
     def _heading(self, *, joint: bool = False) -> Callable[[], list[str]]:
         subject = self._findings.subject
         method = self._settings.describe(subject.design, joint=joint)
-        return functools.partial(_text.heading, subject, self._findings.census, method)
+        return functools.partial(heading, subject, self._findings.census, method)
 
     @property
     def _separated(self) -> Indices:
@@ -247,7 +317,8 @@ class JelResult(DeletionResult):
             elements = group * math.prod(together) + chosen
             try:
                 self._check_joint(what, elements)
-                found[group] = work(elements)
+                with self._watched():
+                    found[group] = work(elements)
             except ValueError as refusal:
                 if not apart:
                     raise

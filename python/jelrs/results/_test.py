@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from .._findings import frozen
+import numpy as np
+
+from .._findings import Subject, frozen
 from .._types import Alternative, Floats, Shaped
-from . import _text
+from ._tables import Sheet, Tabular
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TestResult:
+class TestResult(Tabular):
     """A test of one value for each element, or of all of them jointly.
 
     Attributes
@@ -35,6 +38,7 @@ class TestResult:
     _heading: Callable[[], list[str]]
     _weights: Callable[[], Floats] | None = None
     _is_joint: bool = False
+    _subject: Subject | None = None
 
     def __post_init__(self) -> None:
         for field in ("statistic", "pvalue", "df", "status", "null_value"):
@@ -55,7 +59,11 @@ class TestResult:
             raise ValueError("only a test from `jel` has `weights`")
         return self._weights()
 
-    def __repr__(self) -> str:
+    def to_frame(self) -> Any:
+        """A row for each test, in the frame library that the data came in."""
+        return self._sheet().frame()
+
+    def _sheet(self) -> Sheet:
         columns = {
             "statistic": self.statistic,
             "df": self.df,
@@ -65,10 +73,20 @@ class TestResult:
         if self.df is None:
             del columns["df"]
         if self._is_joint:
-            kind = f"joint test of the null value {self.null_value}"
+            kind = f"joint test of the null value {' '.join(str(self.null_value).split())}"
         else:
             kind, columns = (
                 f"test, alternative: {self.alternative}",
-                {"null value": self.null_value, **columns},
+                {"null_value": self.null_value, **columns},
             )
-        return _text.table([*self._heading(), kind], getattr(self.pvalue, "shape", ()), columns)
+        shape, subject = np.shape(self.pvalue), self._subject
+        axes = {} if subject is None else subject.labels.axes(subject.batch, subject.components)
+        # A joint test has no axis of components, and a broadcast value adds axes in front.
+        own = list(axes.items())[: len(shape)]
+        extra = len(shape) - len(own)
+        if tuple(len(labels) for _, labels in own) != shape[extra:]:
+            own, extra = [], len(shape)
+        added = {f"test{axis or ''}": range(size) for axis, size in enumerate(shape[:extra])}
+        return Sheet(
+            [*self._heading(), kind], added | dict(own), columns, subject and subject.labels.library
+        )

@@ -1,7 +1,7 @@
 """What a built-in statistic says of itself. Its kernel is registered in Rust under its name."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
@@ -11,6 +11,7 @@ from .. import _options
 from .._builtin import BuiltinProblem
 from .._design import Design
 from .._findings import UNBOUNDED, Findings
+from .._naming import Axes, text
 from .._problem import Keywords
 from .._types import Floats, Indices, NanPolicy, Shape, Shaped
 
@@ -33,6 +34,8 @@ class Statistic:
     _batches: ClassVar[bool] = True
     # Such a statistic reads neighbouring rows, so it has blocks by default and never clusters.
     _serial: ClassVar[bool] = False
+    # What a plot calls the points of a grid along which the statistic is a curve.
+    _curve_axis: ClassVar[str | None] = None
     # Whether the kernel gives each component as a statistic of its own (`Fitted::point`).
     _is_grid: ClassVar[bool] = False
 
@@ -46,12 +49,16 @@ class Statistic:
 
     @functools.cached_property
     def _title(self) -> str:
-        """The constructor call, with functions by name and long grids cut short."""
+        """The name, and the parameters that are not at their defaults, in brief."""
         fields = getattr(self, "__dataclass_fields__", {}).values()
-        shown = (
-            f"{field.name}={_brief(getattr(self, field.name))}" for field in fields if field.repr
-        )
-        return f"{type(self).__name__}({', '.join(shown)})"
+        values = {field: getattr(self, field.name) for field in fields}
+        given = [
+            (f.name, value)
+            for f, value in values.items()
+            if isinstance(value, np.ndarray) or value != f.default
+        ]
+        listed = ", ".join(f"{name}={_brief(value)}" for name, value in given)
+        return type(self).__name__ + (f"({listed})" if given else "")
 
     @property
     def _kernel(self) -> str:
@@ -84,6 +91,15 @@ class Statistic:
     def _autoregressive_order(self) -> int | None:
         """The order that `ARResiduals` takes by default."""
         return None
+
+    @property
+    def _shuffle_null(self) -> float | None:
+        """The true value once the samples, or the paired columns, are shuffled."""
+        return None
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        """Labels for the components. `columns` has those of the arguments that came in frames."""
+        return ()
 
     def _given(self, data: Any) -> "Statistic":
         """The statistic with the `_arguments` that these data have, if it takes any number."""
@@ -131,6 +147,11 @@ class Statistic:
         """Further members of the result, made from the kernel's `findings.extras`."""
         return {}
 
+    def _points_axis(self, field: str) -> Axes:
+        """Labels for a statistic that is a vector when this field is a list."""
+        points = getattr(self, field)
+        return ((field, points),) if isinstance(points, tuple) else ()
+
     def _set(self, field: str, value: object) -> None:
         """Stores a checked parameter in its plain form."""
         object.__setattr__(self, field, value)
@@ -167,5 +188,5 @@ class DegreesOfFreedom(Statistic):
 
 def _brief(value: Any) -> str:
     if isinstance(value, tuple) and len(value) > 5:
-        return f"({_brief(value[0])}, ..., {_brief(value[-1])})"
+        return f"({text(value[0])}, ..., {text(value[-1])})"
     return str(getattr(value, "__name__", "...")) if callable(value) else repr(value)

@@ -13,6 +13,7 @@ class Covariance(DegreesOfFreedom):
     """
 
     _arguments = ("x", "y")
+    _shuffle_null = 0.0
 
 
 @dataclass(frozen=True)
@@ -23,5 +24,6 @@ class Pearson(Statistic):
     """
 
     _arguments = ("x", "y")
+    _shuffle_null = 0.0
     _bounds = (-1.0, 1.0)
     _takes_weights = True

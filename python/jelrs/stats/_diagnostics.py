@@ -1,13 +1,14 @@
 """Diagnostic accuracy. A higher score points to disease; the direction is never guessed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .. import _options
 from .._findings import Findings
+from .._naming import Axes
 from .._types import Floats, Shape
 from ._base import Arrays, Statistic
 from ._smoothed import Smoothed, probability_range
@@ -44,6 +45,7 @@ class AUC(_CasesAndControls):
     """
 
     _takes_weights = True
+    _shuffle_null = 0.5
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class ROC(_CasesAndControls, Smoothed):
     scale: Literal["logit", "linear"] = "logit"
 
     _points_field = "fpr"
+    _curve_axis = "false positive rate"
     _is_grid = True
 
     def __post_init__(self) -> None:
@@ -115,6 +118,7 @@ class VUS(Statistic):
     _arguments = ("low", "middle", "high")
     _independent = True
     _accepts_infinity = _arguments
+    _shuffle_null = 1 / 6
     _bounds = (0.0, 1.0)
 
 
@@ -159,3 +163,6 @@ class SensitivitySpecificity(Statistic):
 
     def _shape(self, arrays: Arrays) -> Shape:
         return (2,)
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        return (("rate", ("sensitivity", "specificity")),)

@@ -19,6 +19,7 @@ class MeanDifference(Statistic):
 
     _arguments = ("x", "y")
     _independent = True
+    _shuffle_null = 0.0
     _takes_weights = True
 
 

@@ -1,13 +1,14 @@
 """What the smoothed statistics share: points, ranges and a bandwidth."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import _options
 from .._findings import Findings, shaped
+from .._naming import Axes
 from .._types import Shape
 from ._base import Arrays, Statistic
 
@@ -28,6 +29,9 @@ class Smoothed(Statistic):
 
     def _shape(self, arrays: Arrays) -> Shape:
         return tuple(np.shape(getattr(self, self._points_field)))
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        return self._points_axis(self._points_field) if self._shape(arrays) else ()
 
     def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
         if "bandwidth" not in findings.extras:

@@ -1,11 +1,13 @@
 """Statistics of one series in time order. A row keeps its neighbours when others are deleted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .. import _options
+from .._naming import Axes
 from .._types import Shape
 from ._base import Arrays, Statistic
 
@@ -31,6 +33,9 @@ class Autocorrelation(_Serial):
     def _shape(self, arrays: Arrays) -> Shape:
         return np.shape(self.lag)
 
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        return self._points_axis("lag")
+
 
 @dataclass(frozen=True)
 class Autoregression(_Serial):
@@ -51,3 +56,6 @@ class Autoregression(_Serial):
 
     def _shape(self, arrays: Arrays) -> Shape:
         return (self.order,) if self.order > 1 else ()
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        return (("lag", range(1, self.order + 1)),) if self.order > 1 else ()

@@ -4,6 +4,7 @@ pub mod autoregressive;
 pub mod calibration;
 pub mod replicates;
 mod scheme;
+pub mod shuffle;
 mod stream;
 mod totals;
 

@@ -10,9 +10,11 @@ use crate::kernels::spread::Parts;
 use crate::kernels::statistics::{Array, Data, Statistic};
 use crate::kernels::{parallel, pseudo_values};
 
+/// The replicates numbered `first..first + count`.
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub seed: u64,
+    pub first: usize,
     pub count: usize,
 }
 
@@ -25,7 +27,9 @@ impl Plan {
         each: impl Fn(&mut S, Stream, &mut [f64]) -> Result<()> + Sync,
     ) -> Result<()> {
         parallel::fill(out, self.count, 50 + cost_each, 1, |state, replicate, values| {
-            if contain(each(state, Stream::new(self.seed, replicate), values))?.is_err() {
+            if contain(each(state, Stream::new(self.seed, self.first + replicate), values))?
+                .is_err()
+            {
                 values.fill(f64::NAN);
             }
             Ok(())

@@ -27,6 +27,18 @@ impl Stream {
         self.0.next_u64()
     }
 
+    /// One exactly uniform integer, by Lemire's method.
+    #[inline]
+    pub fn below(&mut self, bound: usize) -> usize {
+        let bound = bound as u64;
+        loop {
+            let product = u128::from(self.word()) * u128::from(bound);
+            if product as u64 >= bound || product as u64 >= bound.wrapping_neg() % bound {
+                return (product >> 64) as usize;
+            }
+        }
+    }
+
     /// For shapes of at least 1.
     pub fn beta(&mut self, a: f64, b: f64) -> f64 {
         let first = self.gamma(a);

@@ -1,0 +1,164 @@
+"""The labels that a result takes from frames and from its statistic."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _gate
+from ._types import Floats, Shape
+
+if TYPE_CHECKING:
+    from .stats import Statistic
+
+# What each axis of the components is called, and its labels.
+Axes: TypeAlias = tuple[tuple[str, Sequence[Any]], ...]
+
+
+class Labels(NamedTuple):
+    columns: Sequence[Any] | None = None
+    components: Axes = ()
+    # Each argument that came as a named series, and that name.
+    series: tuple[tuple[str, Any], ...] = ()
+    # The frame library that the data came in.
+    library: str | None = None
+    # What the components' labels measure, if the estimate is a curve along them.
+    curve: str | None = None
+
+    def axes(self, batch: Shape, components: Shape) -> dict[str, Sequence[Any]]:
+        """The name and labels of every axis of the estimate. The default labels count from 0."""
+        named = [] if self.columns is None else [("column", self.columns)]
+        return dict(
+            [
+                *(named or _numbered("column", batch)),
+                *(self.components or _numbered("component", components)),
+            ]
+        )
+
+    def of_elements(self, batch: Shape, components: Shape, elements: Sequence[int]) -> list[str]:
+        axes = self.axes(batch, components).values()
+        places = zip(*np.unravel_index(elements, batch + components), strict=True) if axes else [()]
+        return [
+            ", ".join(text(labels[at]) for labels, at in zip(axes, place, strict=True))
+            for place in places
+        ]
+
+    def minus(self, other: "Labels") -> "Labels":
+        """Of a difference, whose two sides are matched by position."""
+        same_axes = len(self.components) == len(other.components)
+        pairs = zip(self.components, other.components, strict=True) if same_axes else ()
+        components = tuple(
+            (name, _matched(own, others, "-") or ()) for (name, own), (_, others) in pairs
+        )
+        curve = self.curve if self.components == other.components else None
+        return Labels(
+            _matched(self.columns, other.columns, "-"),
+            components,
+            (),
+            self.library or other.library,
+            curve,
+        )
+
+
+NONE = Labels()
+
+
+def of_builtin(
+    statistic: "Statistic",
+    given: Mapping[str, Any],
+    arrays: Mapping[str, Floats],
+    axis: int,
+    is_batch: bool,
+) -> Labels:
+    labels = of_data(given)
+    names = (
+        {
+            name: found
+            for name, values in given.items()
+            if (found := _columns(values, axis)) is not None
+        }
+        if labels.library
+        else {}
+    )
+    columns = None
+    for own in names.values() if is_batch else ():
+        columns = _matched(columns, own, "&")
+    if labels.library:
+        names |= {argument: [name] for argument, name in labels.series}
+    axes = statistic._axes(arrays, names)
+    return (
+        labels._replace(columns=columns, components=axes, curve=statistic._curve_axis)
+        if axes or columns
+        else labels
+    )
+
+
+def of_data(given: Mapping[str, Any]) -> Labels:
+    labels = NONE
+    for argument, values in given.items():
+        if type(values) is np.ndarray or (library := _library(values)) is None:
+            continue
+        is_named = len(getattr(values, "shape", ())) == 1 and getattr(values, "name", None) not in (
+            None,
+            "",
+        )
+        series = ((argument, values.name),) if is_named else ()
+        labels = Labels(series=labels.series + series, library=labels.library or library)
+    return labels
+
+
+def of_value(value_axes: Sequence[Any] | None) -> Axes:
+    """From the axes of a pandas object that a function returned."""
+    names = ("component",) if len(value_axes or ()) == 1 else ("row", "component")
+    return tuple(
+        (name, labels.tolist()) for name, labels in zip(names, value_axes or (), strict=False)
+    )
+
+
+def require_order(own: Sequence[Any], others: Sequence[Any]) -> None:
+    """Refuses labels that would pair like with unlike. Wholly different ones pair by position."""
+    known = set(own)
+    for mine, other in zip(own, others, strict=False):
+        if other != mine and other in known and set(others) == known:
+            raise ValueError(
+                f"the same labels come in two orders ({mine!r} meets {other!r}), and they are "
+                "matched by position: reorder one side"
+            )
+
+
+def text(label: Any) -> str:
+    """A label on one line, with its control characters spelled out."""
+    shown = f"{label:.6g}" if isinstance(label, float) else str(label)
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in shown)
+
+
+def _numbered(name: str, shape: Shape) -> list[tuple[str, Sequence[Any]]]:
+    return [
+        (name if len(shape) == 1 else f"{name}_{axis}", range(size))
+        for axis, size in enumerate(shape)
+    ]
+
+
+def _library(values: Any) -> str | None:
+    modules = (cls.__module__.partition(".")[0] for cls in type(values).__mro__)
+    return next((name for name in modules if name in ("pandas", "polars", "pyarrow")), None)
+
+
+def _columns(values: Any, axis: int) -> Sequence[Any] | None:
+    """The labels across the observations, if `values` is a frame."""
+    if _library(values) is None or len(getattr(values, "shape", ())) != 2:
+        return None
+    if _gate.is_pandas(values):
+        return list(values.axes[1 - axis % 2].tolist())
+    return list(_gate.frame(values).columns) if axis % 2 == 0 else None
+
+
+def _matched(
+    own: Sequence[Any] | None, others: Sequence[Any] | None, sign: str
+) -> Sequence[Any] | None:
+    if own is None or others is None or list(own) == list(others):
+        return others if own is None else own
+    require_order(own, others)
+    return [
+        a if a == b else f"{text(a)} {sign} {text(b)}" for a, b in zip(own, others, strict=True)
+    ]
