@@ -58,6 +58,7 @@ def test_the_frame_holds_the_members():
 def test_labels_of_rows_series_and_returned_series():
     assert jel(FRAME.T, axis=1).to_frame()["column"].tolist() == list(COLUMNS)
     assert "x is height" in repr(jel(FRAME["height"]))
+    assert jel(FRAME["height"]).to_frame()["column"].tolist() == ["height"]
     assert jackknife(FRAME, lambda rows: rows.mean()).to_frame()["component"].tolist() == list(
         COLUMNS
     )

@@ -30,6 +30,7 @@ def _close_figures():
         jel(FRAME).plot,
         jel(FRAME, stats.SmoothCDF([0.5, 1, 2])).plot,
         jel(FRAME).plot_region,
+        jel(FRAME[LABELS[1]]).plot,
         lambda ax: jel(FRAME, "median").plot_profile(LABELS[1], ax=ax),
         lambda ax: jackknife(FRAME, "std").plot_influence(True, 1, ax=ax),
         lambda ax: jackknife(

@@ -33,7 +33,9 @@ CALLABLE = [
         (LONG[:900], X), lambda a, b, axis: a.var(axis) - b.var(axis), paired=False, **on
     ),
     lambda **on: jackknife(pd.DataFrame(TABLE[:, 0]), lambda rows: rows.mean(), groups=10, **on),
-    lambda **on: bootstrap(LONG[:900], lambda x, axis: x @ LONG[:900] + x.var(axis), **DRAWS, **on),
+    lambda **on: bootstrap(
+        LONG[:900], lambda x, axis: x @ X[np.arange(x.shape[-1]) % 70] / 900, **DRAWS, **on
+    ),
     lambda **on: bootstrap(X, lambda x: x.std(), scheme=ARResiduals(1), **DRAWS, **on),
 ]
 

@@ -114,3 +114,14 @@ def test_a_member_that_a_statistic_cannot_give_is_refused():
         _ = jackknife(X, "mean").test(1).weights
     with pytest.raises(ValueError, match="two components"):
         jel(X).confidence_region()
+
+
+@VERBS
+@pytest.mark.parametrize("statistic", ["std", "median"])
+def test_a_result_survives_unpickling_from_misaligned_buffers(verb, statistic):
+    fit, buffers = verb(TABLE, statistic, groups=20), []
+    payload = pickle.dumps(fit, 5, buffer_callback=buffers.append)
+    shifted = [memoryview(b"\0" + buffer.raw().tobytes())[1:] for buffer in buffers]
+    copy = pickle.loads(payload, buffers=shifted)
+    assert_array_equal(copy.confidence_interval(), fit.confidence_interval())
+    assert_array_equal(copy.covariance, fit.covariance)

@@ -43,8 +43,8 @@ class Subject(NamedTuple):
         return math.prod(self.components)
 
     @property
-    def curve_axis(self) -> str | None:
-        return self.labels.curve if self.labels.components else None
+    def caption(self) -> str:
+        return f"{self.title} of {self.labels.variable}" if self.labels.series else self.title
 
     def per_element(self, per_column: NDArray[Any]) -> NDArray[Any]:
         """Repeats a value for each column over its components. One value for all stays one."""

@@ -22,8 +22,8 @@ class Labels(NamedTuple):
     series: tuple[tuple[str, Any], ...] = ()
     # The frame library that the data came in.
     library: str | None = None
-    # What the components' labels measure, if the estimate is a curve along them.
-    curve: str | None = None
+    # What a plot calls its two axes, if the estimate is a curve along the components' labels.
+    curve: tuple[str, str] | None = None
 
     def axes(self, batch: Shape, components: Shape) -> dict[str, Sequence[Any]]:
         """The name and labels of every axis of the estimate. The default labels count from 0."""
@@ -43,6 +43,11 @@ class Labels(NamedTuple):
             for place in places
         ]
 
+    @property
+    def variable(self) -> str:
+        """The names of the series that the data came as."""
+        return ", ".join(dict.fromkeys(str(name) for _, name in self.series))
+
     def minus(self, other: "Labels") -> "Labels":
         """Of a difference, whose two sides are matched by position."""
         same_axes = len(self.components) == len(other.components)
@@ -50,7 +55,9 @@ class Labels(NamedTuple):
         components = tuple(
             (name, _matched(own, others, "-") or ()) for (name, own), (_, others) in pairs
         )
-        curve = self.curve if self.components == other.components else None
+        curve = None
+        if self.curve and self.components == other.components:
+            curve = self.curve[0], f"difference in {self.curve[1]}"
         return Labels(
             _matched(self.columns, other.columns, "-"),
             components,
@@ -87,7 +94,7 @@ def of_builtin(
         names |= {argument: [name] for argument, name in labels.series}
     axes = statistic._axes(arrays, names)
     return (
-        labels._replace(columns=columns, components=axes, curve=statistic._curve_axis)
+        labels._replace(columns=columns, components=axes, curve=statistic._curve if axes else None)
         if axes or columns
         else labels
     )

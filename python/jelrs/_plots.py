@@ -60,20 +60,17 @@ def hits(
 
 def bands(
     ax: Axes | None,
-    axis: str,
     points: Floats,
     names: Sequence[str],
-    estimate: Floats,
-    ends: Ends,
-    title: str,
+    rows: Floats,
+    axes: tuple[str, str],
+    variable: str,
     level: float,
 ) -> Axes:
-    """`estimate` and both `ends` have a row for each curve."""
+    """`rows` has the estimates, lower ends and upper ends, each with a row for each curve."""
     ax, order = _axes(ax), np.argsort(points)
     lines = []
-    for middle, low, high in zip(
-        estimate[:, order], ends[0][:, order], ends[1][:, order], strict=True
-    ):
+    for middle, low, high in zip(*rows[..., order], strict=True):
         lines += ax.plot(
             points[order], middle, marker="o" if len(points) <= 12 else "", markersize=4
         )
@@ -85,7 +82,9 @@ def bands(
         entries = ax.legend(lines, ["."] * len(lines), frameon=False).get_texts()
         for entry, name in zip(entries, names, strict=True):
             entry.set(text=name, **_PLAIN)
-    return _label(ax, axis, f"{title}, with pointwise {_percent(level)} intervals")
+    title = f"{variable}: " * bool(variable) + f"pointwise {_percent(level)} intervals"
+    ax.set_title(_wrapped(title), size="medium", **_PLAIN)
+    return _label(ax, *axes)
 
 
 def profile(

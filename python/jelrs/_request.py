@@ -90,7 +90,7 @@ class Task(NamedTuple):
         statistic = self.statistic
         roles = statistic._matrices, statistic._keeps_nan, statistic._accepts_infinity
         request = Request(
-            statistic._bind(self.arrays),
+            statistic._under(self.design)._bind(self.arrays),
             list(self.arrays.values()),
             [(name, name in roles[0], name in roles[1], name in roles[2]) for name in self.arrays],
             self.design.native(),

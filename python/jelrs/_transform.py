@@ -24,7 +24,9 @@ def transform(function: Callable[[Any], Any], source: PseudoValues) -> PseudoVal
 
 
 def _renamed(function: Callable[[Any], Any], subject: Subject) -> Subject:
-    return subject.derived(f"{getattr(function, '__name__', 'f')}({subject.title})")
+    name, labels = getattr(function, "__name__", "f"), subject.labels
+    curve = labels.curve and (labels.curve[0], f"{name}({labels.curve[1]})")
+    return subject.derived(f"{name}({subject.title})")._replace(labels=labels._replace(curve=curve))
 
 
 def _transform(function: Callable[[Any], Any], table: Table) -> Table:
@@ -47,7 +49,9 @@ def _transform(function: Callable[[Any], Any], table: Table) -> Table:
         )
     if shape != subject.shape:
         subject = subject._replace(
-            batch=(), components=shape, labels=subject.labels._replace(columns=None, components=())
+            batch=(),
+            components=shape,
+            labels=subject.labels._replace(columns=None, components=(), curve=None),
         )
     return Table.from_deletions(_renamed(function, subject), estimate, left, census, faults=faults)
 

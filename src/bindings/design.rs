@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
+use super::input::Input1;
 use super::run;
 use crate::kernels::design::{Design, Pools, Remainder, Units, labels};
 use crate::kernels::parallel;
@@ -19,9 +20,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
 /// Each label's number in order of first appearance, and where each number first appears.
 #[pyfunction]
-fn number_labels<'py>(
-    labels: PyReadonlyArray1<'py, i64>,
-) -> PyResult<(Vector<'py, u32>, Vector<'py, u32>)> {
+fn number_labels<'py>(labels: Input1<'py, i64>) -> PyResult<(Vector<'py, u32>, Vector<'py, u32>)> {
     let (py, labels) = (labels.py(), labels.as_slice()?);
     let (numbers, firsts) = py.detach(|| labels::number(labels));
     Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
@@ -29,7 +28,7 @@ fn number_labels<'py>(
 
 /// The fields of `jelrs._pools.Pools`.
 #[derive(FromPyObject)]
-pub struct PoolFields<'py>(Vec<usize>, Option<PyReadonlyArray1<'py, u32>>, Vec<bool>, Option<f64>);
+pub struct PoolFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Option<f64>);
 
 impl PoolFields<'_> {
     pub fn into_pools(self) -> PyResult<Pools> {
@@ -48,8 +47,8 @@ impl NativeDesign {
     fn new(
         sizes: Vec<usize>,
         pools: PoolFields,
-        weights: Option<PyReadonlyArray1<f64>>,
-        clusters: Option<(PyReadonlyArray1<u32>, bool)>,
+        weights: Option<Input1<f64>>,
+        clusters: Option<(Input1<u32>, bool)>,
         blocks: Option<(usize, usize, bool)>,
     ) -> PyResult<Self> {
         let pools = pools.into_pools()?;
@@ -105,7 +104,7 @@ impl NativeDesign {
     fn omitting<'py>(
         &self,
         py: Python<'py>,
-        kept: PyReadonlyArray1<bool>,
+        kept: Input1<bool>,
     ) -> PyResult<(Self, Option<Vector<'py, u32>>)> {
         let (design, former) = self.0.omitting(kept.as_slice()?)?;
         Ok((Self(design.into()), former.map(|units| units.into_pyarray(py))))

@@ -1,8 +1,9 @@
 //! Fits kept between calls: the points of a grid, and likelihoods whose rows depend on the parameter.
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadwriteArray2};
+use numpy::{PyArray1, PyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
+use super::input::Input1;
 use super::report::{Fault, Report, fault};
 use super::{entries, run_on, stack};
 use crate::kernels::el::equation;
@@ -110,7 +111,7 @@ impl NativeHeld {
     /// As `intervals`: of the equation, or of a grid's pseudo-values from their origins.
     fn intervals<'py>(
         &self,
-        cuts: PyReadonlyArray1<'py, f64>,
+        cuts: Input1<'py, f64>,
         adjusted: bool,
         of_equation: bool,
     ) -> PyResult<Answers<'py>> {
@@ -127,8 +128,8 @@ impl NativeHeld {
     /// As `signed_ratios`, in one row.
     fn signed_ratios<'py>(
         &self,
-        elements: PyReadonlyArray1<'py, isize>,
-        values: PyReadonlyArray1<f64>,
+        elements: Input1<'py, isize>,
+        values: Input1<f64>,
         adjusted: bool,
         of_equation: bool,
     ) -> PyResult<Answers<'py>> {

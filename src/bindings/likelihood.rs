@@ -1,8 +1,9 @@
 //! Empirical likelihood on a table of pseudo-values. Means are measured from the table's origins.
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{PyArray1, PyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
+use super::input::{Input1, Input2};
 use super::{entries, rows, run, stack};
 use crate::kernels::el::region;
 use crate::kernels::el::scalar::Curve;
@@ -26,8 +27,8 @@ fn solve_cost(rows: &[&[f64]]) -> usize {
 /// A row of lower ends and a row of upper ends. `cuts` has one entry, or one for each element.
 #[pyfunction]
 fn intervals<'py>(
-    table: PyReadonlyArray2<'py, f64>,
-    cuts: PyReadonlyArray1<f64>,
+    table: Input2<'py, f64>,
+    cuts: Input1<f64>,
     adjusted: bool,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
@@ -45,9 +46,9 @@ fn intervals<'py>(
 /// The ratio for each element at its mean, negative where the pseudo-values average less.
 #[pyfunction]
 fn signed_ratios<'py>(
-    table: PyReadonlyArray2<'py, f64>,
-    elements: PyReadonlyArray1<isize>,
-    means: PyReadonlyArray1<f64>,
+    table: Input2<'py, f64>,
+    elements: Input1<isize>,
+    means: Input1<f64>,
     adjusted: bool,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
@@ -65,9 +66,9 @@ fn signed_ratios<'py>(
 /// Fills a row of `out` with the maximising weights for each element at its mean.
 #[pyfunction]
 fn weights(
-    table: PyReadonlyArray2<f64>,
-    elements: PyReadonlyArray1<isize>,
-    means: PyReadonlyArray1<f64>,
+    table: Input2<f64>,
+    elements: Input1<isize>,
+    means: Input1<f64>,
     adjusted: bool,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
@@ -88,7 +89,7 @@ fn weights(
 /// The a of each element's Bartlett factor 1 + a / N.
 #[pyfunction]
 fn bartlett<'py>(
-    table: PyReadonlyArray2<'py, f64>,
+    table: Input2<'py, f64>,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let rows = rows(&table)?;
@@ -100,7 +101,7 @@ fn bartlett<'py>(
 }
 
 fn on_cloud<T: Send>(
-    table: &PyReadonlyArray2<f64>,
+    table: &Input2<f64>,
     workers: Option<usize>,
     work: impl FnOnce(&Cloud) -> Result<T> + Send,
 ) -> PyResult<T> {
@@ -113,7 +114,7 @@ fn on_cloud<T: Send>(
 /// The ratio of all elements together, the rank, and the weights, which are empty outside the hull.
 #[pyfunction]
 fn joint_ratio<'py>(
-    table: PyReadonlyArray2<'py, f64>,
+    table: Input2<'py, f64>,
     mean: Vec<f64>,
     adjusted: bool,
     workers: Option<usize>,
@@ -126,7 +127,7 @@ fn joint_ratio<'py>(
 /// The two coordinates of `count` points round the region of a table with two rows.
 #[pyfunction]
 fn boundary<'py>(
-    table: PyReadonlyArray2<'py, f64>,
+    table: Input2<'py, f64>,
     cut: f64,
     adjusted: bool,
     count: usize,

@@ -4,6 +4,7 @@
 mod callback;
 mod design;
 mod held;
+mod input;
 mod likelihood;
 mod problem;
 mod registry;

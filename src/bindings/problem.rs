@@ -1,13 +1,11 @@
 //! A built-in statistic on its data: the estimate, the pseudo-values and the replicates.
 
-use numpy::{
-    PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn, PyReadwriteArray2,
-    PyUntypedArrayMethods,
-};
+use numpy::{IxDyn, PyArray1, PyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::design::NativeDesign;
 use super::held::NativeHeld;
+use super::input::{Input, Input1};
 use super::report::{Report, fault};
 use super::{entries, registry, run_on, threads};
 use crate::kernels::batch::{Argument, Batch, Column, Source};
@@ -34,7 +32,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[derive(FromPyObject)]
 struct Request<'py> {
     statistic: Bound<'py, PyAny>,
-    arrays: Vec<PyReadonlyArrayDyn<'py, f64>>,
+    arrays: Vec<Input<'py, f64, IxDyn>>,
     /// For each array: its name, and whether it is a matrix, keeps NaN and accepts infinity.
     arguments: Vec<(String, bool, bool, bool)>,
     design: Bound<'py, NativeDesign>,
@@ -111,7 +109,7 @@ impl Request<'_> {
 }
 
 fn source<'a>(
-    (array, argument): (&'a PyReadonlyArrayDyn<f64>, &'a (String, bool, bool, bool)),
+    (array, argument): (&'a Input<f64, IxDyn>, &'a (String, bool, bool, bool)),
 ) -> Source<'a> {
     let &(ref name, is_matrix, keeps_nan, accepts_infinity) = argument;
     let view = array.as_array();
@@ -231,7 +229,7 @@ fn shuffled_ratios(
     request: Request,
     null: f64,
     seed: u64,
-    firsts: PyReadonlyArray1<isize>,
+    firsts: Input1<isize>,
     mut out: PyReadwriteArray2<f64>,
 ) -> PyResult<()> {
     let ((out, count), firsts) = (entries(&mut out)?, firsts.as_slice()?);

@@ -1,8 +1,9 @@
 //! Resampling that needs no statistic: of pseudo-values, and of an autoregression's residuals.
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::PyReadwriteArray2;
 use pyo3::prelude::*;
 
+use super::input::{Input1, Input2};
 use super::{entries, rows, run};
 use crate::kernels::parallel;
 use crate::kernels::resampling::autoregressive::Autoregressive;
@@ -19,9 +20,9 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// `firsts` numbers each element's first resample.
 #[pyfunction]
 fn resampled_ratios(
-    table: PyReadonlyArray2<f64>,
+    table: Input2<f64>,
     seed: u64,
-    firsts: PyReadonlyArray1<isize>,
+    firsts: Input1<isize>,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
@@ -39,7 +40,7 @@ fn resampled_ratios(
 /// Fills the one row of `out` with the ratios of all elements together, on the same resamples.
 #[pyfunction]
 fn resampled_joint_ratios(
-    table: PyReadonlyArray2<f64>,
+    table: Input2<f64>,
     seed: u64,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
@@ -53,7 +54,7 @@ fn resampled_joint_ratios(
 /// Fills each row of `out` with one replicate of the series, starting at replicate `first`.
 #[pyfunction]
 fn simulate_autoregression(
-    series: PyReadonlyArray1<f64>,
+    series: Input1<f64>,
     order: usize,
     seed: u64,
     first: usize,

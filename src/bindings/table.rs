@@ -1,9 +1,10 @@
 //! Summaries of a table of pseudo-values, which has a row for each element.
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{PyArray1, PyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
 use super::design::PoolFields;
+use super::input::{Input1, Input2};
 use super::{entries, rows, run, stack};
 use crate::kernels::spread::{Parts, Spread};
 use crate::kernels::{parallel, pseudo_values, serial};
@@ -22,8 +23,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// `estimates` are measured from the origins of the table.
 #[pyfunction]
 fn spread<'py>(
-    table: PyReadonlyArray2<'py, f64>,
-    estimates: PyReadonlyArray1<f64>,
+    table: Input2<'py, f64>,
+    estimates: Input1<f64>,
     pools: PoolFields,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
@@ -42,8 +43,8 @@ fn spread<'py>(
 /// Fills `out` so that its product with its transpose is the jackknife covariance.
 #[pyfunction]
 fn residuals(
-    table: PyReadonlyArray2<f64>,
-    estimates: PyReadonlyArray1<f64>,
+    table: Input2<f64>,
+    estimates: Input1<f64>,
     pools: PoolFields,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
@@ -63,7 +64,7 @@ fn residuals(
 /// Fills `out` with (V - T) / (T - T(-unit)). Only the places of the table's NaNs matter.
 #[pyfunction]
 fn gains(
-    table: PyReadonlyArray2<f64>,
+    table: Input2<f64>,
     pools: PoolFields,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
@@ -80,8 +81,8 @@ fn gains(
 /// Whether each row varies by no more than its noise.
 #[pyfunction]
 fn flat<'py>(
-    table: PyReadonlyArray2<'py, f64>,
-    noise: PyReadonlyArray1<f64>,
+    table: Input2<'py, f64>,
+    noise: Input1<f64>,
     pools: PoolFields,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<bool>>> {
@@ -97,7 +98,7 @@ fn flat<'py>(
 /// The lag 1 autocorrelation of each row between two places.
 #[pyfunction]
 fn first_autocorrelations<'py>(
-    table: PyReadonlyArray2<'py, f64>,
+    table: Input2<'py, f64>,
     start: usize,
     stop: usize,
     workers: Option<usize>,
@@ -112,7 +113,7 @@ fn first_autocorrelations<'py>(
 /// NaN for a row that is constant there.
 #[pyfunction]
 fn optimal_block_lengths<'py>(
-    table: PyReadonlyArray2<'py, f64>,
+    table: Input2<'py, f64>,
     start: usize,
     stop: usize,
     workers: Option<usize>,

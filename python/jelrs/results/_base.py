@@ -151,6 +151,8 @@ class Result(Tabular, ABC):
         rows = self._findings.census.rows(subject.design).sum(axis=1)
         n = subject.per_element(rows).reshape(subject.shape) if len(rows) > 1 else rows[0]
         columns |= {"low": low, "high": high, "n": n, "status": self.status}
+        if subject.labels.series and not subject.batch:
+            columns = {"column": subject.labels.variable, **columns}
         if self.block_length is not None:
             columns["block_length"] = self.block_length
         return Sheet.of((), subject.labels, subject.batch, subject.components, columns).frame()
@@ -161,9 +163,11 @@ class Result(Tabular, ABC):
 
         subject, estimate = self._findings.subject, self._findings.estimate
         low, high = map(np.ravel, self.confidence_interval(confidence_level))
-        if subject.curve_axis is None or subject.width == 1:
+        if subject.labels.curve is None or subject.width == 1:
             names = subject.names(range(len(estimate)))
-            return _plots.forest(ax, names, estimate, (low, high), subject.title, confidence_level)
+            return _plots.forest(
+                ax, names, estimate, (low, high), subject.caption, confidence_level
+            )
         curves = subject.labels._replace(components=()).of_elements(
             subject.batch, (), range(math.prod(subject.batch))
         )
@@ -171,12 +175,11 @@ class Result(Tabular, ABC):
         points = np.array(subject.labels.components[0][1])
         return _plots.bands(
             ax,
-            subject.curve_axis,
             points,
             curves,
-            rows[0],
-            (rows[1], rows[2]),
-            subject.title,
+            rows,
+            subject.labels.curve,
+            subject.labels.variable,
             confidence_level,
         )
 
@@ -229,7 +232,7 @@ class Result(Tabular, ABC):
                 f"this element has no answer: {self._findings.faults[element].message}"
             )
         name = ", ".join(subject.names([element]))
-        return element, f"{subject.title}: {name}" if name else subject.title
+        return element, f"{subject.caption}: {name}" if name else subject.caption
 
     def _heading(self) -> Callable[[], list[str]]:
         return functools.partial(

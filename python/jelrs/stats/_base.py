@@ -34,8 +34,8 @@ class Statistic:
     _batches: ClassVar[bool] = True
     # Such a statistic reads neighbouring rows, so it has blocks by default and never clusters.
     _serial: ClassVar[bool] = False
-    # What a plot calls the points of a grid along which the statistic is a curve.
-    _curve_axis: ClassVar[str | None] = None
+    # What a plot calls the two axes, if the statistic on a grid is a curve.
+    _curve: ClassVar[tuple[str, str] | None] = None
     # Whether the kernel gives each component as a statistic of its own (`Fitted::point`).
     _is_grid: ClassVar[bool] = False
 
@@ -112,6 +112,10 @@ class Statistic:
     def _design(self, design: Design, arrays: Arrays) -> Design:
         """The design that the data themselves imply, given the one that the keywords do."""
         return design
+
+    def _under(self, design: Design) -> "Statistic":
+        """The statistic whose `_bind` serves a call with this design."""
+        return self
 
     def _bind(self, arrays: Arrays) -> object:
         """What the registry in Rust reads `_kernel` and the parameters from."""

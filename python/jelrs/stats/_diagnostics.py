@@ -62,7 +62,7 @@ class ROC(_CasesAndControls, Smoothed):
     scale: Literal["logit", "linear"] = "logit"
 
     _points_field = "fpr"
-    _curve_axis = "false positive rate"
+    _curve = ("false positive rate", "sensitivity")
     _is_grid = True
 
     def __post_init__(self) -> None:

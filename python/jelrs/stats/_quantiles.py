@@ -32,7 +32,7 @@ class SmoothCDF(Smoothed):
     kernel: Literal["epanechnikov", "biweight", "triweight", "gaussian"] = "biweight"
 
     _points_field = "at"
-    _curve_axis = "x"
+    _curve = ("x", "cumulative probability")
     _is_grid = True
     _takes_weights = True
     _bounds = (0.0, 1.0)
@@ -60,7 +60,7 @@ class Quantile(Smoothed):
     bandwidth: float | None = None
 
     _points_field = "q"
-    _curve_axis = "probability"
+    _curve = ("probability", "quantile")
 
     def __post_init__(self) -> None:
         self._set_points("q", _probability)
@@ -86,7 +86,7 @@ class Median(Quantile):
 
 class _SmoothQuantiles(Smoothed):
     _points_field = "q"
-    _curve_axis = "probability"
+    _curve = ("probability", "quantile")
 
     def _set_bandwidth(self, *, may_be_zero: bool = False) -> None:
         if self.bandwidth == 0:
@@ -129,6 +129,7 @@ class QuantileDifference(SmoothQuantile):
     _arguments = ("x", "y")
     _independent = True
     _shuffle_null = 0.0
+    _curve = ("probability", "difference in quantile")
 
 
 @dataclass(frozen=True)
