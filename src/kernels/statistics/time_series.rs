@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::{Data, Fitted, Noise, Shortcut, Statistic, arguments, refit_deletion};
 use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::parallel;
 use crate::kernels::resampling::{Scheme, TotalsTable};
 use crate::kernels::summary::{Extent, unit_scale};
@@ -18,6 +18,9 @@ use crate::kernels::summary::{Extent, unit_scale};
 const NARROW: f64 = 1e-3;
 /// The most numbers that a table of prefix sums may hold.
 const LARGEST_TABLE: usize = 1 << 24;
+
+/// The rows are summed in at most this many parts.
+const MOST_PARTS: usize = 64;
 
 #[derive(Clone)]
 pub enum Lagged {
@@ -35,6 +38,9 @@ impl Statistic for Lagged {
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
+        if self.width() > LARGEST_TABLE / MOST_PARTS {
+            require_memory([MOST_PARTS + 8, self.width()], "the sums of lagged products")?;
+        }
         let full = self.measure(&values, Rows::default())?;
         let spreads = self.spreads(&full.totals);
         Ok(Box::new(Series { kind: self.clone(), values, full, spreads }))
@@ -101,11 +107,16 @@ impl Lagged {
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
         let centred: Vec<f64> = values.iter().map(|value| (value - centre) * scale).collect();
         let width = self.width();
-        let length = parallel::items_per_task(width).max(values.len() / 64);
+        let length = parallel::items_per_task(width).max(values.len().div_ceil(MOST_PARTS));
         let parts =
             parallel::try_map(parallel::ranges(values.len(), length), length * width, |times| {
                 let (add, mut totals) = (self.add_terms(&centred), vec![0.0; width]);
-                times.for_each(|t| add(t, rows.count(t), 1.0, &mut totals));
+                for t in times {
+                    if width > 1000 {
+                        parallel::check()?;
+                    }
+                    add(t, rows.count(t), 1.0, &mut totals);
+                }
                 Ok(totals)
             })?;
         let totals = (0..width).map(|k| parts.iter().map(|part| part[k]).sum()).collect();

@@ -7,7 +7,7 @@ use crate::kernels::el::equation::{Likelihood, crossing};
 use crate::kernels::el::root::{self, Probe};
 use crate::kernels::el::scalar::Curve;
 use crate::kernels::el::vector::{Cloud, Maximum};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::smoothing::Kernel;
 use crate::kernels::sort::Sorted;
 use crate::kernels::statistics::means;
@@ -152,6 +152,7 @@ impl Likelihood for Equations<'_> {
         values: &[f64],
         adjusted: bool,
     ) -> Result<(Maximum, usize)> {
+        require_memory([2 * components.len(), self.design.unit_count()], "the joint equations")?;
         let rows = components
             .iter()
             .zip(values)
