@@ -279,3 +279,11 @@ def test_recall_and_f1_of_a_thresholded_score_pass():
         data = truth, truth + rng.normal(size=60)
         assert jel(data, f1, paired=True).status == "ok"
         assert jel(data, lambda t, s: np.mean(s[t] > 0.8), paired=True).status == "ok"
+
+
+def test_required_weights_default_to_ones_and_keywords_get_the_axis():
+    expected = jel(X).pseudo_values
+    assert_allclose(jel(X, lambda x, weights: x @ weights / weights.sum()).pseudo_values, expected)
+    assert_allclose(
+        jel(X, lambda x, **options: x.mean(**options), vectorized=True).pseudo_values, expected
+    )

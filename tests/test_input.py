@@ -163,6 +163,7 @@ def test_infinity_and_empty_columns_spoil_only_themselves():
         (X + 1j, "complex"),
         ({1.0, 2.0}, "set"),
         (iter(X), "iterator"),
+        (pl.LazyFrame({"x": X}), "LazyFrame"),
     ],
 )
 def test_what_is_not_numbers(data, found):

@@ -74,11 +74,7 @@ def is_missing(value: Any) -> bool:
     if value is None or value is np.ma.masked:
         return True
     unequal = value != value
-    return (
-        unequal is True
-        or unequal is np.True_
-        or (unequal is value and value is not False and value is not np.False_)
-    )
+    return bool(unequal) if isinstance(unequal, bool | np.bool_) else unequal is value
 
 
 def refuse_list_of_arrays(data: Any, call: str) -> None:
@@ -117,9 +113,16 @@ def _array(values: Any, name: str) -> NDArray[Any]:
             options = {"na_value": np.nan} if is_nullable else {}
             return np.asarray(values.to_numpy(dtype=_FLOAT, **options))
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except ValueError:
         raise _ragged(name) from None
+    if (
+        array.ndim == 0
+        and array.dtype.kind == "O"
+        and not isinstance(values, numbers.Number | np.ndarray)
+    ):
+        raise _not_numbers(name, f"a {type(values).__name__}")
+    return array
 
 
 def _from_objects(array: NDArray[Any], name: str) -> Floats:

@@ -4,9 +4,13 @@
 //! the leading bits of its values. A bucket is then spread over cells of equal width, about two for
 //! each value, after which an insertion sort has almost nothing to do.
 
+use std::cell::Cell;
+use std::ops::Range;
+
 use super::error::Result;
 use super::parallel;
-use super::simd::{greater, lesser};
+use super::simd::{self, greater, lesser};
+use super::summary::Extent;
 
 const BUCKETS: usize = 256;
 /// Inputs up to this size are one bucket.
@@ -36,17 +40,17 @@ impl Sorted {
     /// Sorts the samples together, numbering their rows consecutively. There must be no NaN.
     pub fn new(samples: &[&[f64]]) -> Result<Self> {
         let count = samples.iter().map(|sample| sample.len()).sum();
+        if count <= ONE_BUCKET {
+            let mut sorted = Self { values: samples.concat(), rows: (0..count as u32).collect() };
+            spread(&mut sorted.values, &mut sorted.rows, MOST_SPREADS);
+            return Ok(sorted);
+        }
         let mut sorted = Self { values: vec![0.0; count], rows: vec![0; count] };
         let mut chunks = Vec::new();
         let mut first_row = 0;
         for chunk in samples.iter().flat_map(|sample| sample.chunks(DEAL_CHUNK)) {
             chunks.push((chunk, first_row));
             first_row += chunk.len() as u32;
-        }
-        if count <= ONE_BUCKET {
-            let entries = chunks.iter().flat_map(|&(chunk, first)| numbered(chunk, first));
-            spread(entries, &mut sorted.values, &mut sorted.rows, MOST_SPREADS);
-            return Ok(sorted);
         }
 
         let dealer = Dealer::new(samples, count);
@@ -61,15 +65,17 @@ impl Sorted {
             (bucket, values, rows.split_off_mut(..size).expect(sizes_agree))
         });
         parallel::try_map(buckets, COST_PER_ROW * count / BUCKETS, |(bucket, values, rows)| {
-            let entries = hands.iter().flat_map(|hand| hand.bucket(bucket).iter().copied());
-            spread(entries, values, rows, MOST_SPREADS);
+            let entries = hands.iter().flat_map(|hand| hand.bucket(bucket)).enumerate();
+            entries
+                .for_each(|(index, entry)| (values[index], rows[index]) = (entry.value, entry.row));
+            spread(values, rows, MOST_SPREADS);
             Ok(())
         })?;
         Ok(sorted)
     }
 }
 
-fn numbered(values: &[f64], first_row: u32) -> impl Iterator<Item = Entry> + Clone {
+fn numbered(values: &[f64], first_row: u32) -> impl Iterator<Item = Entry> {
     let entry = move |(index, &value)| Entry { value, row: first_row + index as u32 };
     values.iter().enumerate().map(entry)
 }
@@ -144,72 +150,93 @@ impl Hand {
     }
 }
 
-/// Sorts `entries` into `values` and `rows`.
-fn spread(
-    entries: impl Iterator<Item = Entry> + Clone,
-    values: &mut [f64],
-    rows: &mut [u32],
-    spreads_left: u32,
-) {
-    let entries = entries.enumerate();
-    entries.for_each(|(index, entry)| (values[index], rows[index]) = (entry.value, entry.row));
-    spread_in_place(values, rows, spreads_left);
+/// Kept between sorts, since allocating it is a tenth of the time of a small one.
+#[derive(Default)]
+struct Scratch {
+    entries: Vec<Entry>,
+    cells: Vec<u16>,
+    next: Vec<u32>,
 }
 
-fn spread_in_place(values: &mut [f64], rows: &mut [u32], spreads_left: u32) {
+thread_local! {
+    static SCRATCH: Cell<Scratch> = Cell::default();
+}
+
+/// Sorts `values`, and `rows` along with them.
+fn spread(values: &mut [f64], rows: &mut [u32], spreads_left: u32) {
     if values.len() <= CROWDED as usize {
         return insertion_sort(values, rows);
     }
-    let extent = super::summary::Extent::of(values);
+    let extent = Extent::of(values);
     if extent.min == extent.max {
         return;
     }
+    let mut scratch = SCRATCH.take();
+    scratch.entries.clear();
+    scratch.entries.extend(values.iter().zip(&*rows).map(|(&value, &row)| Entry { value, row }));
     let cell_count = (2 * values.len()).min(MOST_CELLS);
-    let last = (cell_count - 1) as f64;
-    let density = last / extent.width();
-    let entries = values.iter().zip(&*rows).map(|(&value, &row)| Entry { value, row });
-    let mut entries: Vec<Entry> = entries.collect();
-    if spreads_left == 0 || !density.is_normal() {
-        entries.sort_by_key(|entry| key(entry.value));
-        for (index, entry) in entries.into_iter().enumerate() {
+    let density = (cell_count - 1) as f64 / extent.width();
+    let crowded = if spreads_left > 0 && density.is_normal() {
+        scratch.distribute(values, rows, extent.min, density, cell_count)
+    } else {
+        scratch.entries.sort_by_key(|entry| key(entry.value));
+        for (index, entry) in scratch.entries.iter().enumerate() {
             (values[index], rows[index]) = (entry.value, entry.row);
         }
-        return;
+        Vec::new()
+    };
+    if values.len() <= 4 * ONE_BUCKET {
+        SCRATCH.set(scratch);
     }
-
-    let mut cells = vec![0u16; values.len()];
-    super::simd::dispatch(
-        #[inline(always)]
-        || {
-            for (cell, value) in cells.iter_mut().zip(&*values) {
-                // Adding 2^52 leaves the nearest integer in the low bits.
-                let position = lesser(last, greater(0.0, (value - extent.min) * density));
-                *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
-            }
-        },
-    );
-    let mut next = vec![0u32; cell_count];
-    let mut crowded = Vec::new();
-    for &cell in &cells {
-        next[cell as usize] += 1;
-        if next[cell as usize] == CROWDED + 1 {
-            crowded.push(cell as usize);
-        }
-    }
-    let mut start = 0;
-    next.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
-    for (entry, cell) in entries.into_iter().zip(cells) {
-        let slot = &mut next[cell as usize];
-        (values[*slot as usize], rows[*slot as usize]) = (entry.value, entry.row);
-        *slot += 1;
-    }
-    for cell in crowded {
-        let places =
-            cell.checked_sub(1).map_or(0, |before| next[before] as usize)..next[cell] as usize;
-        spread_in_place(&mut values[places.clone()], &mut rows[places], spreads_left - 1);
+    for places in crowded {
+        spread(&mut values[places.clone()], &mut rows[places], spreads_left - 1);
     }
     exchange_neighbours(values, rows);
     insertion_sort(values, rows);
+}
+
+impl Scratch {
+    /// Writes the entries out cell by cell, and returns the places of the crowded cells.
+    fn distribute(
+        &mut self,
+        values: &mut [f64],
+        rows: &mut [u32],
+        lowest: f64,
+        density: f64,
+        cell_count: usize,
+    ) -> Vec<Range<usize>> {
+        self.cells.resize(values.len(), 0);
+        self.next.clear();
+        self.next.resize(cell_count, 0);
+        let (cells, next, last) =
+            (self.cells.as_mut_slice(), self.next.as_mut_slice(), (cell_count - 1) as f64);
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for (cell, value) in cells.iter_mut().zip(&*values) {
+                    // Adding 2^52 leaves the nearest integer in the low bits.
+                    let position = lesser(last, greater(0.0, (value - lowest) * density));
+                    *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
+                }
+            },
+        );
+        let mut crowded = Vec::new();
+        for &cell in &*cells {
+            next[cell as usize] += 1;
+            if next[cell as usize] == CROWDED + 1 {
+                crowded.push(cell as usize);
+            }
+        }
+        let mut start = 0;
+        next.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
+        for (entry, &cell) in self.entries.iter().zip(&*cells) {
+            let slot = &mut next[cell as usize];
+            (values[*slot as usize], rows[*slot as usize]) = (entry.value, entry.row);
+            *slot += 1;
+        }
+        let end = |cell: usize| next[cell] as usize;
+        crowded.into_iter().map(|cell| cell.checked_sub(1).map_or(0, end)..end(cell)).collect()
+    }
 }
 
 /// Orders most pairs that share a cell without a branch, which the insertion sort would mispredict.
@@ -217,7 +244,7 @@ fn exchange_neighbours(values: &mut [f64], rows: &mut [u32]) {
     for first in 0..2 {
         let (values, rows) =
             (values[first..].as_chunks_mut::<2>().0, rows[first..].as_chunks_mut::<2>().0);
-        super::simd::dispatch(
+        simd::dispatch(
             #[inline(always)]
             || {
                 for (values, rows) in values.iter_mut().zip(rows) {

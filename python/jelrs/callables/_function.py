@@ -1,7 +1,7 @@
 """Calls the user's function and checks what it returns."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ from .. import _gate
 from .._types import Floats, Shape
 
 
-def parameters(function: Callable[..., Any]) -> Sequence[str]:
+def parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters)
+        return inspect.signature(function).parameters
     except (TypeError, ValueError):
         # Some compiled functions have no signature.
-        return []
+        return {}
 
 
 class Function:
@@ -26,7 +26,10 @@ class Function:
     ) -> None:
         self.function, self.keys, self.vectorized = function, keys, vectorized
         self.title = getattr(function, "__name__", None) or type(function).__name__
-        self.options = {"axis": -1} if vectorized and "axis" in parameters(function) else {}
+        takes_axis = any(
+            p.name == "axis" or p.kind is p.VAR_KEYWORD for p in parameters(function).values()
+        )
+        self.options = {"axis": -1} if vectorized and takes_axis else {}
         self.is_simple = keys is None and not self.options
         self.shape: Shape = ()
         self.labels: Any = None

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +42,7 @@ class CallableProblem(Problem):
         )
         keys, accepted = tuple(data) if isinstance(data, Mapping) else None, parameters(function)
         given = split(data, single=True) if keys is None else tuple(data.values())
-        names = _names(keys, accepted, len(given))
+        names = _names(keys, list(accepted), len(given))
         independent = len(given) > 1 and _are_independent(keywords, len(given))
         groups = keywords.groups if independent and isinstance(keywords.groups, tuple) else ()
         containers = [
@@ -72,7 +73,10 @@ class CallableProblem(Problem):
         caller = Function(function, keys, vectorized)
         refusal = None if "weights" in accepted else "give it a `weights` parameter"
         design = keywords.design(rows, caller.title, refusal)
-        weighted = design.weights is not None or bool(design.pools.reweighted)
+        # A required `weights` that the data do not fill gets ones.
+        is_free = not refusal and "weights" not in names
+        needs_weights = is_free and accepted["weights"].default is inspect.Parameter.empty
+        weighted = design.weights is not None or bool(design.pools.reweighted) or needs_weights
         evaluator = Evaluator(caller, containers, independent, weighted)
         used = Used.of(design, complete)
         estimate = caller.first(*evaluator.arguments(used.rows, used.design.weights))
@@ -218,7 +222,7 @@ class Used:
         return cls(rows, native, units, Census(np.array([native.sizes]), present, live))
 
 
-def _names(keys: tuple[Any, ...] | None, accepted: Any, count: int) -> tuple[str, ...]:
+def _names(keys: tuple[Any, ...] | None, accepted: list[str], count: int) -> tuple[str, ...]:
     if keys is not None:
         if not keys or not all(isinstance(key, str) for key in keys):
             raise ValueError(

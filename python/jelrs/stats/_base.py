@@ -60,9 +60,11 @@ class Statistic:
         listed = ", ".join(f"{name}={_brief(value)}" for name, value in given)
         return type(self).__name__ + (f"({listed})" if given else "")
 
-    @property
+    @functools.cached_property
     def _kernel(self) -> str:
-        return type(self).__name__
+        return next(
+            cls for cls in type(self).__mro__ if cls.__module__.startswith("jelrs.")
+        ).__name__
 
     @property
     def _arguments(self) -> tuple[str, ...]:
