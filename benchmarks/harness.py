@@ -1,5 +1,6 @@
 """What a benchmark row is, and how one is measured."""
 
+import ctypes
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,12 +51,14 @@ def seconds(call: Callable[[], object], budget: float = 1.0) -> float:
 
 
 def extra_memory(job: Job) -> float:
-    """The rise of resident memory during a first call, over the input's size. Linux only."""
+    """The rise of resident memory during a call, over the input's size. Linux only."""
 
     def kilobytes(field: str) -> int:
         lines = Path("/proc/self/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(field))
 
+    # Memory that glibc keeps for reuse would not show as a rise.
+    ctypes.CDLL("libc.so.6").malloc_trim(0)
     # Writing 5 resets the high-water mark.
     Path("/proc/self/clear_refs").write_text("5")
     before = kilobytes("VmRSS")

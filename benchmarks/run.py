@@ -20,8 +20,6 @@ from harness import ROWS, extra_memory, seconds
 
 # NumPy's AVX-512 code is the slower one on some processors. A peer keeps its better time.
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
-# So that glibc hands back the memory that building the input has freed.
-NO_SPARE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "131072"}
 
 
 def measure(name: str, what: str) -> list[float]:
@@ -48,7 +46,7 @@ def report(name: str) -> str:
     peer = min(peer, *in_child(name, "peer", WITHOUT_AVX512))
     is_met, memory = peer / ours >= row.target, ""
     if row.memory is not None and sys.platform == "linux":
-        (extra,) = in_child(name, "memory", NO_SPARE_MEMORY)
+        (extra,) = in_child(name, "memory", {})
         is_met, memory = is_met and extra <= row.memory, f"{extra:.1f}x (limit {row.memory:g}x)"
     cells = [row.job, row.peer, duration(ours), duration(peer), f"{peer / ours:.3g}x"]
     return (

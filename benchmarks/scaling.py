@@ -84,7 +84,7 @@ def build(statistic, verb, option, law, n, workers=None):
 def seconds(job):
     """The best of a few calls, or None if the job is refused."""
     times = []
-    while job is not None and sum(times) < 0.03 and len(times) < 50:
+    while job is not None and sum(times) < (SLOW if len(times) < 3 else 0.01):
         start = time.perf_counter()
         try:
             job.ours()
@@ -108,19 +108,21 @@ def survey(statistic, verb, option):
         return None
     largest = max(times)
     law = max(times[largest], key=times[largest].get)
-    per_row = [f"{1e9 * max(times[n].values()) / n:,.0f}" if n in times else "" for n in SIZES]
+    samples = len(statistic._arguments) if statistic._independent else 1
+    per_row = [
+        f"{1e9 * max(times[n].values()) / n / samples:,.0f}" if n in times else "" for n in SIZES
+    ]
     before = times.get(largest // 10, {}).get(law)
     growth = f"{times[largest][law] / before:.0f}x" if before else ""
     job = build(statistic, verb, option, law, largest, workers=1)
-    start = time.perf_counter()
-    memory = extra_memory(job)
-    alone = time.perf_counter() - start
-    gain = (alone if alone > SLOW else seconds(job)) / times[largest][law]
-    return [*per_row, law, growth, f"{memory:.0f}x", f"{gain:.1f}x"]
+    gain = seconds(job) / times[largest][law]
+    return [*per_row, law, growth, f"{extra_memory(job):.0f}x", f"{gain:.1f}x"]
 
 
 def main(words):
     warnings.simplefilter("ignore", jelrs.JelWarning)
+    # The first call loads SciPy.
+    jelrs.jel(range(9)).confidence_interval()
     statistics = specimens.statistics()
     jobs = [(name, verb, "") for name in statistics for verb in VERBS]
     options = ("batch", "groups", "blocks", "weights", "frames")

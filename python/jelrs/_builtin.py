@@ -174,4 +174,6 @@ class BuiltinProblem(Problem):
 def _relative(weights: Floats) -> Floats | None:
     """Scaled exactly, so that their squares cannot overflow. Equal weights are no weights."""
     largest = weights.max()
-    return None if weights.min() == largest else np.ldexp(weights, -np.frexp(largest)[1])
+    return (
+        None if weights.min() == largest else weights * 2.0 ** -max(math.frexp(largest)[1], -1000)
+    )

@@ -51,6 +51,13 @@ def _chi_square_cut(dimension: int, level: float) -> Floats:
     return np.array([special.chdtri(dimension, 1 - level)])
 
 
+@functools.lru_cache
+def _f_quantile(dimension: int, denominator: float, level: float) -> float:
+    from scipy import special
+
+    return float(special.fdtri(dimension, denominator, level))
+
+
 class SquaredNormal(Reference):
     """Chi-square, for the reported statistic."""
 
@@ -109,6 +116,8 @@ class ScaledF(Reference):
     def cuts(self, level: float) -> Floats:
         from scipy import special
 
+        if len(self.denominator) == 1:
+            return self.scale * _f_quantile(self.dimension, self.denominator.item(), level)
         distinct, places = np.unique(self.denominator, return_inverse=True)
         return np.asarray(self.scale * special.fdtri(self.dimension, distinct, level)[places])
 
@@ -157,6 +166,8 @@ class Resampled(Reference):
 
 def count_below(rising: Floats, rows: Indices, values: Floats) -> Indices:
     """`np.searchsorted` of each value in its own row, which may end in NaN."""
+    if len(rising) == 1:
+        return np.searchsorted(rising[0], values)
     count, below = rising.shape[1], np.zeros(len(values), np.intp)
     for bit in reversed(range(count.bit_length())):
         trial = np.minimum(below + (1 << bit), count)

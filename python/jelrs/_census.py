@@ -22,7 +22,8 @@ class Census(NamedTuple):
     @classmethod
     def of(cls, design: Design, columns: int, losses: Sequence[Loss]) -> "Census":
         """`losses` has the column, sizes, present and live units of each column that lost rows."""
-        whole = WHOLE if design.weights is None else cls(live=design.native().live_units()[None])
+        has_zeros = design.weights is not None and design.weights.min() == 0
+        whole = cls(live=design.native().live_units()[None]) if has_zeros else WHOLE
         if not losses:
             return whole
         sizes, present, live = whole.filled(design)

@@ -108,13 +108,13 @@ def with_weights(design: Design, weights: Any) -> Design:
     ]
     _check_lengths(design, samples, "weights")
     for sample in samples:
-        if not 0 <= sample.min() <= sample.max() < np.inf:
+        if not 0 <= sample.min() <= (largest := sample.max()) < np.inf:
             row = np.argmin(np.isfinite(sample) & (sample >= 0))
             raise ValueError(
                 f"`weights` must be finite and not negative or missing, but row {row} is "
                 f"{sample[row]}"
             )
-        if not sample.any():
+        if largest == 0:
             raise ValueError("`weights` are all zero in a sample")
     return design._replace(weights=np.concatenate(samples))
 

@@ -8,6 +8,7 @@ pub mod labels;
 mod members;
 mod pools;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 pub use changes::AddTerms;
@@ -60,7 +61,7 @@ pub struct Rows<'a> {
     pub weights: Option<&'a [f64]>,
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn count(&self, row: usize) -> f64 {
         self.counts.map_or(1.0, |counts| counts[row].into())
@@ -77,9 +78,14 @@ impl Rows<'_> {
     }
 
     /// The masses of these rows, or `None` if all are 1.
-    pub fn masses(&self, rows: Range<usize>) -> Option<Vec<f64>> {
-        let uneven = self.counts.is_some() || self.weights.is_some();
-        uneven.then(|| rows.map(|row| self.mass(row)).collect())
+    pub fn masses(&self, rows: Range<usize>) -> Option<Cow<'a, [f64]>> {
+        let weights = self.weights.map(|weights| &weights[rows.clone()]);
+        let Some(counts) = self.counts else { return weights.map(Cow::Borrowed) };
+        let counts = counts[rows].iter().map(|&count| f64::from(count));
+        Some(match weights {
+            None => counts.collect(),
+            Some(weights) => counts.zip(weights).map(|(count, weight)| count * weight).collect(),
+        })
     }
 }
 
@@ -249,6 +255,9 @@ impl Design {
 
     /// For each unit, whether any of its rows has a positive weight.
     pub fn live_units(&self) -> Vec<bool> {
+        if let (Units::Rows, Some(weights)) = (&self.units, &self.weights) {
+            return weights.iter().map(|&weight| weight > 0.0).collect();
+        }
         let live = |unit| {
             let mut found = false;
             self.for_each_row(unit, |row| found |= self.all_rows().weight(row) > 0.0);

@@ -63,7 +63,7 @@ impl<'a> Scheme<'a> {
     }
 
     /// Maps a place in the pool to its unit.
-    pub fn units_of(&self, pool: usize) -> impl Fn(usize) -> usize {
+    pub fn units_of(&self, pool: usize) -> impl Fn(usize) -> usize + Sync {
         let members = self.members.as_ref().map(|members| members.of(pool));
         let first: usize =
             members.map_or_else(|| self.design.pools.sizes[..pool].iter().sum(), |_| 0);

@@ -2,7 +2,10 @@
 
 use super::{Scheme, Stream};
 use crate::kernels::design::AddTerms;
+use crate::kernels::parallel;
 use crate::kernels::simd::{add, array};
+
+const UNITS_PER_TASK: usize = 8192;
 
 pub struct TotalsTable<'a> {
     scheme: &'a Scheme<'a>,
@@ -27,24 +30,33 @@ impl<'a> TotalsTable<'a> {
                 true => (design.sizes[pool], design.sizes[pool]),
                 false => (design.pools.sizes[pool], scheme.draw_count(pool)),
             };
-            let mut all = vec![0.0; size * width];
-            let unit_at = scheme.units_of(pool);
-            for (place, totals) in all.chunks_exact_mut(width).enumerate() {
+            let (unit_at, first_row) = (
+                scheme.units_of(pool),
+                scheme.draws_blocks().then(|| design.sample_rows(pool).start),
+            );
+            let totals_at = |place: usize, totals: &mut [f64]| {
+                totals.fill(0.0);
                 let mut include = |row| add(row, 1.0, rows.weight(row), totals);
-                match scheme.draws_blocks() {
-                    true => include(design.sample_rows(pool).start + place),
-                    false => design.for_each_row(unit_at(place), include),
+                match first_row {
+                    Some(first_row) => include(first_row + place),
+                    None => design.for_each_row(unit_at(place), include),
                 }
-            }
-            let varies = |&k: &usize| all.chunks_exact(width).any(|totals| totals[k] != all[k]);
-            let (varying, constant): (Vec<_>, Vec<_>) = (0..width).partition(varies);
-            constant
-                .into_iter()
-                .for_each(|k| fixed[k] += draws as f64 * all.get(k).unwrap_or(&0.0));
-            let mut entries = vec![0.0; if scheme.draws_blocks() { varying.len() } else { 0 }];
-            entries.reserve(size * varying.len());
-            all.chunks_exact(width)
-                .for_each(|totals| entries.extend(varying.iter().map(|&k| totals[k])));
+            };
+            let varying = varying_totals(size, width, totals_at, |k, constant| {
+                fixed[k] += draws as f64 * constant
+            });
+            // Prefix sums begin with a row of zeros.
+            let lead = usize::from(scheme.draws_blocks()) * varying.len();
+            let mut entries = vec![0.0; lead + size * varying.len()];
+            let pieces =
+                entries[lead..].chunks_mut((UNITS_PER_TASK * varying.len()).max(1)).enumerate();
+            parallel::map(pieces, UNITS_PER_TASK * width, |(piece, entries)| {
+                let mut totals = vec![0.0; width];
+                for (offset, entry) in entries.chunks_exact_mut(varying.len()).enumerate() {
+                    totals_at(piece * UNITS_PER_TASK + offset, &mut totals);
+                    entry.iter_mut().zip(&varying).for_each(|(slot, &k)| *slot = totals[k]);
+                }
+            });
             if scheme.draws_blocks() {
                 (varying.len()..entries.len())
                     .for_each(|at| entries[at] += entries[at - varying.len()]);
@@ -117,4 +129,33 @@ impl<'a> TotalsTable<'a> {
         }
         varying.iter().zip(sums).for_each(|(&k, sum)| totals[k] += sum);
     }
+}
+
+/// The totals that differ between some of the `size` places. `constant(k, value)` gets the others.
+fn varying_totals(
+    size: usize,
+    width: usize,
+    totals_at: impl Fn(usize, &mut [f64]) + Sync,
+    mut constant: impl FnMut(usize, f64),
+) -> Vec<usize> {
+    let mut first = vec![0.0; width];
+    if size > 0 {
+        totals_at(0, &mut first);
+    }
+    let pieces =
+        parallel::map(parallel::ranges(size, UNITS_PER_TASK), UNITS_PER_TASK * width, |places| {
+            let (mut totals, mut differs) = (vec![0.0; width], vec![false; width]);
+            for place in places {
+                totals_at(place, &mut totals);
+                differs
+                    .iter_mut()
+                    .zip(totals.iter().zip(&first))
+                    .for_each(|(flag, (a, b))| *flag |= a != b);
+            }
+            differs
+        });
+    let (varying, same): (Vec<_>, Vec<_>) =
+        (0..width).partition(|&k| pieces.iter().any(|differs| differs[k]));
+    same.into_iter().for_each(|k| constant(k, first[k]));
+    varying
 }

@@ -59,7 +59,8 @@ struct Mean {
 impl Mean {
     fn new(values: &[f64], first_row: usize, rows: Rows) -> Result<Self> {
         let masses = rows.masses(first_row..first_row + values.len());
-        let (extent, weight) = match &masses {
+        let masses = masses.as_deref();
+        let (extent, weight) = match masses {
             None => (Extent::of(values), values.len() as f64),
             Some(masses) => (Extent::weighted(values, masses), Extent::of(masses).sum),
         };
@@ -71,7 +72,7 @@ impl Mean {
         let excess = if origin == 0.0 && extent.sum.is_finite() {
             extent.sum / weight
         } else {
-            let [sum] = match &masses {
+            let [sum] = match masses {
                 None => simd::sums(
                     [values],
                     #[inline(always)]
@@ -95,6 +96,12 @@ impl Samples<'_> {
         let signed =
             means.zip(SIGNS).map(|((origin, excess), sign)| [sign * origin, sign * excess]);
         signed.fold([0.0; 2], simd::add).iter().sum()
+    }
+
+    fn none_dominates(&self, weights: &[f64]) -> bool {
+        let heaviest =
+            |sample: &Sample| Extent::of(&weights[sample.first_row..][..sample.values.len()]).max;
+        self.0.iter().all(|sample| heaviest(sample) <= DOMINANT * sample.full.weight)
     }
 
     /// Lays the totals out as each sample's weight and its sum about `origin`.
@@ -134,6 +141,23 @@ impl Fitted for Samples<'_> {
                     [values],
                     #[inline(always)]
                     move |[value]| factor * (value - origin - excess),
+                );
+            }
+        } else if let Some(weights) = design
+            .weights
+            .as_ref()
+            .filter(|weights| design.deletes_single_rows() && self.none_dominates(weights))
+        {
+            for (Sample { values, first_row, full }, sign) in self.0.iter().zip(SIGNS) {
+                let Mean { origin, excess, weight: total, .. } = *full;
+                let rows = *first_row..first_row + values.len();
+                simd::fill(
+                    &mut out[rows.clone()],
+                    [values, &weights[rows]],
+                    #[inline(always)]
+                    move |[value, weight]| {
+                        sign * gain * weight / (total - weight) * (value - origin - excess)
+                    },
                 );
             }
         } else {

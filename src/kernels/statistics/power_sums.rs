@@ -98,7 +98,8 @@ impl<const P: usize, const K: usize> Frame<P, K> {
     fn new<F: Formula<P, K>>(formula: F, variables: [&[f64]; P], rows: Rows) -> Result<Self> {
         let count = variables[0].len();
         let masses = rows.masses(0..count);
-        let (weight, squared_weight) = match (&masses, rows.weights) {
+        let masses = masses.as_deref();
+        let (weight, squared_weight) = match (masses, rows.weights) {
             (None, _) => (count as f64, count as f64),
             (Some(masses), None) => [Extent::of(masses).sum; 2].into(),
             (Some(masses), Some(weights)) => simd::sums(
@@ -112,7 +113,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         if !(weight > 0.0 && totals.divisor(formula.ddof()) > 1e-13 * weight) {
             return refuse("too_few_rows", "too few rows with a positive weight remain");
         }
-        let extents = variables.map(|values| match &masses {
+        let extents = variables.map(|values| match masses {
             None => Extent::of(values),
             Some(masses) => Extent::weighted(values, masses),
         });
@@ -124,7 +125,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let centres = extents.map(|extent| extent.centre(weight));
         let frame =
             Self { centres, scales: extents.map(|extent| unit_scale(extent.width())), totals };
-        let terms = match &masses {
+        let terms = match masses {
             None => simd::sums(
                 variables,
                 #[inline(always)]

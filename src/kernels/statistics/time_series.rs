@@ -10,9 +10,9 @@ use nalgebra::{DMatrix, DVector};
 use super::{Data, Fitted, Noise, Shortcut, Statistic, arguments, refit_deletion};
 use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
 use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::parallel;
 use crate::kernels::resampling::{Scheme, TotalsTable};
 use crate::kernels::summary::{Extent, unit_scale};
+use crate::kernels::{parallel, simd};
 
 /// Rows with less than this share of a sum of squares are centred afresh.
 const NARROW: f64 = 1e-3;
@@ -42,7 +42,7 @@ impl Statistic for Lagged {
             require_memory([MOST_PARTS + 8, self.width()], "the sums of lagged products")?;
         }
         let full = self.measure(&values, Rows::default())?;
-        let spreads = self.spreads(&full.totals);
+        let spreads = self.spreads(&full.totals).collect();
         Ok(Box::new(Series { kind: self.clone(), values, full, spreads }))
     }
 }
@@ -105,7 +105,13 @@ impl Lagged {
             return refuse("constant", "the series is constant");
         }
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
-        let centred: Vec<f64> = values.iter().map(|value| (value - centre) * scale).collect();
+        let mut centred = vec![0.0; values.len()];
+        simd::fill(
+            &mut centred,
+            [values],
+            #[inline(always)]
+            move |[value]| (value - centre) * scale,
+        );
         let width = self.width();
         let length = parallel::items_per_task(width).max(values.len().div_ceil(MOST_PARTS));
         let parts =
@@ -136,26 +142,31 @@ impl Lagged {
     }
 
     /// The central sums of squares that the value rests on.
-    fn spreads(&self, totals: &[f64]) -> Vec<f64> {
-        match *self {
+    fn spreads(&self, totals: &[f64]) -> impl Iterator<Item = f64> {
+        let last = if let Self::Autoregression { order } = *self { order } else { 0 };
+        (0..=last).map(move |lag| match *self {
             Self::Autocorrelation { .. } => {
-                vec![Self::central(totals, [totals[0], 2.0 * totals[1], totals[2]])]
+                Self::central(totals, [totals[0], 2.0 * totals[1], totals[2]])
             }
-            Self::Autoregression { order } => {
-                (0..=order).map(|j| Self::lag_product(order, totals, j, j)).collect()
-            }
-        }
+            Self::Autoregression { order } => Self::lag_product(order, totals, lag, lag),
+        })
     }
 
-    fn value(&self, totals: &[f64], spreads: &[f64], out: &mut [f64]) -> Result<()> {
+    fn value(&self, totals: &[f64], out: &mut [f64]) -> Result<()> {
         let &Self::Autoregression { order } = self else {
+            let spread: f64 = self.spreads(totals).sum();
             for (value, &sums) in out.iter_mut().zip(totals[3..].as_chunks().0) {
-                *value = Self::central(totals, sums) / spreads[0];
+                *value = Self::central(totals, sums) / spread;
             }
             return Ok(());
         };
-        let norm = |j: usize| spreads[j + 1].sqrt();
         let product = |j, k| Self::lag_product(order, totals, j, k);
+        if order == 1 && product(1, 1) > 0.0 {
+            out[0] = product(1, 0) / product(1, 1);
+            return Ok(());
+        }
+        let norms = DVector::from_fn(order, |j, _| product(j + 1, j + 1).sqrt());
+        let norm = |j: usize| norms[j];
         let correlations =
             DMatrix::from_fn(order, order, |j, k| product(j + 1, k + 1) / (norm(j) * norm(k)));
         let Some(cholesky) =
@@ -179,19 +190,18 @@ struct Series<'a> {
 impl Series<'_> {
     /// The value from totals about the whole series' centre, unless they have cancelled.
     fn trusted_value(&self, totals: &[f64], out: &mut [f64]) -> bool {
-        let spreads = self.kind.spreads(totals);
-        spreads.iter().zip(&self.spreads).all(|(spread, full)| *spread > NARROW * full)
-            && self.kind.value(totals, &spreads, out).is_ok()
+        self.kind.spreads(totals).zip(&self.spreads).all(|(spread, full)| spread > NARROW * full)
+            && self.kind.value(totals, out).is_ok()
     }
 }
 
 impl Fitted for Series<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         if rows.counts.is_none() {
-            return self.kind.value(&self.full.totals, &self.spreads, out);
+            return self.kind.value(&self.full.totals, out);
         }
         let totals = self.kind.measure(&self.values, rows)?.totals;
-        self.kind.value(&totals, &self.kind.spreads(&totals), out)
+        self.kind.value(&totals, out)
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {

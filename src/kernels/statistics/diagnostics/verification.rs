@@ -11,6 +11,8 @@ use nalgebra::{DMatrix, DVector};
 use super::logistic::{Failure, Logistic, Predictors, decompose, dot};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel;
+use crate::kernels::simd::{CHUNK, add};
 use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic};
 
 const SMALL_PROBABILITY: f64 = 0.02;
@@ -75,7 +77,10 @@ impl Statistic for SensitivitySpecificity {
             Predictors::new(&data.iter().flat_map(|array| array.columns()).collect::<Vec<_>>());
         let study = Study { method: self.method, disease, is_positive, known, predictors };
         let full = study.fit(Rows::default(), None)?;
-        let terms = (0..study.disease.len()).map(|row| study.terms(row, &full)).collect();
+        let mut terms = vec![Terms::default(); study.disease.len()];
+        parallel::map(terms.chunks_mut(CHUNK).enumerate(), 20 * CHUNK, |(chunk, terms)| {
+            (chunk * CHUNK..).zip(terms).for_each(|(row, terms)| *terms = study.terms(row, &full));
+        });
         Ok(Box::new(Verified { study, full, terms }))
     }
 }
@@ -95,7 +100,7 @@ struct Models {
 }
 
 /// One row's share of the equations.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Terms {
     /// Its weight as a case and as a control.
     weights: [f64; 2],
@@ -326,7 +331,7 @@ impl Fitted for Verified<'_> {
                 no_weight()
             }
         };
-        let add = crate::kernels::simd::add;
+
         if design.is_plain() {
             design.for_each_unit(
                 out,
