@@ -15,6 +15,8 @@ use crate::kernels::{parallel, simd};
 /// Tables are kept until there are this many and they hold this many numbers.
 const KEPT_TABLES: usize = 8;
 const KEPT_NUMBERS: usize = 1 << 16;
+/// The gaps in one task of a pass.
+const PIECE: usize = 1 << 13;
 
 pub trait Weighting: Send + Sync {
     /// G(m, 0), which is the same for every m.
@@ -67,6 +69,32 @@ impl Table {
             - running[first.clamp(start, end) - start];
         let below = (last + 1).min(start) - first.min(start);
         (below as f64 * self.total + inside) / (last + 1 - first) as f64
+    }
+}
+
+/// G(m, j) for one m, from its table or else from the weighting.
+struct Source<'a> {
+    weighting: &'a dyn Weighting,
+    m: usize,
+    support: Range<usize>,
+    table: Option<Arc<Table>>,
+}
+
+impl Source<'_> {
+    fn stretch(&self, places: Range<usize>) -> Result<Vec<f64>> {
+        let [start, end] =
+            [self.support.start, self.support.end].map(|j| j.clamp(places.start, places.end));
+        let mut out = vec![0.0; places.len()];
+        out[..start - places.start].fill(self.weighting.total());
+        let inside = &mut out[start - places.start..end - places.start];
+        match &self.table {
+            _ if inside.is_empty() => (),
+            Some(table) => {
+                inside.copy_from_slice(&table.values[start - self.support.start..][..end - start]);
+            }
+            None => self.weighting.fill(self.m, start, inside)?,
+        }
+        Ok(out)
     }
 }
 
@@ -142,19 +170,33 @@ impl Weights {
         Ok(table)
     }
 
+    /// G(m, j) for a single pass. Fresh memory for a long table costs more than filling it.
+    fn source(&self, m: usize) -> Result<Source<'_>> {
+        let (weighting, support) = (self.weighting.as_ref(), self.weighting.support(m));
+        let is_long = support.len() > KEPT_NUMBERS && !weighting.fills_at_once();
+        let table = if is_long { None } else { Some(self.table(m)?) };
+        Ok(Source { weighting, m, support, table })
+    }
+
     /// The statistic of the sorted values, each counted as the tally says.
     pub fn value(&self, values: &[f64], tally: Option<&Tally>) -> Result<f64> {
-        let table = self.table(tally.map_or(values.len(), Tally::total))?;
-        let Range { start, end } = table.support;
         let Some(tally) = tally else {
-            let columns = [&values[start - 1..end - 1], &values[start..end], &table.values];
-            let [sum] = simd::sums(
-                columns,
-                #[inline(always)]
-                |[low, high, weight]| [(high - low) * weight],
-            );
-            return Ok(table.total * values[start - 1] + sum);
+            let source = self.source(values.len())?;
+            let (first, length) = (source.support.start, source.support.len());
+            let sums = parallel::try_map(parallel::ranges(length, PIECE), PIECE, |piece| {
+                let Range { start, end } = first + piece.start..first + piece.end;
+                let weights = source.stretch(start..end)?;
+                let [sum] = simd::sums(
+                    [&values[start - 1..end - 1], &values[start..end], &weights],
+                    #[inline(always)]
+                    |[low, high, weight]| [(high - low) * weight],
+                );
+                Ok(sum)
+            })?;
+            return Ok(self.weighting.total() * values[first - 1] + sums.iter().sum::<f64>());
         };
+        let table = self.table(tally.total())?;
+        let Range { start, end } = table.support;
         let (first, last) = (tally.place_of(start - 1), tally.place_of(end - 1));
         let gaps = values[first..=last].windows(2).zip(&tally.0[first + 1..]);
         // Two sums, so that no addition waits for the one before.
@@ -167,21 +209,41 @@ impl Weights {
     /// `gain * (T - T(-row))` for every row.
     pub fn window<'a>(&self, sorted: &'a Sorted, gain: f64) -> Result<Window<'a>> {
         let (values, n) = (&sorted.values, sorted.values.len());
-        let (full, fewer) = (self.table(n)?, self.table(n - 1)?);
+        let (full, fewer) = (self.source(n)?, self.source(n - 1)?);
         // Outside these gaps a deletion changes no weight.
         let first = full.support.start.min(fewer.support.start);
         let end = full.support.end.max(fewer.support.end + 1).min(n);
-        let gap = |j: usize| gain * (values[j] - values[j - 1]);
         let mut changes = vec![0.0; end - first];
-        let mut above = 0.0;
-        for (j, change) in (first..end).zip(&mut changes).rev() {
-            *change = above;
-            above += gap(j) * (full.at(j) - fewer.at(j - 1));
+        let pieces = changes.chunks_mut(PIECE).enumerate();
+        let totals = parallel::try_map(pieces, 2 * PIECE, |(piece, changes)| {
+            let (start, count) = (first + piece * PIECE, changes.len());
+            let values = &values[start - 1..][..=count];
+            let (full, fewer) =
+                (full.stretch(start..start + count)?, fewer.stretch(start - 1..start + count)?);
+            let (full, fewer) = (&full[..count], &fewer[..=count]);
+            let gap = |j: usize| gain * (values[j + 1] - values[j]);
+            let (mut below, mut above) = (0.0, 0.0);
+            for (j, change) in changes.iter_mut().enumerate().rev() {
+                *change = above;
+                above += gap(j) * (full[j] - fewer[j]);
+            }
+            for (j, change) in changes.iter_mut().enumerate() {
+                below += gap(j) * (full[j] - fewer[j + 1]);
+                *change += below;
+            }
+            Ok((below, above))
+        })?;
+        // What the other pieces add to each.
+        let (mut others, mut below, mut above) = (vec![0.0; totals.len()], 0.0, 0.0);
+        for (piece, back) in (0..totals.len()).zip((0..totals.len()).rev()) {
+            others[piece] += below;
+            others[back] += above;
+            (below, above) = (below + totals[piece].0, above + totals[back].1);
         }
-        let mut below = 0.0;
-        for (j, change) in (first..end).zip(&mut changes) {
-            below += gap(j) * (full.at(j) - fewer.at(j));
-            *change += below;
+        if totals.len() > 1 {
+            parallel::map(changes.chunks_mut(PIECE).zip(others), PIECE / 2, |(changes, others)| {
+                changes.iter_mut().for_each(|change| *change += others);
+            });
         }
         changes.pop();
         Ok(Window {
