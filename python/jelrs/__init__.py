@@ -4,6 +4,7 @@ from . import stats
 from ._blocks import ARResiduals, Blocks, optimal_block_length
 from ._difference import difference
 from ._faults import JelWarning
+from ._high_dimensional import high_dimensional_mean_test
 from ._screen import screen
 from ._verbs import bootstrap, jackknife, jel
 from .results import (
@@ -27,6 +28,7 @@ __all__ = [
     "TestResult",
     "bootstrap",
     "difference",
+    "high_dimensional_mean_test",
     "jackknife",
     "jel",
     "optimal_block_length",

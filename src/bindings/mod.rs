@@ -4,6 +4,7 @@
 mod callback;
 mod design;
 mod held;
+mod high_dimensional;
 mod input;
 mod likelihood;
 mod problem;
@@ -27,6 +28,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MissingValue", module.py().get_type::<MissingValue>())?;
     design::register(module)?;
     module.add_class::<held::NativeHeld>()?;
+    high_dimensional::register(module)?;
     likelihood::register(module)?;
     problem::register(module)?;
     resampling::register(module)?;

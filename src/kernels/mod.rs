@@ -7,6 +7,7 @@ pub mod el;
 pub mod error;
 pub mod fit;
 pub mod held;
+pub mod high_dimensional;
 pub mod normal;
 pub mod parallel;
 pub mod pseudo_values;

@@ -14,6 +14,8 @@ from ._quantiles import (
     SmoothQuantile,
 )
 from ._time_series import Autocorrelation, Autoregression
+from ._regression import *  # noqa: F403
+from ._projection import *  # noqa: F403
 
 __all__ = [
     "AUC",
