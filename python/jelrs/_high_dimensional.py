@@ -1,1 +1,105 @@
-def high_dimensional_mean_test() -> None: ...
+"""A two-sample test of mean vectors that may be far longer than the samples."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _core, _gate
+from ._calibration import SquaredNormal
+from ._types import Floats
+from .results._test import TestResult
+
+# Three pairs of rows.
+_FEWEST_ROWS = 6
+
+
+def high_dimensional_mean_test(x: Any, y: Any, direction: Any = None) -> TestResult:
+    """Test that two independent samples have the same mean vector, however many columns they have.
+
+    This is the JEL of two equations: the squared distance between the means is zero, and so is
+    their difference along `direction`. The covariances may differ. It costs two passes over the
+    data.
+
+    Row i of a sample's first half is paired with row i of its second half, so the order of the rows
+    must be unrelated to their values: shuffle sorted data. A common shift or scale changes nothing,
+    but rescaling single columns does.
+
+    Parameters
+    ----------
+    x, y
+        The samples, with a row for each observation and the same columns.
+    direction
+        A weight for each column, chosen without looking at the data. None is all ones.
+
+    Examples
+    --------
+    >>> x = np.sin(np.arange(1, 1051) ** 2).reshape(21, 50)
+    >>> y = np.cos(np.arange(1, 801) ** 2).reshape(16, 50) + 0.1
+    >>> round(high_dimensional_mean_test(x, y).statistic, 3)
+    18.146
+    """
+    first, second = _sample(x, "x"), _sample(y, "y")
+    width = first.shape[1]
+    if second.shape[1] != width:
+        raise ValueError(
+            f"the samples must have the same columns, but `x` has {width} and `y` has "
+            f"{second.shape[1]}"
+        )
+    _check_same_columns(x, y)
+    table = np.empty((2, len(first) // 2 + len(second) // 2))
+    _core.high_dimensional_pseudo_values(first, second, _direction(direction, width), table)
+    ratio, rank, weights = _core.joint_ratio(table, [0.0, 0.0], False, None)
+    is_inside = math.isfinite(ratio)
+    heading = [
+        "equal mean vectors: high-dimensional jackknife empirical likelihood",
+        f"x: n = {len(first)}; y: n = {len(second)}; {width} columns",
+    ]
+    return TestResult(
+        ratio,
+        SquaredNormal(rank).tail(np.array([ratio]), np.zeros(1, np.intp)).item(),
+        rank,
+        "ok" if is_inside else "outside_hull",
+        0.0,
+        "two-sided",
+        heading.copy,
+        functools.partial(np.asarray, weights if is_inside else np.full(table.shape[1], np.nan)),
+        True,
+    )
+
+
+def _sample(values: Any, name: str) -> Floats:
+    sample = _gate.floats(values, name)
+    if sample.ndim not in (1, 2) or sample.size == 0:
+        raise ValueError(
+            f"`{name}` must be a matrix of rows by columns, not of shape {sample.shape}"
+        )
+    if len(sample) < _FEWEST_ROWS:
+        raise ValueError(
+            f"too few rows: `{name}` needs at least {_FEWEST_ROWS} rows, and has {len(sample)}"
+        )
+    return sample.reshape(len(sample), -1)
+
+
+def _check_same_columns(x: Any, y: Any) -> None:
+    names = [list(getattr(sample, "columns", ())) for sample in (x, y) if _gate.is_pandas(sample)]
+    if len(names) == 2 and names[0] != names[1] and set(names[0]) == set(names[1]):
+        raise ValueError(
+            "`x` and `y` have their columns in different orders, and columns are matched by "
+            "position: pass `y[x.columns]`"
+        )
+
+
+def _direction(values: Any, width: int) -> Floats:
+    if values is None:
+        return np.ones(width)
+    direction = _gate.floats(values, "direction")
+    if direction.shape != (width,):
+        raise ValueError(
+            f"`direction` must have one entry for each of the {width} columns, but has shape "
+            f"{direction.shape}"
+        )
+    if not (np.isfinite(direction).all() and direction.any()):
+        raise ValueError("`direction` must be finite and not all zero")
+    return direction
