@@ -1,0 +1,64 @@
+//! Directions are determined only up to sign, or up to a rotation where components nearly tie.
+
+use nalgebra::{DMatrix, DMatrixView};
+
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::regression::dense::dot;
+
+/// Enough for singular values down to about a millionth.
+const MOST_STEPS: usize = 26;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alignment {
+    Sign,
+    Rotation,
+}
+
+impl Alignment {
+    /// Brings `vectors`, each of this `length`, as near to `reference` as the rule allows.
+    pub fn apply(self, vectors: &mut [f64], reference: &[f64], length: usize) -> Result<()> {
+        if self == Self::Sign {
+            for (vector, reference) in vectors.chunks_mut(length).zip(reference.chunks(length)) {
+                if dot(vector, reference) < 0.0 {
+                    negate(vector);
+                }
+            }
+            return Ok(());
+        }
+        let count = vectors.len() / length;
+        let own = DMatrixView::from_slice(vectors, length, count);
+        let overlap = own.tr_mul(&DMatrixView::from_slice(reference, length, count));
+        let Some(rotation) = nearest_rotation(overlap) else {
+            return refuse("not_converged", "the rotation of the components did not converge");
+        };
+        let rotated = own * rotation;
+        vectors.copy_from_slice(rotated.as_slice());
+        Ok(())
+    }
+}
+
+/// U V' of the SVD. nalgebra's keeps only half the digits where singular values nearly tie, as they
+/// do here at 1, so it serves only the nearly singular matrices that Newton's iteration cannot.
+fn nearest_rotation(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let (mut current, size) = (matrix.clone(), matrix.nrows());
+    for _ in 0..MOST_STEPS {
+        let Some(inverse) = current.transpose().lu().try_inverse() else { break };
+        let step = (inverse - &current) / 2.0;
+        current += &step;
+        if step.norm() <= 1e-9 {
+            return Some(current);
+        }
+    }
+    let svd = matrix.try_svd_unordered(true, true, 5.0 * f64::EPSILON, 100 * size)?;
+    Some(svd.u? * svd.v_t?)
+}
+
+/// Whether the entry of largest magnitude is negative. Of those tied up to rounding, the first.
+pub fn points_backwards(vector: &[f64]) -> bool {
+    let largest = vector.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    vector.iter().find(|value| value.abs() >= (1.0 - 1e-12) * largest).is_some_and(|&v| v < 0.0)
+}
+
+pub fn negate(vector: &mut [f64]) {
+    vector.iter_mut().for_each(|value| *value = 0.0 - *value);
+}

@@ -1,0 +1,136 @@
+//! The data in the coordinates that a projection works in.
+
+use nalgebra::DMatrix;
+
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::Array;
+use crate::kernels::statistics::regression::dense::{
+    combine, dot, multiply, require_memory, stoppable,
+};
+use crate::kernels::summary::{Extent, unit_scale};
+use crate::kernels::{parallel, simd};
+
+/// X and y, shifted to about their means and scaled by powers of two.
+pub struct Frame {
+    pub rows: usize,
+    /// The columns of X.
+    pub width: usize,
+    /// The coordinates of X: its columns, or fewer if there are `axes`.
+    pub dimension: usize,
+    /// Those coordinates and then y, column after column.
+    pub table: Vec<f64>,
+    /// An orthonormal basis of the rows of a wide X.
+    pub axes: Option<DMatrix<f64>>,
+    /// Whether each fit divides the columns of X by their standard deviations.
+    pub standardizes: bool,
+    /// One for each column of X. They are equal unless it `standardizes`.
+    pub x_scales: Vec<f64>,
+    pub y_scale: f64,
+}
+
+/// Sums over rows of a frame's table.
+#[derive(Clone)]
+pub struct Totals {
+    pub count: f64,
+    pub sums: Vec<f64>,
+    pub squares: Vec<f64>,
+    /// X'y, response after response.
+    pub cross: Vec<f64>,
+}
+
+impl Frame {
+    /// The rows of positive count set the centres and scales.
+    pub fn new(x: &Array, y: &Array, standardizes: bool, counts: Option<&[f64]>) -> Result<Self> {
+        let (rows, width) = (x.rows, x.columns().len());
+        require_memory([4 * width, y.columns().len()], "the cross-products of `X` and `y`")?;
+        let columns: Vec<&[f64]> = x.columns().chain(y.columns()).collect();
+        let extent = |v: &&[f64]| counts.map_or_else(|| Extent::of(v), |c| Extent::weighted(v, c));
+        let extents = parallel::map(&columns, rows / 2, extent);
+        if let Some(j) = extents[..width].iter().position(|e| standardizes && e.min == e.max) {
+            let message = format!("column {j} of `X` is constant, so `scale=True` cannot scale it");
+            return refuse("constant", message);
+        }
+        let common = |of: &[Extent]| unit_scale(of.iter().map(Extent::width).fold(0.0, f64::max));
+        let (x_scale, y_scale) = (common(&extents[..width]), common(&extents[width..]));
+        let scale = |e: &Extent| if standardizes { unit_scale(e.width()) } else { x_scale };
+        let x_scales: Vec<f64> = extents[..width].iter().map(scale).collect();
+
+        let count = counts.map_or(rows as f64, |counts| counts.iter().sum());
+        let mut table = vec![0.0; rows * columns.len()];
+        parallel::map(table.chunks_mut(rows).enumerate(), rows, |(j, out)| {
+            let (centre, scale) = (extents[j].centre(count), *x_scales.get(j).unwrap_or(&y_scale));
+            simd::fill(
+                out,
+                [columns[j]],
+                #[inline(always)]
+                move |[value]| (value - centre) * scale,
+            );
+        });
+        Ok(Self {
+            rows,
+            width,
+            dimension: width,
+            table,
+            axes: None,
+            standardizes,
+            x_scales,
+            y_scale,
+        })
+    }
+
+    /// With no more coordinates than rows, where a rotation leaves the method unchanged.
+    pub fn compressed(self) -> Result<Self> {
+        if self.standardizes || self.width <= self.rows {
+            return Ok(self);
+        }
+        let (x, y) = self.table.split_at(self.rows * self.width);
+        let turned = DMatrix::from_row_slice(self.width, self.rows, x);
+        let (axes, triangle) = stoppable(x.len() * self.rows, move || turned.qr().unpack())?;
+        let table = [triangle.transpose().as_slice(), y].concat();
+        Ok(Self { dimension: self.rows, table, axes: Some(axes), ..self })
+    }
+
+    pub fn responses(&self) -> usize {
+        self.table.len() / self.rows - self.dimension
+    }
+
+    pub fn x(&self) -> &[f64] {
+        &self.table[..self.rows * self.dimension]
+    }
+
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f64> {
+        self.table[row..].iter().step_by(self.rows).copied()
+    }
+
+    /// Fills `out` with the first vectors of `coordinates`, as an entry for each column of X.
+    pub fn expand(&self, coordinates: &[f64], out: &mut [f64]) {
+        let Some(axes) = &self.axes else { return out.copy_from_slice(&coordinates[..out.len()]) };
+        // A band of the axes stays in cache for all the vectors.
+        for band in parallel::ranges(self.width, 512) {
+            for (vector, out) in coordinates.chunks(self.dimension).zip(out.chunks_mut(self.width))
+            {
+                combine(&axes.as_slice()[band.start..], self.width, vector, &mut out[band.clone()]);
+            }
+        }
+    }
+
+    pub fn totals(&self, counts: &[f64]) -> Totals {
+        let (mut sums, mut squares) = (Vec::new(), Vec::new());
+        for column in self.table.chunks(self.rows) {
+            let [sum, square] = simd::sums(
+                [column, counts],
+                #[inline(always)]
+                |[value, count]| [count * value, count * value * value],
+            );
+            sums.push(sum);
+            squares.push(square);
+        }
+        let mut cross = Vec::with_capacity(self.dimension * self.responses());
+        for response in self.table.chunks(self.rows).skip(self.dimension) {
+            let mut counted = response.to_vec();
+            multiply(&mut counted, counts);
+            cross.extend(self.x().chunks(self.rows).map(|column| dot(column, &counted)));
+        }
+        Totals { count: counts.iter().sum(), sums, squares, cross }
+    }
+}

@@ -1,0 +1,172 @@
+//! The means and centred cross-products of some of a frame's rows.
+
+use nalgebra::DMatrix;
+
+use super::frame::{Frame, Totals};
+use crate::kernels::error::Result;
+use crate::kernels::statistics::regression::dense::{
+    KEPT, add_scaled, combine, cross_products, dot, multiply,
+};
+
+enum Source<'a> {
+    /// How often each row counts.
+    Counts(Vec<f64>),
+    /// X'X of all rows, and the rows of the table that are taken out of it, one after another.
+    Without(&'a DMatrix<f64>, Vec<f64>),
+}
+
+pub struct Moments<'a> {
+    pub frame: &'a Frame,
+    source: Source<'a>,
+    pub count: f64,
+    /// Of each column of the table.
+    means: Vec<f64>,
+    /// Centred, before any standardizing.
+    squares: Vec<f64>,
+    /// What standardizing multiplies each coordinate by, or 1.
+    pub factors: Vec<f64>,
+    /// X'y, centred and standardized, response after response.
+    pub cross: Vec<f64>,
+}
+
+impl<'a> Moments<'a> {
+    pub fn of_counts(frame: &'a Frame, counts: Vec<f64>) -> Self {
+        let totals = frame.totals(&counts);
+        Self::new(frame, Source::Counts(counts), totals)
+    }
+
+    /// `all` and `products` are those of every row.
+    pub fn without(
+        frame: &'a Frame,
+        all: &Totals,
+        products: &'a DMatrix<f64>,
+        rows: &[usize],
+    ) -> Self {
+        let (mut totals, width) = (all.clone(), all.sums.len());
+        let mut deleted = Vec::with_capacity(rows.len() * width);
+        rows.iter().for_each(|&row| deleted.extend(frame.row(row)));
+        for row in deleted.chunks(width) {
+            add_scaled(&mut totals.sums, -1.0, row);
+            totals.squares.iter_mut().zip(row).for_each(|(sum, value)| *sum -= value * value);
+            let (x, y) = row.split_at(frame.dimension);
+            totals.cross.chunks_mut(x.len()).zip(y).for_each(|(cross, y)| add_scaled(cross, -y, x));
+        }
+        totals.count -= rows.len() as f64;
+        Self::new(frame, Source::Without(products, deleted), totals)
+    }
+
+    fn new(frame: &'a Frame, source: Source<'a>, totals: Totals) -> Self {
+        let (Totals { count, sums: mut means, mut squares, mut cross }, d) =
+            (totals, frame.dimension);
+        for (mean, square) in means.iter_mut().zip(&mut squares) {
+            *mean /= count;
+            *square -= count * *mean * *mean;
+        }
+        let factors = match frame.standardizes {
+            true => squares[..d].iter().map(|square| ((count - 1.0) / square).sqrt()).collect(),
+            false => vec![1.0; d],
+        };
+        for (cross, mean) in cross.chunks_mut(d).zip(&means[d..]) {
+            add_scaled(cross, -count * mean, &means[..d]);
+            multiply(cross, &factors);
+        }
+        Self { frame, source, count, means, squares, factors, cross }
+    }
+
+    /// Whether these rows hold so little of the frame's variation that they need their own frame.
+    pub fn is_cancelled(&self, all: &Totals) -> bool {
+        let d = self.frame.dimension;
+        let is_lost =
+            |part: &[f64], of: &[f64]| part.iter().sum::<f64>() < KEPT * of.iter().sum::<f64>();
+        let group = if self.frame.axes.is_some() { d } else { 1 };
+        self.count < 2.0
+            || is_lost(&self.squares[d..], &all.squares[d..])
+            || self.squares[..d]
+                .chunks(group)
+                .zip(all.squares.chunks(group))
+                .any(|(a, b)| is_lost(a, b))
+    }
+
+    /// The length of each coordinate, which sets its rounding error. A rotation evens those out.
+    pub fn lengths(&self) -> Vec<f64> {
+        let squares = &self.squares[..self.frame.dimension];
+        if self.frame.axes.is_some() {
+            return vec![
+                (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
+                squares.len()
+            ];
+        }
+        squares.iter().zip(&self.factors).map(|(square, factor)| square.sqrt() * factor).collect()
+    }
+
+    /// The length of all of y.
+    pub fn response_length(&self) -> f64 {
+        self.squares[self.frame.dimension..].iter().sum::<f64>().sqrt()
+    }
+
+    /// A row of the table as these rows would centre and standardize it.
+    pub fn locate(&self, row: usize) -> Vec<f64> {
+        let mut values = self.means.clone();
+        values.iter_mut().zip(self.frame.row(row)).for_each(|(mean, value)| *mean = value - *mean);
+        multiply(&mut values, &self.factors);
+        values
+    }
+
+    /// X'X times a vector, without forming the matrix.
+    pub fn apply(&self, vector: &[f64], out: &mut [f64]) {
+        let (rows, d, mut vector) = (self.frame.rows, self.frame.dimension, vector.to_vec());
+        multiply(&mut vector, &self.factors);
+        match &self.source {
+            Source::Counts(counts) => {
+                let mut scores = vec![0.0; rows];
+                combine(self.frame.x(), rows, &vector, &mut scores);
+                multiply(&mut scores, counts);
+                let columns = self.frame.x().chunks(rows);
+                out.iter_mut().zip(columns).for_each(|(out, column)| *out = dot(column, &scores));
+            }
+            Source::Without(products, deleted) => {
+                combine(products.as_slice(), d, &vector, out);
+                for row in deleted.chunks(self.means.len()) {
+                    add_scaled(out, -dot(&vector, &row[..d]), &row[..d]);
+                }
+            }
+        }
+        add_scaled(out, -self.count * dot(&vector, &self.means[..d]), &self.means[..d]);
+        multiply(out, &self.factors);
+    }
+
+    /// X'X.
+    pub fn products(&self) -> Result<DMatrix<f64>> {
+        let d = self.frame.dimension;
+        let (mut matrix, deleted) = match &self.source {
+            Source::Counts(counts) => {
+                let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
+                (cross_products(self.frame.x(), &roots)?, &[][..])
+            }
+            Source::Without(products, deleted) => ((*products).clone(), deleted.as_slice()),
+        };
+        for (j, column) in matrix.as_mut_slice().chunks_mut(d).enumerate() {
+            deleted.chunks(self.means.len()).for_each(|row| add_scaled(column, -row[j], &row[..d]));
+            add_scaled(column, -self.count * self.means[j], &self.means[..d]);
+            column.iter_mut().zip(&self.factors).for_each(|(v, f)| *v *= f * self.factors[j]);
+        }
+        Ok(matrix)
+    }
+
+    /// If X is wider than it is long, a matrix Z of its shape with Z'Z = X'X.
+    pub fn wide_root(&self) -> Option<DMatrix<f64>> {
+        let (Source::Counts(counts), frame) = (&self.source, self.frame) else { return None };
+        (frame.dimension > frame.rows).then(|| {
+            let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
+            let mut root = DMatrix::from_column_slice(frame.rows, frame.dimension, frame.x());
+            for (j, column) in root.as_mut_slice().chunks_mut(frame.rows).enumerate() {
+                let (mean, factor) = (self.means[j], self.factors[j]);
+                column
+                    .iter_mut()
+                    .zip(&roots)
+                    .for_each(|(v, root)| *v = (*v - mean) * factor * root);
+            }
+            root
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! The least-squares coefficients, and what deleting a row says about that row.
+
+use super::dense::{KEPT, clear_rounding, combine, for_each_band};
+use super::least_squares::LeastSquares;
+use super::model::{Sample, Target};
+use super::update::Update;
+use crate::kernels::design::{Design, Remainder, Rows};
+use crate::kernels::error::Result;
+use crate::kernels::simd;
+use crate::kernels::statistics::{Noise, Remarks};
+
+pub struct Coefficients(LeastSquares);
+
+impl Target for Coefficients {
+    fn new(sample: &Sample, rows: Rows) -> Result<Self> {
+        sample.fit(rows).map(Self)
+    }
+
+    fn fit(&self) -> &LeastSquares {
+        &self.0
+    }
+
+    fn write(&self, out: &mut [f64]) {
+        out.copy_from_slice(&self.0.coefficients);
+    }
+
+    fn write_change(&self, update: &Update, _: &[f64], factor: f64, out: &mut [f64]) -> bool {
+        for ((out, readout), unit) in
+            out.iter_mut().zip(self.0.readout.column_iter()).zip(&self.0.units)
+        {
+            *out = factor * readout.dot(&update.shift) * unit;
+        }
+        true
+    }
+
+    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
+        let LeastSquares { rows, width, ref columns, ref readout, ref units, .. } = self.0;
+        let gain = design.gain();
+        for_each_band(out, rows, width + width * width / 8, |band, parts| {
+            for ((part, readout), &unit) in
+                parts.iter_mut().zip(readout.as_slice().chunks(width)).zip(units)
+            {
+                combine(&columns[band.start..], rows, readout, part);
+                simd::update(
+                    part,
+                    [&pulls[band.clone()]],
+                    #[inline(always)]
+                    move |reach, [pull]| gain * reach * pull * unit,
+                );
+            }
+        })
+    }
+
+    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Noise {
+        let (fit, units) = (&self.0, design.unit_count());
+        // What residuals of rounding size would do, in each coefficient's own units.
+        let reach = 4.0 * design.gain() * fit.rounding / (fit.rows as f64 * units as f64).sqrt();
+        clear_rounding(deletions, units, |j| reach * fit.readout.column(j).norm() * fit.units[j]);
+        Noise::COPIED
+    }
+
+    fn extras(&self, sample: &Sample, design: &Design, leverages: &[f64]) -> Result<Remarks> {
+        let fit = &self.0;
+        let root_df = ((fit.rows - fit.width - 1) as f64).sqrt();
+        // The residual from the fit without the row, and its ratio to its own standard error.
+        let (mut errors, mut ratios) = (vec![0.0; fit.rows], vec![0.0; fit.rows]);
+        let (rss, unit) = (fit.rss, 1.0 / fit.scale);
+        simd::fill(
+            &mut errors,
+            [fit.residuals(), leverages],
+            #[inline(always)]
+            move |[residual, leverage]| residual / (1.0 - leverage) * unit,
+        );
+        let is_tested = fit.masses.is_none();
+        if is_tested {
+            simd::fill(
+                &mut ratios,
+                [fit.residuals(), leverages],
+                #[inline(always)]
+                move |[e, leverage]| root_df * e / (rss * (1.0 - leverage) - e * e).sqrt(),
+            );
+        }
+        // Beyond this ratio the row holds nearly all of the residual sum of squares.
+        let cancelled = root_df / KEPT.sqrt();
+        for row in (0..fit.rows).filter(|_| rss > 0.0) {
+            if 1.0 - leverages[row] < KEPT || ratios[row].is_nan() || ratios[row].abs() > cancelled
+            {
+                let rest = sample.fit(design.delete(row, &mut Remainder::default()))?;
+                let (error, basis) = (rest.residuals()[row], rest.columns.chunks(rest.rows));
+                let distance: f64 = basis.take(rest.width).map(|column| column[row].powi(2)).sum();
+                errors[row] = error / rest.scale;
+                ratios[row] = root_df * error / (rest.rss * (1.0 + distance)).sqrt();
+            }
+        }
+        let mut extras = vec![("leverage", leverages.to_vec()), ("loo_residuals", errors)];
+        extras.extend(is_tested.then_some(("studentized_residuals", ratios)));
+        Ok(Remarks { extras, ..Remarks::default() })
+    }
+}

@@ -1,0 +1,78 @@
+//! The variance of the errors of a linear model.
+
+use super::least_squares::LeastSquares;
+use super::model::{Sample, Target};
+use super::update::Update;
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::simd;
+use crate::kernels::statistics::Noise;
+
+pub struct ErrorVariance {
+    fit: LeastSquares,
+    /// Rows minus coefficients.
+    freedom: f64,
+    /// Of the scaled residuals.
+    variance: f64,
+}
+
+impl ErrorVariance {
+    fn unscaled(&self, square: f64) -> f64 {
+        square / self.fit.scale / self.fit.scale
+    }
+}
+
+impl Target for ErrorVariance {
+    fn new(sample: &Sample, rows: Rows) -> Result<Self> {
+        let fit = sample.fit(rows)?;
+        let count = fit.masses.as_ref().map_or(fit.rows as f64, |counts| counts.iter().sum());
+        let freedom = count - fit.width as f64;
+        if freedom < 1.0 {
+            return refuse("too_few_rows", "too few rows: there are no more than coefficients");
+        }
+        Ok(Self { variance: fit.rss / freedom, fit, freedom })
+    }
+
+    fn fit(&self) -> &LeastSquares {
+        &self.fit
+    }
+
+    fn write(&self, out: &mut [f64]) {
+        out[0] = self.unscaled(self.variance);
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.variance > 0.0 {
+            return Ok(());
+        }
+        refuse("no_variation", "the fit is exact, so there is no residual variation")
+    }
+
+    fn terms(&self) -> Vec<f64> {
+        vec![1.0; self.fit.rows]
+    }
+
+    fn write_change(&self, update: &Update, sums: &[f64], factor: f64, out: &mut [f64]) -> bool {
+        let freedom = self.freedom + sums[0];
+        out[0] = self.unscaled(factor * (update.rss_change - self.variance * sums[0]) / freedom);
+        freedom >= 1.0
+    }
+
+    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
+        let (factor, variance) = (design.gain() / (self.freedom - 1.0), self.variance);
+        let unit = 1.0 / self.fit.scale;
+        simd::fill(
+            out,
+            [self.fit.residuals(), pulls],
+            #[inline(always)]
+            move |[residual, pull]| factor * (residual * pull - variance) * unit * unit,
+        );
+        Ok(())
+    }
+
+    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Noise {
+        // Capped, because residuals that barely exceed their rounding still vary by their own size.
+        let relative = (self.fit.rounding / self.fit.rss.sqrt()).min(1e-3);
+        Noise { relative, absolute: 0.0 }
+    }
+}

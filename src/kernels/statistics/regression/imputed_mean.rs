@@ -1,0 +1,101 @@
+//! The mean of a response whose missing values are predicted by a regression on the others.
+
+use super::dense::{KEPT, combine, dot};
+use super::least_squares::LeastSquares;
+use super::model::{Sample, Target};
+use super::update::Update;
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::Result;
+use crate::kernels::simd;
+use crate::kernels::statistics::Noise;
+
+pub struct ImputedMean {
+    /// On the respondents.
+    fit: LeastSquares,
+    mean: f64,
+    masses: Vec<f64>,
+    mass: f64,
+    /// Of each response or prediction from the mean, times the fit's scale.
+    deviations: Vec<f64>,
+    /// The non-respondents' total of each basis column.
+    exposure: Vec<f64>,
+}
+
+impl Target for ImputedMean {
+    const ROWS: &str = "respondents";
+
+    fn new(sample: &Sample, rows: Rows) -> Result<Self> {
+        let y = sample.y.values.as_ref();
+        let masses: Vec<f64> = (0..y.len()).map(|row| rows.mass(row)).collect();
+        let masses_where = |missing: bool| -> Vec<f64> {
+            y.iter().zip(&masses).map(|(y, mass)| mass * f64::from(y.is_nan() == missing)).collect()
+        };
+        let (present, absent) = (masses_where(false), masses_where(true));
+        // A missing response stands at this origin, so its prediction is that minus its residual.
+        let heaviest = (0..y.len()).fold(0, |a, b| if present[b] > present[a] { b } else { a });
+        let origin = y[heaviest];
+        let mut deviations: Vec<f64> =
+            y.iter().map(|&y| if y.is_nan() { origin } else { y }).collect();
+        let fit = LeastSquares::new(&deviations, &sample.x, sample.intercept, Some(present))?;
+        let scale = fit.scale;
+        simd::fill(
+            &mut deviations,
+            [y, fit.residuals()],
+            #[inline(always)]
+            move |[y, residual]| if y.is_nan() { -residual } else { y * scale - origin * scale },
+        );
+        let mass: f64 = masses.iter().sum();
+        let excess = dot(&deviations, &masses) / mass;
+        deviations.iter_mut().for_each(|deviation| *deviation -= excess);
+        let basis = fit.columns.chunks(fit.rows).take(fit.width);
+        let exposure = basis.map(|column| dot(column, &absent)).collect();
+        Ok(Self { fit, mean: origin + excess / scale, masses, mass, deviations, exposure })
+    }
+
+    fn fit(&self) -> &LeastSquares {
+        &self.fit
+    }
+
+    fn write(&self, out: &mut [f64]) {
+        out[0] = self.mean;
+    }
+
+    /// The mass, the deviation, and a non-respondent's coordinates.
+    fn terms(&self) -> Vec<f64> {
+        let fit = &self.fit;
+        let mut terms = vec![1.0; fit.rows];
+        terms.extend(&self.deviations);
+        for column in fit.columns.chunks(fit.rows).take(fit.width) {
+            let imputed = |(row, value): (usize, &f64)| value * f64::from(fit.mass(row) == 0.0);
+            terms.extend(column.iter().enumerate().map(imputed));
+        }
+        terms
+    }
+
+    fn write_change(&self, update: &Update, sums: &[f64], factor: f64, out: &mut [f64]) -> bool {
+        let mass = self.mass + sums[0];
+        let exposure = self.exposure.iter().zip(&sums[2..]).map(|(before, change)| before + change);
+        let reimputed: f64 = exposure.zip(&update.shift).map(|(total, shift)| total * shift).sum();
+        out[0] = factor * (sums[1] + reimputed) / mass / self.fit.scale;
+        mass >= KEPT * self.mass
+    }
+
+    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
+        let (gain, total, unit) = (design.gain(), self.mass, 1.0 / self.fit.scale);
+        combine(&self.fit.columns, self.fit.rows, &self.exposure, out);
+        simd::update(
+            out,
+            [pulls, &self.deviations, &self.masses],
+            #[inline(always)]
+            move |reach, [pull, deviation, mass]| {
+                let rest = if total - mass < KEPT * total { f64::NAN } else { total - mass };
+                gain * (mass * deviation + reach * pull) / rest * unit
+            },
+        );
+        Ok(())
+    }
+
+    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Noise {
+        Noise { absolute: self.fit.rounding / self.mass.sqrt() / self.fit.scale, ..Noise::COPIED }
+    }
+}

@@ -1,0 +1,184 @@
+//! The error variance of y = x'beta + w'a(t) + error, where x is measured with known noise.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::dense::dot;
+use super::model::ALONE;
+use super::spline::{Residuals, Spline};
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::el::gram::Column;
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::{Array, Data, Fitted, Noise, Statistic, refit_deletions};
+use crate::kernels::summary::{Extent, unit_scale};
+
+const TOO_NOISY: &str = "`measurement_cov` exceeds the variation in the data";
+
+pub struct VaryingCoefficientErrorVariance {
+    /// Square, with a row for each column of X.
+    pub measurement_cov: Vec<f64>,
+    pub pieces: Option<usize>,
+    pub intercept: bool,
+}
+
+impl VaryingCoefficientErrorVariance {
+    /// Constants are in the span of an intercept, so with one, centring changes no residual.
+    fn columns(&self, array: &Array) -> Vec<Column<'static>> {
+        let column = |values: &[f64]| {
+            let extent = Extent::of(values);
+            let centre = if self.intercept { extent.centre(values.len() as f64) } else { 0.0 };
+            let scale = unit_scale((extent.max - centre).max(centre - extent.min));
+            Column { values: values.to_vec().into(), centre, scale }
+        };
+        array.columns().map(column).collect()
+    }
+}
+
+impl Statistic for VaryingCoefficientErrorVariance {
+    fn fixed_cost(&self) -> usize {
+        20_000
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let [y, x, w, t] = data.try_into().ok().expect("the gate counts the arguments");
+        let rows = y.rows;
+        let mut varying = self.columns(&w);
+        varying.extend(self.intercept.then(|| vec![1.0; rows].into()));
+        let mut responses = self.columns(&x);
+        let p = responses.len();
+        responses.extend(self.columns(&y));
+        let scaled = |i: usize, j: usize| {
+            self.measurement_cov[i * p + j] * responses[i].scale * responses[j].scale
+        };
+        let (noise, unit) = (DMatrix::from_fn(p, p, scaled), 1.0 / responses[p].scale);
+        let offsets: Vec<f64> = responses.iter().map(|c| (c.centre * c.scale).abs()).collect();
+
+        let default = ((rows - 1).isqrt() + 1).min(rows / (5 * varying.len())).max(1);
+        let spline = Spline::new(&t.values, self.pieces.unwrap_or(default), varying, responses)?;
+        let rounding = |(length, offset): (&f64, f64)| {
+            1e-12 * length + 4.0 * f64::EPSILON * offset * (rows as f64).sqrt()
+        };
+        let rounding = spline.response_lengths().iter().zip(offsets).map(rounding).collect();
+        let full = spline.residuals(Rows::default())?;
+        let model = Model { spline, full, noise, rounding, unit, rows };
+
+        let freedom = model.freedom(rows, &model.full, 2)?;
+        if model.full.triangle[(p, p)].abs() <= model.rounding[p] {
+            return refuse("no_variation", "the fit is exact, so there is no residual variation");
+        }
+        if model.correct(&model.full, freedom)?.rss <= 0.0 {
+            return refuse("undefined", format!("the variance is not positive: {TOO_NOISY}"));
+        }
+        Ok(Box::new(model))
+    }
+}
+
+/// All in the columns' scaled units.
+struct Model {
+    spline: Spline<'static>,
+    /// Of X and then y.
+    full: Residuals,
+    noise: DMatrix<f64>,
+    /// For each of those columns, the length up to which residuals are rounding errors.
+    rounding: Vec<f64>,
+    /// Of y.
+    unit: f64,
+    rows: usize,
+}
+
+/// The regression of the residuals of y on those of X, corrected for the measurement error.
+struct Corrected {
+    rss: f64,
+    slopes: DVector<f64>,
+    /// Times its transpose, it is the inverse of the corrected cross-products.
+    whitening: DMatrix<f64>,
+}
+
+impl Model {
+    /// The rows that the varying part leaves, which must exceed the columns of X by `spare`.
+    fn freedom(&self, rows: usize, residuals: &Residuals, spare: usize) -> Result<f64> {
+        let needed = residuals.rank + self.noise.nrows() + spare;
+        if rows < needed {
+            let message = format!(
+                "too few rows for that many `pieces`: they need at least {needed}, and there are {rows}"
+            );
+            return refuse("too_few_rows", message);
+        }
+        Ok((rows - residuals.rank) as f64)
+    }
+
+    /// Works from the uncorrected fit, so that a close fit costs no digits.
+    fn correct(&self, residuals: &Residuals, freedom: f64) -> Result<Corrected> {
+        let (triangle, p) = (&residuals.triangle, self.noise.nrows());
+        if let Some(j) = (0..p).find(|&j| triangle[(j, j)].abs() <= self.rounding[j]) {
+            let message = format!(
+                "column {j} of `X` is collinear with the varying part and the other columns"
+            );
+            return refuse("collinear", message);
+        }
+        let mut inverse = DMatrix::identity(p, p);
+        triangle.view((0, 0), (p, p)).solve_upper_triangular_mut(&mut inverse);
+        let noise = inverse.tr_mul(&self.noise) * &inverse * freedom;
+        let root = (DMatrix::identity(p, p) - &noise).cholesky().map(|cholesky| cholesky.unpack());
+        let Some(root) = root.filter(|root| root.diagonal().iter().all(|d| d * d > ALONE)) else {
+            let message = format!("{TOO_NOISY}, or `X` is nearly collinear with the varying part");
+            return refuse("undefined", message);
+        };
+        let mut whitening = inverse.transpose();
+        root.solve_lower_triangular_mut(&mut whitening);
+        let plain = DVector::from_fn(p, |j, _| triangle[(j, p)]);
+        let mut pull = &noise * &plain;
+        let inflation = plain.dot(&pull);
+        root.solve_lower_triangular_mut(&mut pull);
+        Ok(Corrected {
+            rss: triangle[(p, p)].powi(2) - inflation - pull.norm_squared(),
+            slopes: inverse * plain + whitening.tr_mul(&pull),
+            whitening: whitening.transpose(),
+        })
+    }
+
+    fn variance(&self, rows: usize, residuals: &Residuals) -> Result<f64> {
+        let freedom = self.freedom(rows, residuals, 1)?;
+        Ok(self.correct(residuals, freedom)?.rss / (freedom - self.noise.nrows() as f64))
+    }
+}
+
+impl Fitted for Model {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let variance = match rows.counts {
+            None => self.variance(self.rows, &self.full)?,
+            Some(counts) => {
+                self.variance(counts.iter().sum::<u32>() as usize, &self.spline.residuals(rows)?)?
+            }
+        };
+        out[0] = variance * self.unit * self.unit;
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        if !design.deletes_single_rows() {
+            return refit_deletions(self, design, estimate, out);
+        }
+        let (p, gain) = (self.noise.nrows(), design.gain());
+        let variance = self.variance(self.rows, &self.full)?;
+        let freedom = self.freedom(self.rows, &self.full, 2)? - 1.0;
+        let Corrected { rss, slopes, whitening } = self.correct(&self.full, freedom)?;
+        self.spline.map_rows(out, |leverage, residuals| {
+            if 1.0 - leverage <= ALONE {
+                return 0.0;
+            }
+            let (x, y) = (&residuals[..p], residuals[p]);
+            let directions = whitening.as_slice().chunks(p.max(1));
+            let slack = 1.0 - leverage - directions.map(|d| dot(d, x).powi(2)).sum::<f64>();
+            if slack <= ALONE * (1.0 - leverage) {
+                return f64::NAN;
+            }
+            let rest = rss - (y - dot(slopes.as_slice(), x)).powi(2) / slack;
+            gain * (variance - rest / (freedom - p as f64)) * self.unit * self.unit
+        })?;
+        if let Some(row) = out.iter().position(|value| value.is_nan()) {
+            let message = format!("{TOO_NOISY}, or `X` is collinear with the varying part");
+            return refuse("undefined", message).map_err(|error| error.without(row));
+        }
+        Ok(Noise::refitted(design))
+    }
+}
