@@ -15,7 +15,7 @@ plant = stackloss.load_pandas()
 data = plant.endog, plant.exog
 names = ["intercept", *plant.exog.columns]
 
-print("The ammonia lost on 21 days, regressed on", ", ".join(names[1:]))
+print("The ammonia that a plant lost on 21 days, regressed on how it was run:")
 print(jelrs.jel(data, "ols"), end="\n\n")
 
 print("The days that the other days predict worst:")

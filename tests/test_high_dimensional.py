@@ -78,7 +78,7 @@ def spoiled(sample, row, value):
         ((X, Y, np.zeros(50)), "not all zero"),
         ((X, Y, np.ones(49)), "one entry for each"),
         ([np.exp(s) / np.exp(s).sum(axis=1, keepdims=True) for s in (X, Y)], "another `direction`"),
-        ((pd.DataFrame(X), pd.DataFrame(Y).iloc[:, ::-1]), "different orders"),
+        ((pd.DataFrame(X), pd.DataFrame(Y).iloc[:, ::-1]), "two orders"),
     ],
 )
 def test_refusals(arguments, message):

@@ -1,6 +1,7 @@
 """PLS and PCA."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import hadamard, orthogonal_procrustes
@@ -238,7 +239,7 @@ def test_rows_on_the_axes():
 def test_tied_variances():
     data = (np.vstack([TIED, np.zeros(4)]),)
     # One row cannot move the first of two equal eigenvalues.
-    with pytest.warns(jelrs.JelWarning, match=r"At \[1\].*no variation"):
+    with pytest.warns(jelrs.JelWarning, match=r"At \[2\].*no variation"):
         assert_deletions(
             PCA(3, "variances"), lambda x: pca(x, 3, False)["variances"], data, "rows", 1e-8
         )
@@ -313,6 +314,21 @@ COLLINEAR = np.c_[X, X[:, 0] + X[:, 1]]
 def test_refusals(statistic, data, message):
     with pytest.raises(ValueError, match=message):
         jelrs.jackknife(data, statistic)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "labels"),
+    [
+        (PLS(1), ["u: a", "u: b", "v: a", "v: b"]),
+        (PLS(2, "weights"), ["1: a", "1: b", "2: a", "2: b"]),
+        (PCA(2, "variances"), [1, 2]),
+    ],
+)
+def test_entries_are_named(statistic, labels):
+    frame = pd.DataFrame(np.c_[X, y], columns=list("abuv"))
+    data = frame[["u", "v"]], frame[["a", "b"]]
+    fit = jelrs.jackknife(data if isinstance(statistic, PLS) else data[1], statistic)
+    assert fit.to_frame().iloc[:, 0].tolist() == labels
 
 
 def test_directions_have_no_joint_test():

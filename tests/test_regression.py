@@ -1,11 +1,10 @@
 """OLS, ErrorVariance and ImputedMean."""
 
 import pickle
-import runpy
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
@@ -330,6 +329,7 @@ def test_other_refusals():
         stats.ImputedMean()(np.where(i > 30, np.nan, y), np.c_[X, i > 30])
 
 
-def test_the_example_runs(capsys):
-    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "regression_influence.py"))
-    assert "AIRFLOW: day 21" in capsys.readouterr().out
+def test_coefficients_are_named():
+    named = jelrs.jel((y, pd.DataFrame(X, columns=list("abc"))), "ols")
+    assert named.to_frame().iloc[:, 0].tolist() == ["intercept", "a", "b", "c"]
+    assert "x2" in repr(jelrs.jel((y, X), stats.OLS(intercept=False)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _gate
+from . import _core, _gate, _naming
 from ._calibration import SquaredNormal
 from ._types import Floats
 from .results._test import TestResult
@@ -47,7 +47,8 @@ def high_dimensional_mean_test(x: Any, y: Any, direction: Any = None) -> TestRes
             f"the samples must have the same columns, but `x` has {width} and `y` has "
             f"{second.shape[1]}"
         )
-    _check_same_columns(x, y)
+    if all(_gate.is_pandas(sample) and sample.ndim == 2 for sample in (x, y)):
+        _naming.require_order(x.columns, y.columns)
     table = np.empty((2, len(first) // 2 + len(second) // 2))
     _core.high_dimensional_pseudo_values(first, second, _direction(direction, width), table)
     ratio, rank, weights = _core.joint_ratio(table, [0.0, 0.0], False, None)
@@ -80,15 +81,6 @@ def _sample(values: Any, name: str) -> Floats:
             f"too few rows: `{name}` needs at least {_FEWEST_ROWS} rows, and has {len(sample)}"
         )
     return sample.reshape(len(sample), -1)
-
-
-def _check_same_columns(x: Any, y: Any) -> None:
-    names = [list(getattr(sample, "columns", ())) for sample in (x, y) if _gate.is_pandas(sample)]
-    if len(names) == 2 and names[0] != names[1] and set(names[0]) == set(names[1]):
-        raise ValueError(
-            "`x` and `y` have their columns in different orders, and columns are matched by "
-            "position: pass `y[x.columns]`"
-        )
 
 
 def _direction(values: Any, width: int) -> Floats:

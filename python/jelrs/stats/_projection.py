@@ -1,15 +1,16 @@
 """Partial least squares and principal components. Every refit centres and scales for itself."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from .. import _options
 from .._findings import UNBOUNDED, Findings
+from .._naming import Axes
 from .._types import Shape
 from ._base import Arrays, Statistic
-from ._regression import column_count, swapped
+from ._regression import column_count, column_names, swapped
 
 __all__ = ["PCA", "PLS"]
 
@@ -39,6 +40,17 @@ class _Projection(Statistic):
                 f"minus 2, not {self.n_components}"
             )
         return (self.n_components * (width if self.output in _DIRECTIONS else 1),)
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        groups: Sequence[Any] = range(1, self.n_components + 1)
+        if self.output == "variances":
+            return (("component", groups),)
+        terms = column_names("X", arrays, columns)
+        if self.output == "coefficients":
+            groups = column_names("y", arrays, columns)
+            if len(groups) == 1:
+                return (("term", terms),)
+        return (("term", [f"{group}: {term}" for group in groups for term in terms]),)
 
     def _joint_caveat(self, findings: Findings) -> None:
         if self.output in _DIRECTIONS:

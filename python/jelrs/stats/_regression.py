@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from .. import _gate, _options
 from .._design import Design
 from .._findings import Findings
+from .._naming import Axes
 from .._types import Floats, Shape
 from ._base import Arrays, Statistic
 
@@ -20,6 +21,11 @@ __all__ = ["OLS", "ErrorVariance", "ImputedMean", "VaryingCoefficientErrorVarian
 
 def column_count(matrix: Floats) -> int:
     return math.prod(matrix.shape[1:])
+
+
+def column_names(name: str, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Sequence[Any]:
+    """A frame's own, or else x0, x1 and so on."""
+    return columns.get(name) or [f"{name.lower()}{j}" for j in range(column_count(arrays[name]))]
 
 
 def swapped(statistic: Statistic, sign: str) -> ValueError:
@@ -76,6 +82,9 @@ class OLS(_OneResponse):
     def _shape(self, arrays: Arrays) -> Shape:
         super()._shape(arrays)
         return (column_count(arrays["X"]) + self.intercept,)
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        return (("term", ["intercept"] * self.intercept + [*column_names("X", arrays, columns)]),)
 
     def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
         extras, present = findings.extras, findings.census.present
