@@ -84,6 +84,9 @@ def data(statistic, law, n, rng):
     life = draw() * np.exp(np.tanh(predictors - 1) @ [0.4, -0.2])
     limit, is_ill = rng.exponential(4, n), rng.random(n) < x / (1 + x)
     response = predictors @ [1, 0.5] + x if "X" in names else x + draw()
+    if hasattr(statistic, "tail"):
+        # A sum of light-tailed terms has no tail dependence. This mixture has 1/2 at every depth.
+        response = np.where(rng.random(n) < 0.5, x, draw())
     if "y" in statistic._keeps_nan:
         response[rng.random(n) < 0.2] = np.nan
     arrays = {
