@@ -2,11 +2,9 @@
 
 use nalgebra::DMatrix;
 
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::statistics::Array;
-use crate::kernels::statistics::regression::dense::{
-    combine, dot, multiply, require_memory, stoppable,
-};
+use crate::kernels::statistics::regression::dense::{combine, dot, multiply, stoppable};
 use crate::kernels::summary::{Extent, unit_scale};
 use crate::kernels::{parallel, simd};
 

@@ -7,11 +7,9 @@ use super::align::{Alignment, negate, points_backwards};
 use super::frame::{Frame, Totals};
 use super::moments::Moments;
 use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::resampling::Scheme;
-use crate::kernels::statistics::regression::dense::{
-    clear_rounding, cross_products, require_memory,
-};
+use crate::kernels::statistics::regression::dense::{clear_rounding, cross_products};
 use crate::kernels::statistics::{Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic};
 
 pub trait Method: Copy + Send + Sync + 'static {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use nalgebra::DMatrix;
 
 use crate::kernels::el::gram::{self, Column};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::Result;
 use crate::kernels::{parallel, simd};
 
 /// A sum of squares that keeps less than this share of itself has lost digits, and is refitted.
@@ -139,16 +139,4 @@ pub fn stoppable<T: Send + 'static>(
             finished => return Ok(finished.expect("the decomposition does not panic")),
         }
     }
-}
-
-/// Refuses a job whose working tables the system would not grant.
-pub fn require_memory(shape: [usize; 2], what: &str) -> Result<()> {
-    let mut probe = Vec::<f64>::new();
-    let granted = probe.try_reserve_exact(shape[0].saturating_mul(shape[1])).is_ok();
-    std::hint::black_box(&probe);
-    if granted {
-        return Ok(());
-    }
-    let size = 8e-9 * shape[0] as f64 * shape[1] as f64;
-    refuse("too_large", format!("{what} need {size:.1} GB of memory: too much"))
 }

@@ -3,11 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::dense::{KEPT, dot, multiply, require_memory};
+use super::dense::{KEPT, dot, multiply};
 use super::least_squares::LeastSquares;
 use super::update::Update;
 use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::resampling::{Scheme, Stream, TotalsTable};
 use crate::kernels::statistics::{
     Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic, refit_deletion,

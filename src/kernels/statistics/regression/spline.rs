@@ -7,10 +7,10 @@
 
 use nalgebra::DMatrix;
 
-use super::dense::{add_scaled, dot, normalize, require_memory};
+use super::dense::{add_scaled, dot, normalize};
 use crate::kernels::design::{Members, Rows};
 use crate::kernels::el::gram::Column;
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::parallel;
 use crate::kernels::summary::unit_scale;
 
