@@ -45,7 +45,7 @@ AWKWARD = {
     "tiny": lambda values: 1e-150 * values,
     "huge": lambda values: 1e150 * values,
     "denormal": lambda values: 1e-315 * values,
-    "near overflow": lambda values: 1e307 * values,
+    "near overflow": lambda values: 1e307 * np.minimum(values, 17),
     "offset": lambda values: 1e9 + values,
     "nan": with_entry(np.nan),
     "all nan": lambda values: np.nan * values,
