@@ -16,6 +16,8 @@ from ._quantiles import (
 from ._time_series import Autocorrelation, Autoregression
 from ._regression import *  # noqa: F403
 from ._projection import *  # noqa: F403
+from ._equations import *  # noqa: F403
+from ._survival import *  # noqa: F403
 
 __all__ = [
     "AUC",

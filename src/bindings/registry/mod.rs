@@ -1,6 +1,7 @@
 //! The kernel of each class in `jelrs.stats`, with one file for each group of families.
 
 mod basic;
+mod equations;
 mod models;
 
 mod smoothed;
@@ -18,7 +19,8 @@ use crate::kernels::statistics::{Statistic, UserFunction};
 /// The kernel for a class name, or `None` if that belongs to another group.
 type Found = PyResult<Option<Box<dyn Statistic>>>;
 
-const GROUPS: &[fn(&str, &Fields) -> Found] = &[basic::kernel, models::kernel, smoothed::kernel];
+const GROUPS: &[fn(&str, &Fields) -> Found] =
+    &[basic::kernel, equations::kernel, models::kernel, smoothed::kernel];
 
 /// A statistic's attributes. Its Python class has checked them.
 struct Fields<'a, 'py>(&'a Bound<'py, PyAny>);

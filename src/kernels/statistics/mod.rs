@@ -3,6 +3,7 @@
 mod change;
 pub mod dependence;
 pub mod diagnostics;
+pub mod equations;
 mod grid;
 pub mod means;
 pub mod moments;
@@ -12,6 +13,7 @@ pub mod projection;
 pub mod quantiles;
 pub mod regression;
 pub mod smooth_step;
+pub mod survival;
 pub mod time_series;
 mod window;
 
