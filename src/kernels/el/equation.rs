@@ -10,6 +10,8 @@ use crate::kernels::summary::Summary;
 
 /// An end that lies further than this many steps from the centre is taken as never reached.
 const FURTHEST: f64 = 1e12;
+/// After this many secant steps that all fell short, the distance doubles.
+const TRUSTED_STRIDES: usize = 20;
 
 /// A statistic's likelihood under one design. Weights and rows have an entry for each unit.
 pub trait Likelihood: Sync {
@@ -61,43 +63,57 @@ pub trait Likelihood: Sync {
 /// The ratio should be near zero at 0 and near the squared distance beyond. It may be infinite.
 pub fn crossing(cut: f64, limit: f64, mut ratio: impl FnMut(f64) -> Result<f64>) -> Result<f64> {
     let (target, furthest) = (cut.min(f64::MAX).sqrt(), limit.min(FURTHEST));
-    let (mut last, mut was_reached) = ((0.0, 0.0), false);
-    let found = root::search(target.min(8.0).min(furthest / 2.0), furthest, |distance| {
-        let root = match parallel::check().and_then(|()| ratio(distance)) {
-            Ok(ratio) => ratio.max(0.0).sqrt(),
-            Err(error) => {
-                return Probe {
+    let mut last = (0.0, 0.0);
+    let mut probe = |distance: f64| -> Result<Probe<f64>> {
+        parallel::check()?;
+        let root = ratio(distance)?.max(0.0).sqrt();
+        let secant = distance + (target - root) * (distance - last.0) / (root - last.1);
+        let converged =
+            (root - target).abs() <= 1e-7 * target && (secant - distance).abs() <= 1e-9 * distance;
+        if root.is_finite() {
+            last = (distance, root);
+        }
+        Ok(Probe {
+            answer: if converged { secant } else { distance },
+            converged: converged || root == target,
+            root_is_above: root < target,
+            proposal: secant,
+        })
+    };
+    // Going out in bounded strides finds the first crossing rather than a later one.
+    let (mut inside, mut distance) = (0.0, target.min(8.0).min(furthest / 2.0));
+    for stride in 0.. {
+        let Probe { answer, converged, root_is_above, proposal } = probe(distance)?;
+        if converged {
+            return Ok(answer);
+        }
+        if !root_is_above {
+            let (width, guess) = (distance - inside, proposal - inside);
+            let start = if 0.0 < guess && guess < width { guess } else { width / 2.0 };
+            return root::search(start, width, |beyond| match probe(inside + beyond) {
+                Ok(Probe { answer, converged, root_is_above, proposal }) => Probe {
+                    answer: Ok(answer),
+                    converged,
+                    root_is_above,
+                    proposal: proposal - inside,
+                },
+                Err(error) => Probe {
                     answer: Err(error),
                     converged: true,
                     root_is_above: false,
                     proposal: 0.0,
-                };
-            }
-        };
-        let secant = distance + (target - root) * (distance - last.0) / (root - last.1);
-        // Going out in bounded strides finds the first crossing rather than a later one.
-        let proposal = if root < target && !was_reached {
-            secant.max(distance).min(2.0 * distance)
-        } else {
-            secant
-        };
-        let converged =
-            (root - target).abs() <= 1e-7 * target && (secant - distance).abs() <= 1e-9 * distance;
-        was_reached |= root >= target;
-        if root.is_finite() {
-            last = (distance, root);
+                },
+            });
         }
-        let proposal =
-            if !was_reached && !(proposal > distance) { 2.0 * distance } else { proposal };
-        let answer = Ok(if converged { secant } else { distance });
-        Probe {
-            answer,
-            converged: converged || root == target,
-            root_is_above: root < target,
-            proposal,
+        if distance >= (furthest * (1.0 - 1e-9)).min(FURTHEST / 2.0) {
+            break;
         }
-    })?;
-    Ok(if was_reached || found < furthest * (1.0 - 1e-9) { found } else { limit })
+        let is_trusted = proposal > distance && stride < TRUSTED_STRIDES;
+        let next = if is_trusted { proposal.min(2.0 * distance) } else { 2.0 * distance };
+        (inside, distance) =
+            (distance, if next < furthest { next } else { distance.midpoint(furthest) });
+    }
+    Ok(limit)
 }
 
 /// `count` points, anticlockwise, at which the ratio of two components reaches `cut`.
@@ -112,7 +128,7 @@ pub fn boundary(
     let [first, second] = [likelihood.pivot(components[0])?, likelihood.pivot(components[1])?];
     // Rays that are evenly spread after whitening give evenly spread points.
     let correlation = correlation(likelihood, components, units)?;
-    if !(correlation.abs() < 1.0 - 1e-12) {
+    if correlation.is_nan() || correlation.abs() >= 1.0 - 1e-12 {
         return refuse(
             "collinear",
             "the two components are collinear, so their region is a line: use `confidence_interval`",
@@ -161,5 +177,17 @@ mod tests {
         );
         assert_eq!(reach(f64::INFINITY, |d| d.min(1.0)), f64::INFINITY);
         assert_eq!(reach(1.5, |d| d * d), 1.5);
+    }
+
+    #[test]
+    fn a_slow_approach_from_below_never_leaps() {
+        let levelling = |distance: f64| {
+            assert!(distance < 100.0);
+            Ok(4.1 * (distance / (1.0 + distance)).powi(2))
+        };
+        let root = (4.0f64 / 4.1).sqrt();
+        assert!(
+            (crossing(4.0, f64::INFINITY, levelling).unwrap() - root / (1.0 - root)).abs() < 1e-7
+        );
     }
 }
