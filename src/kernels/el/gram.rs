@@ -130,6 +130,11 @@ impl Correlation {
         sound.then(|| cholesky.solve(&target.component_div(&self.norms)).component_div(&self.norms))
     }
 
+    /// The least variance of a combination of the columns with coefficients of length one.
+    pub fn least_variance(&self) -> f64 {
+        self.matrix.symmetric_eigenvalues().min()
+    }
+
     /// Coefficients that make the columns orthonormal, but stretch none by more than 1 / `floor`.
     pub fn whitening(&self, floor: f64) -> DMatrix<f64> {
         let eigen = self.matrix.clone().symmetric_eigen();

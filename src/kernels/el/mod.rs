@@ -1,7 +1,10 @@
 //! Empirical likelihood for a mean. A "ratio" is -2 log R.
 
+pub mod algebra;
+pub mod descent;
 pub mod equation;
 pub mod gram;
+pub mod profile;
 pub mod region;
 pub mod root;
 pub mod scalar;

@@ -42,7 +42,7 @@ pub struct Maximum {
     pub weights: Vec<f64>,
 }
 
-const OUTSIDE: Maximum = Maximum { ratio: f64::INFINITY, weights: Vec::new() };
+pub const OUTSIDE: Maximum = Maximum { ratio: f64::INFINITY, weights: Vec::new() };
 
 impl<'a> Cloud<'a> {
     pub fn new(coordinates: &'a [&'a [f64]]) -> Result<Self> {
@@ -132,36 +132,50 @@ impl<'a> Cloud<'a> {
                 *column = entries.chain([factor * offset]).collect::<Vec<_>>().into();
             }
         }
-        maximise(columns, self.coordinates[0].len() + usize::from(adjusted))
+        let rows = self.coordinates[0].len() + usize::from(adjusted);
+        Ok(maximise(columns, rows, None)?.map_or(OUTSIDE, |(maximum, _)| maximum))
     }
 }
 
-/// Maximises the sum of log(1 + lambda'g) over the rows g of independent columns.
-fn maximise(mut columns: Vec<Column>, rows: usize) -> Result<Maximum> {
-    // 1 / (1 + lambda'g) for each row, which is all that is needed of lambda.
+/// Maximises the sum of log(1 + lambda'g) over the rows g of independent columns, and gives lambda.
+/// The search starts along `hint`, if there is one. `None` is outside the hull.
+pub fn maximise(
+    mut columns: Vec<Column>,
+    rows: usize,
+    mut hint: Option<DVector<f64>>,
+) -> Result<Option<(Maximum, DVector<f64>)>> {
+    // 1 / (1 + lambda'g) for each row.
     let mut factors = vec![1.0; rows];
     let mut slopes = vec![0.0; rows];
     let mut term_sizes = DVector::zeros(columns.len());
+    let mut multiplier = DVector::zeros(columns.len());
+    // The present columns as combinations of the given ones, once they differ.
+    let mut basis: Option<DMatrix<f64>> = None;
     let mut ratio = 0.0;
     for _ in 0..MOST_STEPS {
-        if !columns.is_empty() {
+        let (direction, decrement) = if let Some(direction) = hint.take() {
+            (direction, f64::INFINITY)
+        } else if columns.is_empty() {
+            (DVector::zeros(0), 0.0)
+        } else {
             let (products, gradient) = gram::products(&columns, &factors)?;
             let correlation = Correlation::new(&products);
-            if correlation
-                .norms
-                .iter()
-                .zip(&term_sizes)
-                .any(|(&norm, &size)| norm <= CANCELLED * size)
-            {
+            let mut norms = correlation.norms.iter().zip(&term_sizes);
+            if norms.any(|(&norm, &size)| norm <= CANCELLED * size) {
                 // The weights have run off to a face of the hull.
-                return Ok(OUTSIDE);
+                return Ok(None);
             }
             let Some(direction) = correlation.solve(&gradient) else {
                 let whitening = correlation.whitening(1e-7);
                 term_sizes = whitening.abs().tr_mul(&term_sizes.sup(&correlation.norms));
                 columns = gram::transform(&columns, &whitening)?;
+                basis = Some(basis.map_or_else(|| whitening.clone(), |basis| basis * &whitening));
                 continue;
             };
+            let decrement = gradient.dot(&direction);
+            (direction, decrement)
+        };
+        if direction.iter().any(|&entry| entry != 0.0) {
             gram::combine(&columns, direction.as_slice(), &mut slopes);
             simd::update(
                 &mut slopes,
@@ -181,11 +195,15 @@ fn maximise(mut columns: Vec<Column>, rows: usize) -> Result<Maximum> {
             ratio += best.ratio;
             let extent = Extent::of(&factors);
             if ratio.is_infinite() || (extent.max <= 1.0 && extent.min < 0.5) {
-                return Ok(OUTSIDE);
+                return Ok(None);
             }
-            if gradient.dot(&direction) > 1e-9 * ratio.min(1.0) + 1e-16 {
-                continue;
-            }
+            multiplier += match &basis {
+                Some(basis) => basis * direction * step,
+                None => direction * step,
+            };
+        }
+        if decrement > 1e-9 * ratio.min(1.0) + 1e-16 {
+            continue;
         }
         let total = Extent::of(&factors).sum;
         simd::update(
@@ -194,7 +212,7 @@ fn maximise(mut columns: Vec<Column>, rows: usize) -> Result<Maximum> {
             #[inline(always)]
             move |factor, []| factor / total,
         );
-        return Ok(Maximum { ratio, weights: factors });
+        return Ok(Some((Maximum { ratio, weights: factors }, multiplier)));
     }
     refuse("not_converged", "the joint empirical likelihood did not converge")
 }

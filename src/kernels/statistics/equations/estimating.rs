@@ -1,0 +1,277 @@
+//! The parameters at which the user's equations have mean zero.
+
+use std::sync::{Arc, OnceLock};
+
+use super::function::{Function, RowsAt, by_unit};
+use super::newton::{self, Place};
+use super::nuisance::Jackknifed;
+use super::refits::{self, Refits};
+use super::tangent::Tangent;
+use super::{derivatives, moments};
+use crate::kernels::design::{Design, Rows, Units};
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::el::descent::{Equation, Point};
+use crate::kernels::el::equation::Likelihood;
+use crate::kernels::el::profile::{Memory, Profiled, dependent_equations, remember, require_units};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic, UserFunction};
+
+/// How the likelihood gets rid of the nuisance parameters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Profile,
+    Jackknife,
+    OneStep,
+}
+
+#[derive(Clone)]
+pub struct EstimatingEquations {
+    pub g: Arc<dyn UserFunction>,
+    pub start: Vec<f64>,
+    pub interest: Vec<usize>,
+    /// `None` if the likelihood will not be asked for.
+    pub method: Option<Method>,
+}
+
+impl Statistic for EstimatingEquations {
+    fn calls_python(&self) -> bool {
+        true
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let function = Function::new(self.g.clone(), data, &self.start, "g")?;
+        let (equations, parameters) = (function.width, self.start.len());
+        if equations < parameters {
+            return refuse(
+                "not_identified",
+                format!(
+                    "fewer equations than parameters: `g` returns {equations} columns, and `start` has {parameters} values"
+                ),
+            );
+        }
+        require_units(function.rows, equations)?;
+        // With equations to spare, the units matter to the estimate.
+        let has_spare = equations > parameters;
+        let by_units = has_spare && matches!(design.units, Units::Clusters { .. });
+        let mut system = System { function, design: design.clone(), by_units };
+        let mut found = system.solve(Place::start(&self.start))?;
+        let mut single_rows = None;
+        // Deleting or drawing rows breaks up blocks, so those enter only the likelihood's estimate.
+        if has_spare && self.method.is_some() && matches!(design.units, Units::Blocks { .. }) {
+            single_rows = system.at(found.0.theta.as_slice())?;
+            system.by_units = true;
+            found = system.solve(found.0)?;
+        }
+        let (place, jacobian, overidentification) = found;
+        let solved = Solved {
+            statistic: self.clone(),
+            system,
+            place,
+            jacobian,
+            overidentification,
+            single_rows,
+            tangent: OnceLock::new(),
+            memory: Memory::default(),
+        };
+        if self.method.is_some() {
+            // Now, so that the call that poses a hopeless problem is the one refused.
+            solved.likelihood(design)?.pivot(0)?;
+        }
+        Ok(Box::new(solved))
+    }
+}
+
+/// Takes the steps from the scales, refuses equations that no solver can be trusted with, and gives
+/// the derivative of their sum.
+fn examine(f: RowsAt, rough: Place) -> Result<(Place, Matrix)> {
+    let mut place = rough.with_fresh_steps();
+    let theta = place.theta.as_slice();
+    let Some(rows) = f(theta)? else { return newton::not_identified() };
+    let (whitening, true) = algebra::whitening(&rows, None)? else { return dependent_equations() };
+    let slopes = derivatives::tuned(f, theta, &mut place.steps, rows.shape())?;
+    let jacobian = derivatives::jacobian(&slopes);
+    if !algebra::pseudo_inverse(&whitening.tr_mul(&jacobian)).1 {
+        return newton::not_identified();
+    }
+    let is_flat = |slopes: &Matrix, equation| {
+        algebra::column(slopes, equation).iter().all(|&slope| slope == 0.0)
+    };
+    for (k, slopes) in slopes.iter().enumerate() {
+        let flat: Vec<usize> =
+            (0..rows.ncols()).filter(|&equation| is_flat(slopes, equation)).collect();
+        for errors in if flat.is_empty() { [].as_slice() } else { &[-3.0, 3.0] } {
+            let mut moved = theta.to_vec();
+            moved[k] += errors * place.scales[k] / (rows.nrows() as f64).sqrt();
+            let nearby = derivatives::derivative(f, &moved, k, place.steps[k] / 1024.0)?;
+            let (Some(moved), Some(nearby)) = (f(&moved)?, nearby) else { continue };
+            let (sizes, changes) = (algebra::norms(&rows), algebra::norms(&(moved - &rows)));
+            // A smooth equation that is level here and has changed there is not level there.
+            let jumps = |&&equation: &&usize| {
+                changes[equation] > 1e-9 * sizes[equation] && is_flat(&nearby, equation)
+            };
+            if let Some(equation) = flat.iter().find(jumps) {
+                return refuse(
+                    "not_smooth",
+                    format!(
+                        "equation {equation} of `g` is a step function of parameter {k}, and must be smooth"
+                    ),
+                );
+            }
+        }
+    }
+    Ok((place, jacobian))
+}
+
+/// The rows that the estimate is made from.
+struct System<'a> {
+    function: Function<'a>,
+    design: Design,
+    by_units: bool,
+}
+
+impl System<'_> {
+    fn units_at(&self, theta: &[f64]) -> Result<Option<Matrix>> {
+        self.function.at(theta)?.map(|rows| by_unit(&self.design, rows)).transpose()
+    }
+
+    fn at(&self, theta: &[f64]) -> Result<Option<Matrix>> {
+        if self.by_units { self.units_at(theta) } else { self.function.at(theta) }
+    }
+
+    /// The estimate, the derivative of the equations' sum, and any over-identification.
+    fn solve(&self, start: Place) -> Result<(Place, Matrix, Option<Overidentification>)> {
+        let f = |theta: &[f64]| self.at(theta);
+        if self.function.width == start.theta.len() {
+            let (place, jacobian) = examine(&f, newton::solve(&f, start, None)?)?;
+            return Ok((place, jacobian, None));
+        }
+        let (place, jacobian) = examine(&f, moments::gmm(&f, start)?)?;
+        let Point { theta, maximum, multiplier, .. } = moments::least_ratio(&f, &place)?;
+        Ok((Place { theta, ..place }, jacobian, Some((maximum.ratio, multiplier))))
+    }
+}
+
+/// The least ratio and its multiplier, where there are more equations than parameters.
+type Overidentification = (f64, Vector);
+
+struct Solved<'a> {
+    statistic: EstimatingEquations,
+    system: System<'a>,
+    place: Place,
+    jacobian: Matrix,
+    overidentification: Option<Overidentification>,
+    /// The equations at the estimate made without blocks, if that is another one.
+    single_rows: Option<Matrix>,
+    tangent: OnceLock<Tangent>,
+    memory: Memory,
+}
+
+impl Solved<'_> {
+    fn on_refits<T>(&self, work: impl FnOnce(&Refits) -> Result<T>) -> Result<T> {
+        let f = |theta: &[f64]| self.system.at(theta);
+        let saddle = |point: &[f64]| moments::saddle(&f, &self.place.steps, point);
+        let system: RowsAt = if self.overidentification.is_some() { &saddle } else { &f };
+        let tangent = remember(&self.tangent, || {
+            let place = match (&self.overidentification, f(self.place.theta.as_slice())?) {
+                (Some((_, multiplier)), Some(rows)) => {
+                    moments::saddle_place(&self.place, multiplier, &rows)?
+                }
+                _ => self.place.clone(),
+            };
+            Tangent::new(system, place)?.map_or_else(newton::not_identified, Ok)
+        })?;
+        let resolve = |kept: &[usize]| {
+            let f = |theta: &[f64]| Ok(f(theta)?.map(|rows| algebra::take(&rows, kept)));
+            Ok(match self.overidentification {
+                None => newton::solve(&f, self.place.clone(), None)?.theta,
+                Some(_) => moments::least_ratio(&f, &moments::gmm(&f, self.place.clone())?)?.theta,
+            })
+        };
+        let singular = "the parameters are not identified: the derivative of `g` is singular";
+        work(&Refits {
+            system,
+            tangent,
+            resolve: &resolve,
+            components: &self.statistic.interest,
+            singular,
+        })
+    }
+
+    fn profiled<E: Equation>(
+        &self,
+        equation: E,
+        estimate: Vector,
+        components: Vec<usize>,
+    ) -> Profiled<'_, E> {
+        Profiled {
+            equation,
+            estimate,
+            components,
+            memory: &self.memory,
+            correct_by_rows: true,
+            jointly: None,
+        }
+    }
+}
+
+impl Equation for &Solved<'_> {
+    fn rows(&self, theta: &[f64]) -> Result<Option<Matrix>> {
+        self.system.units_at(theta)
+    }
+
+    fn step(&self, parameter: usize) -> f64 {
+        self.place.steps[parameter]
+    }
+}
+
+impl Fitted for Solved<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let Some(counts) = rows.counts else {
+            refits::report(&self.place.theta, &self.statistic.interest, out);
+            return Ok(());
+        };
+        let design = &self.system.design;
+        match &design.units {
+            Units::Clusters { members, .. } if self.system.by_units => {
+                let count = |cluster| counts[members.of(cluster)[0] as usize];
+                let counts: Vec<u32> = (0..design.unit_count()).map(count).collect();
+                self.on_refits(|refits| refits.estimate(&counts, out))
+            }
+            _ => self.on_refits(|refits| refits.estimate(counts, out)),
+        }
+    }
+
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+        let of_sums = self.system.by_units.then(|| Design::plain(vec![design.unit_count()]));
+        self.on_refits(|refits| refits.deletions(of_sums.as_ref().unwrap_or(design), out))
+    }
+
+    fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
+        let (EstimatingEquations { interest, method, .. }, theta) =
+            (&self.statistic, &self.place.theta);
+        let method = method.filter(|_| interest.len() < theta.len()).unwrap_or(Method::Profile);
+        if method == Method::Profile {
+            return Ok(Box::new(self.profiled(self, theta.clone(), interest.clone())));
+        }
+        let (function, estimate) = (&self.system.function, (&self.place, &self.jacobian));
+        let equation =
+            Jackknifed::new(function, design, estimate, interest, method == Method::Jackknife)?;
+        Ok(Box::new(self.profiled(
+            equation,
+            theta.select_rows(interest),
+            (0..interest.len()).collect(),
+        )))
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        let mut extras = vec![("parameters", self.place.theta.as_slice().to_vec())];
+        if let Some((ratio, multiplier)) = &self.overidentification {
+            extras.push((
+                "model_test",
+                vec![*ratio, (multiplier.len() - self.place.theta.len()) as f64],
+            ));
+        }
+        extras.extend(self.single_rows.iter().map(|rows| ("equations", rows.as_slice().to_vec())));
+        Remarks { extras, ..Remarks::default() }
+    }
+}

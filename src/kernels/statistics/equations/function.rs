@@ -1,0 +1,80 @@
+//! The user's function on its data, and its rows summed by unit.
+
+use std::sync::Arc;
+
+use crate::kernels::design::{Design, Units};
+use crate::kernels::el::algebra::Matrix;
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::{Data, UserFunction};
+use crate::kernels::summary::Extent;
+
+/// The rows of a function at a parameter value, or `None` outside the parameter space.
+pub type RowsAt<'a> = &'a (dyn Fn(&[f64]) -> Result<Option<Matrix>> + Sync);
+
+pub struct Function<'a> {
+    user: Arc<dyn UserFunction>,
+    data: Data<'a>,
+    pub rows: usize,
+    pub width: usize,
+}
+
+impl<'a> Function<'a> {
+    /// Refuses a function that is not finite at `start`. `name` is what the user knows it as.
+    pub fn new(
+        user: Arc<dyn UserFunction>,
+        data: Data<'a>,
+        start: &[f64],
+        name: &str,
+    ) -> Result<Self> {
+        let mut function = Self { user, rows: data[0].rows, data, width: 0 };
+        let values = function.call(start)?;
+        function.width = values.len() / function.rows;
+        match values.iter().position(|value| !value.is_finite()) {
+            None => Ok(function),
+            Some(place) => {
+                let (value, row) = (values[place], place % function.rows);
+                refuse(
+                    "undefined",
+                    format!("`{name}` is not finite at `start`: it gives {value} in row {row}"),
+                )
+            }
+        }
+    }
+
+    fn call(&self, theta: &[f64]) -> Result<Vec<f64>> {
+        let data = self.data.iter().map(|array| array.values.as_ref());
+        self.user.call(&Vec::from_iter([theta].into_iter().chain(data)))
+    }
+
+    pub fn at(&self, theta: &[f64]) -> Result<Option<Matrix>> {
+        if !theta.iter().all(|value| value.is_finite()) {
+            return Ok(None);
+        }
+        let values = self.call(theta)?;
+        if values.len() != self.rows * self.width {
+            let (first, now) = (self.width, values.len() / self.rows);
+            return refuse(
+                "undefined",
+                format!("the function returned {first} columns at `start`, and then {now}"),
+            );
+        }
+        let is_finite = Extent::of(&values).sum.is_finite();
+        Ok(is_finite.then(|| Matrix::from_vec(self.rows, self.width, values)))
+    }
+}
+
+/// The sum of each unit's rows.
+pub fn by_unit(design: &Design, rows: Matrix) -> Result<Matrix> {
+    if matches!(design.units, Units::Rows) {
+        return Ok(rows);
+    }
+    let mut sums = Matrix::zeros(design.unit_count(), rows.ncols());
+    let take_out = |row: usize, copies: f64, _: f64, totals: &mut [f64]| {
+        totals.iter_mut().zip(&rows.row(row)).for_each(|(total, value)| *total -= copies * value);
+    };
+    design.for_each_change(rows.ncols(), take_out, sums.as_mut_slice(), |_, change, sums| {
+        sums.copy_from_slice(change);
+        Ok(())
+    })?;
+    Ok(sums)
+}

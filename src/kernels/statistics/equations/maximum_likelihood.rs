@@ -1,0 +1,207 @@
+//! The local maximum of the sum of the user's log densities.
+
+use std::sync::Arc;
+
+use super::derivatives;
+use super::function::{Function, RowsAt};
+use super::newton::{self, MOST_HALVINGS, MOST_STEPS, Place};
+use super::refits::Refits;
+use super::tangent::Tangent;
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::error::{Result, contain, refuse};
+use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic, UserFunction};
+
+/// The climb hands over to Newton's method on the score once its steps are this short.
+const NEAR: f64 = 1e-3;
+/// An eigenvalue of the standardized information below this is the error of its differences.
+const LEAST_INFORMATION: f64 = 1e-8;
+const NO_MAXIMUM: &str = "the log-likelihood has no maximum with positive definite information: \
+    the maximum is on a boundary, the parameters are not identified, or the search did not \
+    converge and needs another `start`";
+
+pub struct MaximumLikelihood {
+    pub logpdf: Arc<dyn UserFunction>,
+    pub start: Vec<f64>,
+}
+
+impl Statistic for MaximumLikelihood {
+    fn minimum_rows(&self) -> usize {
+        self.start.len() + 2
+    }
+
+    fn calls_python(&self) -> bool {
+        true
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let function = Function::new(self.logpdf.clone(), data, &self.start, "logpdf")?;
+        let logpdf = |theta: &[f64]| function.at(theta);
+        // A density's formula often stays finite, and grows without bound, for a negative shape or scale.
+        let with_signs_kept = |theta: &[f64]| {
+            let crosses = theta.iter().zip(&self.start).any(|(value, start)| value * start < 0.0);
+            if crosses { Ok(None) } else { logpdf(theta) }
+        };
+        let tangent = match contain(maximise(&logpdf, Place::start(&self.start)))? {
+            Ok(tangent) => tangent,
+            Err(_) => maximise(&logpdf, climb(&with_signs_kept, Place::start(&self.start))?)?,
+        };
+        let log_likelihood = height(&logpdf, &tangent.place.theta)?;
+        Ok(Box::new(Summit { function, tangent, log_likelihood }))
+    }
+}
+
+fn height(logpdf: RowsAt, theta: &Vector) -> Result<f64> {
+    Ok(logpdf(theta.as_slice())?.map_or(f64::NEG_INFINITY, |rows| algebra::totals(&rows)[0]))
+}
+
+fn beside(columns: &[Matrix]) -> Matrix {
+    let values = Vec::from_iter(columns.iter().map(Matrix::as_slice)).concat();
+    Matrix::from_vec(columns[0].nrows(), columns.len(), values)
+}
+
+fn scores(logpdf: RowsAt, steps: &[f64], theta: &[f64]) -> Result<Option<Matrix>> {
+    Ok(derivatives::derivatives(logpdf, theta, steps)?.map(|slopes| beside(&slopes)))
+}
+
+/// The eigenvalues of minus a Hessian that is scaled to a unit diagonal, and as columns the changes
+/// of the parameters that they belong to.
+fn information_axes(hessian: &Matrix, steps: &[f64]) -> Option<(Vector, Matrix)> {
+    let size = |k: usize| hessian[(k, k)].abs().sqrt();
+    let units =
+        Vector::from_fn(steps.len(), |k, _| if size(k) > 0.0 { 1.0 / size(k) } else { steps[k] });
+    let entry = |i, j| -(hessian[(i, j)] + hessian[(j, i)]) / 2.0 * units[i] * units[j];
+    let scaled = Matrix::from_fn(steps.len(), steps.len(), entry);
+    let is_finite = scaled.iter().all(|entry| entry.is_finite());
+    let eigen = is_finite.then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))??;
+    Some((eigen.eigenvalues, Matrix::from_diagonal(&units) * eigen.eigenvectors))
+}
+
+/// Newton steps with the curvature made negative, as long as the log-likelihood rises by them.
+fn climb(logpdf: RowsAt, mut place: Place) -> Result<Place> {
+    let Some(shape) = logpdf(place.theta.as_slice())?.map(|rows| rows.shape()) else {
+        return Ok(place);
+    };
+    let mut level = height(logpdf, &place.theta)?;
+    for _ in 0..MOST_STEPS {
+        let theta = place.theta.as_slice();
+        let rows = beside(&derivatives::tuned(logpdf, theta, &mut place.steps, shape)?);
+        let f = |theta: &[f64]| scores(logpdf, &place.steps, theta);
+        let Some(slopes) = derivatives::derivatives(&f, theta, &place.steps)? else { break };
+        let Some((values, axes)) = information_axes(&derivatives::jacobian(&slopes), &place.steps)
+        else {
+            break;
+        };
+        let inverses = values.iter().map(|value| 1.0 / value.abs().max(LEAST_INFORMATION));
+        let gain = algebra::stretch(axes.clone(), inverses) * axes.transpose();
+        place.measure(&rows, &gain);
+        let step = gain * algebra::totals(&rows);
+        if values.min() > 0.0 && place.is_within(&step, NEAR) {
+            break;
+        }
+        let (mut length, mut best) = (1.0, None);
+        for _ in 0..MOST_HALVINGS {
+            let theta = &place.theta + &step * length;
+            let reached = height(logpdf, &theta)?;
+            if reached > level {
+                (level, best) = (reached, Some(theta));
+                if length < 1.0 {
+                    break;
+                }
+                length *= 2.0;
+            } else if best.is_some() || theta == place.theta {
+                break;
+            } else {
+                length /= 2.0;
+            }
+        }
+        let Some(higher) = best else { break };
+        place.theta = higher;
+    }
+    Ok(place)
+}
+
+/// The scores' tangent at the maximum that is reached from `start`.
+fn maximise(logpdf: RowsAt, start: Place) -> Result<Tangent> {
+    let no_maximum = || refuse("not_converged", NO_MAXIMUM);
+    let mut near = climb(logpdf, start)?.with_fresh_steps();
+    let Some(rows) = logpdf(near.theta.as_slice())? else { return no_maximum() };
+    derivatives::tuned(logpdf, near.theta.as_slice(), &mut near.steps, rows.shape())?;
+    let steps = near.steps.clone();
+    let f = |theta: &[f64]| scores(logpdf, &steps, theta);
+    let Ok(root) = contain(newton::solve(&f, near, None))? else { return no_maximum() };
+    match Tangent::new(&f, Place { steps: steps.clone(), ..root })? {
+        Some(tangent) if is_maximum(logpdf, &tangent)? => Ok(tangent),
+        _ => no_maximum(),
+    }
+}
+
+/// Whether the information is positive definite, and the log-likelihood falls as that foretells. On
+/// a level that is approached without end, as for separated classes, differences show only rounding.
+fn is_maximum(logpdf: RowsAt, tangent: &Tangent) -> Result<bool> {
+    let Tangent { place, rows: scores, jacobian, .. } = tangent;
+    let (Some((values, axes)), Some(top)) =
+        (information_axes(jacobian, &place.steps), logpdf(place.theta.as_slice())?)
+    else {
+        return Ok(false);
+    };
+    let errors = algebra::norms(&algebra::product(scores, &axes)).component_div(&values);
+    for ((axis, &value), error) in axes.column_iter().zip(&values).zip(&errors) {
+        for length in [-0.1 * error, 0.1 * error] {
+            let rows = logpdf((&place.theta + axis * length).as_slice())?;
+            let fall = rows.map_or(f64::INFINITY, |rows| algebra::totals(&(&top - rows))[0]);
+            if !(value > LEAST_INFORMATION && fall > value * length * length / 40.0) {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
+}
+
+struct Summit<'a> {
+    function: Function<'a>,
+    tangent: Tangent,
+    log_likelihood: f64,
+}
+
+impl Summit<'_> {
+    fn on_refits<T>(&self, work: impl FnOnce(&Refits) -> Result<T>) -> Result<T> {
+        let (place, logpdf) = (&self.tangent.place, |theta: &[f64]| self.function.at(theta));
+        let resolve = |kept: &[usize]| {
+            let logpdf = |theta: &[f64]| Ok(logpdf(theta)?.map(|rows| algebra::take(&rows, kept)));
+            Ok(maximise(&logpdf, place.clone())?.place.theta)
+        };
+        work(&Refits {
+            system: &|theta| scores(&logpdf, &place.steps, theta),
+            tangent: &self.tangent,
+            resolve: &resolve,
+            components: &Vec::from_iter(0..place.theta.len()),
+            singular: NO_MAXIMUM,
+        })
+    }
+}
+
+impl Fitted for Summit<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        if let Some(counts) = rows.counts {
+            return self.on_refits(|refits| refits.estimate(counts, out));
+        }
+        out.copy_from_slice(self.tangent.place.theta.as_slice());
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+        self.on_refits(|refits| refits.deletions(design, out))
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        let Tangent { rows, jacobian, .. } = &self.tangent;
+        let information = (jacobian + jacobian.transpose()) / -2.0;
+        let extras = vec![
+            ("log_likelihood", vec![self.log_likelihood]),
+            ("scores", rows.as_slice().to_vec()),
+            ("information", information.as_slice().to_vec()),
+        ];
+        Remarks { extras, ..Remarks::default() }
+    }
+}

@@ -1,0 +1,107 @@
+//! The estimate from more equations than parameters.
+
+use super::derivatives;
+use super::function::RowsAt;
+use super::newton::{self, Place};
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::el::descent::{Descent, Equation, Point, side_by_side};
+use crate::kernels::el::profile::{dependent_equations, require_units};
+use crate::kernels::error::{Result, refuse};
+
+/// On the ratio, so about its square root in standard errors.
+const TOLERANCE: f64 = 1e-19;
+
+/// Rows whose derivatives are exact enough to place a minimum, and not only to value it.
+struct Exact<'a> {
+    f: RowsAt<'a>,
+    steps: &'a [f64],
+}
+
+impl Equation for Exact<'_> {
+    fn rows(&self, theta: &[f64]) -> Result<Option<Matrix>> {
+        (self.f)(theta)
+    }
+
+    fn step(&self, parameter: usize) -> f64 {
+        self.steps[parameter]
+    }
+
+    fn slopes(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
+        side_by_side(free, |k| {
+            let slopes = derivatives::derivative(self.f, theta, k, self.steps[k])?;
+            Ok(slopes.map(|slopes| algebra::weighted_totals(&slopes, weights)))
+        })
+    }
+}
+
+/// The generalized method of moments. The first round weights each equation by its size alone, and
+/// the third frees the answer of what that owed to the start.
+pub fn gmm(f: RowsAt, mut place: Place) -> Result<Place> {
+    for round in 0..3 {
+        let Some(rows) = f(place.theta.as_slice())? else { break };
+        require_units(rows.nrows(), rows.ncols())?;
+        let weighting = if round == 0 {
+            Matrix::from_diagonal(
+                &algebra::norms(&rows).map(|size| if size > 0.0 { 1.0 / size } else { 1.0 }),
+            )
+        } else {
+            let (whitening, true) = algebra::whitening(&rows, None)? else {
+                return dependent_equations();
+            };
+            whitening
+        };
+        place = newton::solve(f, place, Some(&weighting))?;
+    }
+    Ok(place)
+}
+
+/// The least ratio, reached from `place`.
+pub fn least_ratio(f: RowsAt, place: &Place) -> Result<Point> {
+    let (equation, all) = (Exact { f, steps: &place.steps }, Vec::from_iter(0..place.theta.len()));
+    let descent =
+        Descent { equation: &equation, adjusted: false, free: &all, scales: &place.scales };
+    match descent.at(place.theta.clone(), None)? {
+        Some(start) => descent.finite_minimum(start, TOLERANCE),
+        None => refuse(
+            "outside_hull",
+            "the equations contradict the data: no weighting of the units solves them all at the GMM estimate",
+        ),
+    }
+}
+
+/// The rows of the square system that the parameters and the multiplier solve together, which are
+/// the derivatives of log(1 + lambda'g). With them, refits need no minimisation.
+pub fn saddle(f: RowsAt, steps: &[f64], point: &[f64]) -> Result<Option<Matrix>> {
+    let (theta, multiplier) = point.split_at(steps.len());
+    let multiplier = Matrix::from_column_slice(multiplier.len(), 1, multiplier);
+    let Some(rows) = f(theta)? else { return Ok(None) };
+    let divisors = algebra::product(&rows, &multiplier).add_scalar(1.0);
+    if !divisors.iter().all(|&divisor| divisor > 0.0) {
+        return Ok(None);
+    }
+    let Some(slopes) = derivatives::derivatives(f, theta, steps)? else { return Ok(None) };
+    let mut values = Vec::with_capacity(rows.nrows() * point.len());
+    let mut push =
+        |column: &[f64]| values.extend(column.iter().zip(divisors.as_slice()).map(|(a, b)| a / b));
+    slopes.iter().for_each(|slopes| push(algebra::product(slopes, &multiplier).as_slice()));
+    algebra::slices(&rows).for_each(push);
+    Ok(Some(Matrix::from_vec(rows.nrows(), point.len(), values)))
+}
+
+/// `place` with the multiplier appended, as the root of `saddle`. `rows` are those at `place`.
+pub fn saddle_place(place: &Place, multiplier: &Vector, rows: &Matrix) -> Result<Place> {
+    let count = (rows.nrows() as f64).sqrt();
+    let scales = algebra::norms(&algebra::whitening(rows, None)?.0.transpose()) * count;
+    // A step must keep every 1 + lambda'g positive, so it follows the largest row.
+    let step = |column: &[f64]| {
+        derivatives::step_for(1.0 / column.iter().fold(0.0, |most, value| value.abs().max(most)))
+    };
+    let join = |first: &Vector, second: &Vector| {
+        Vector::from_vec([first.as_slice(), second.as_slice()].concat())
+    };
+    Ok(Place {
+        theta: join(&place.theta, multiplier),
+        scales: join(&place.scales, &scales),
+        steps: place.steps.iter().copied().chain(algebra::slices(rows).map(step)).collect(),
+    })
+}

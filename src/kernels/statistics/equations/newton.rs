@@ -1,0 +1,145 @@
+//! Damped Newton steps to the root of a sum of rows, or to its least weighted length.
+
+use super::derivatives;
+use super::function::RowsAt;
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::el::profile::dependent_equations;
+use crate::kernels::error::{Result, refuse};
+
+pub const MOST_STEPS: usize = 500;
+pub const MOST_HALVINGS: usize = 200;
+/// On a step, in units of the scales.
+pub const TOLERANCE: f64 = 1e-11;
+/// A step this short that does not help has been stopped by rounding.
+pub const ROUNDING: f64 = 1e-6;
+
+/// A parameter value, with the lengths that go with it.
+#[derive(Clone)]
+pub struct Place {
+    pub theta: Vector,
+    /// sqrt(n) times the sandwich standard errors, which follow units and ignore offsets.
+    pub scales: Vector,
+    /// For derivatives.
+    pub steps: Vec<f64>,
+}
+
+impl Place {
+    pub fn start(theta: &[f64]) -> Self {
+        let theta = Vector::from_column_slice(theta);
+        Self { steps: Vec::new(), scales: theta.abs(), theta }.with_fresh_steps()
+    }
+
+    pub fn with_fresh_steps(self) -> Self {
+        Self {
+            steps: self.scales.iter().map(|&scale| derivatives::step_for(scale)).collect(),
+            ..self
+        }
+    }
+
+    /// Takes the scales from `rows`, whose sum `gain` turns into a change of the parameters.
+    pub fn measure(&mut self, rows: &Matrix, gain: &Matrix) {
+        let shares = algebra::product(rows, &gain.transpose());
+        self.scales = algebra::norms(&shares) * (rows.nrows() as f64).sqrt();
+    }
+
+    /// A change in units of the scales.
+    pub fn relative(&self, change: &Vector) -> Vector {
+        change.zip_map(&self.scales, |change, scale| if scale > 0.0 { change / scale } else { 0.0 })
+    }
+
+    /// Whether a change is within `tolerance` of the scales, or too small to be made.
+    pub fn is_within(&self, change: &Vector, tolerance: f64) -> bool {
+        let reach = &self.scales * tolerance + self.theta.abs() * f64::EPSILON;
+        change.iter().zip(&reach).all(|(change, &reach)| change.abs() <= reach)
+    }
+
+    /// The matrix that turns a sum of rows into the change of the parameters that would make it,
+    /// and whether the derivatives have full rank. It tunes the steps.
+    pub fn gain(
+        &mut self,
+        f: RowsAt,
+        rows: &Matrix,
+        weighting: Option<&Matrix>,
+    ) -> Result<(Matrix, bool)> {
+        let slopes = derivatives::tuned(f, self.theta.as_slice(), &mut self.steps, rows.shape())?;
+        let steps = || self.steps.iter().copied();
+        let jacobian = algebra::stretch(derivatives::jacobian(&slopes), steps());
+        let (inverse, has_full_rank) = match weighting {
+            None => algebra::pseudo_inverse(&jacobian),
+            Some(weighting) => {
+                let (inverse, has_full_rank) =
+                    algebra::pseudo_inverse(&weighting.tr_mul(&jacobian));
+                (inverse * weighting.transpose(), has_full_rank)
+            }
+        };
+        Ok((algebra::stretch(inverse.transpose(), steps()).transpose(), has_full_rank))
+    }
+}
+
+/// The root of the rows' sum. Given a `weighting`, it is roughly the least length of that times the
+/// sum, which is only ever a start.
+pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<Place> {
+    let Some(mut rows) = f(place.theta.as_slice())? else { return not_converged() };
+    let (start, mut has_full_rank) = (place.theta.clone(), true);
+    for _ in 0..MOST_STEPS {
+        let gain;
+        (gain, has_full_rank) = place.gain(f, &rows, weighting)?;
+        place.measure(&rows, &gain);
+        let total = algebra::totals(&rows);
+        let step = -(&gain * &total);
+        // For a root, the length of the next step is a measure that no choice of units affects.
+        let merit = |total: &Vector| match weighting {
+            None => place.relative(&(&gain * total)).norm(),
+            Some(weighting) => weighting.tr_mul(total).norm(),
+        };
+        let is_short = place.is_within(&step, ROUNDING);
+        let mut next = None;
+        if !(place.is_within(&step, TOLERANCE) || (is_short && weighting.is_some())) {
+            let (halvings, gained) = if is_short { (1, 0.5) } else { (MOST_HALVINGS, 1e-4) };
+            for length in (0..halvings).map(|halving| 0.5f64.powi(halving as i32)) {
+                let theta = &place.theta + &step * length;
+                if theta == place.theta {
+                    break;
+                }
+                let bound = (1.0 - gained * length) * merit(&total);
+                let is_better = |rows: &Matrix| merit(&algebra::totals(rows)) < bound;
+                next = f(theta.as_slice())?.filter(is_better).map(|rows| (theta, rows));
+                if next.is_some() {
+                    break;
+                }
+            }
+        }
+        match next {
+            Some(better) => (place.theta, rows) = better,
+            None if is_short && has_full_rank => {
+                place.theta += step;
+                return Ok(place);
+            }
+            None => break,
+        }
+    }
+    // Rows also vanish where a search runs off, so dependence must show at the start too.
+    let are_dependent = |rows: &Matrix| Ok(!algebra::whitening(rows, None)?.1);
+    let at_start = || f(start.as_slice())?.map_or(Ok(false), |rows| are_dependent(&rows));
+    match (has_full_rank, weighting) {
+        (true, Some(_)) => Ok(place),
+        _ if are_dependent(&rows)? && at_start()? => dependent_equations(),
+        (true, None) => not_converged(),
+        (false, _) => not_identified(),
+    }
+}
+
+fn not_converged<T>() -> Result<T> {
+    refuse(
+        "not_converged",
+        "the equations did not converge to a root: there may be none, or try another `start`",
+    )
+}
+
+pub fn not_identified<T>() -> Result<T> {
+    refuse(
+        "not_identified",
+        "the derivative of `g` has rank below the number of parameters: they are not identified, \
+         `g` is a step function, there is no finite root, or the search needs another `start`",
+    )
+}

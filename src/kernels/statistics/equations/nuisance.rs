@@ -1,0 +1,129 @@
+//! The jackknife of the equations that remain once the nuisance parameters have solved their own.
+
+use super::function::Function;
+use super::newton::{self, Place};
+use super::tangent::{self, FirstSteps, Tangent};
+use crate::kernels::design::Design;
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::el::descent::Equation;
+use crate::kernels::error::{Result, contain, refuse};
+
+const SINGULAR: &str = "the equations of the nuisance parameters have a singular derivative: \
+    equation k must determine parameter k, so reorder the equations, or use `method=\"profile\"`";
+
+/// An equation in the parameters of interest alone.
+pub struct Jackknifed<'a> {
+    function: &'a Function<'a>,
+    design: &'a Design,
+    estimate: &'a Place,
+    interest: &'a [usize],
+    nuisance: Vec<usize>,
+    /// The nuisance parameters' equations, and then the others.
+    order: Vec<usize>,
+    /// How the nuisance parameters follow the others, to first order.
+    drift: Matrix,
+    /// Whether deletions are solved, or take one Newton step.
+    is_exact: bool,
+}
+
+impl<'a> Jackknifed<'a> {
+    /// `jacobian` is that of the sum of all equations at the estimate.
+    pub fn new(
+        function: &'a Function<'a>,
+        design: &'a Design,
+        (estimate, jacobian): (&'a Place, &Matrix),
+        interest: &'a [usize],
+        is_exact: bool,
+    ) -> Result<Self> {
+        let is_nuisance = |k: &usize| *k < estimate.theta.len() && !interest.contains(k);
+        let (nuisance, others): (Vec<_>, Vec<_>) = (0..function.width).partition(is_nuisance);
+        // Against each whole equation, so that a derivative of mere rounding counts as zero.
+        let scaled =
+            algebra::stretch(jacobian.select_rows(&nuisance), estimate.scales.iter().copied());
+        let own = scaled.select_columns(&nuisance);
+        let enters =
+            own.row_iter().zip(scaled.row_iter()).all(|(own, all)| own.amax() > 1e-9 * all.amax());
+        let ((inverse, true), true) = (algebra::pseudo_inverse(&own), enters) else {
+            return refuse("singular", SINGULAR);
+        };
+        let drift = -inverse * scaled.select_columns(interest);
+        let order = [nuisance.as_slice(), &others].concat();
+        Ok(Self { function, design, estimate, interest, nuisance, order, drift, is_exact })
+    }
+
+    /// The nuisance parameters where they are foreseen for these values of the others.
+    fn start(&self, values: &[f64]) -> Place {
+        let Place { theta, scales, steps } = self.estimate;
+        let change = Vector::from_column_slice(values) - theta.select_rows(self.interest);
+        let shift = &self.drift * change.component_div(&scales.select_rows(self.interest));
+        let scales = scales.select_rows(&self.nuisance);
+        Place {
+            theta: theta.select_rows(&self.nuisance) + shift.component_mul(&scales),
+            scales,
+            steps: self.nuisance.iter().map(|&k| steps[k]).collect(),
+        }
+    }
+}
+
+impl Equation for Jackknifed<'_> {
+    fn rows(&self, values: &[f64]) -> Result<Option<Matrix>> {
+        let count = self.nuisance.len();
+        let first = |width: usize, nuisance: &[f64]| {
+            let mut theta = vec![0.0; self.estimate.theta.len()];
+            let places = self.interest.iter().chain(&self.nuisance);
+            places.zip(values.iter().chain(nuisance)).for_each(|(&k, &value)| theta[k] = value);
+            Ok(self.function.at(&theta)?.map(|rows| {
+                let columns =
+                    Vec::from_iter(self.order[..width].iter().map(|&k| algebra::column(&rows, k)));
+                Matrix::from_vec(rows.nrows(), width, columns.concat())
+            }))
+        };
+        let (own, all) = (|at: &[f64]| first(count, at), |at: &[f64]| first(self.order.len(), at));
+        let mut start = self.start(values);
+        if own(start.theta.as_slice())?.is_none() {
+            start.theta = self.estimate.theta.select_rows(&self.nuisance);
+            if own(start.theta.as_slice())?.is_none() {
+                return Ok(None);
+            }
+        }
+        let scales = start.scales.clone();
+        let Ok(root) = contain(newton::solve(&own, start, None))? else { return no_root() };
+        let Some(tangent) = Tangent::new(&all, Place { scales, ..root })? else {
+            return refuse("singular", SINGULAR);
+        };
+        let steps = FirstSteps::new(&tangent, self.design)?;
+        let shifts = steps.shifts(SINGULAR)?;
+        let mut losses = steps.losses(&shifts);
+        for unit in (0..losses.nrows()).filter(|_| self.is_exact) {
+            let (removal, kept) = tangent::deletion(self.design, unit);
+            let row = match tangent.settle(&all, &removal, Some(shifts.row(unit).transpose()))? {
+                Some(effect) => effect.losses,
+                None => {
+                    let kept = kept();
+                    let rest = |at: &[f64]| Ok(own(at)?.map(|rows| algebra::take(&rows, &kept)));
+                    let root = contain(newton::solve(&rest, tangent.place.clone(), None))?;
+                    let rows = root.ok().map(|root| all(root.theta.as_slice())).transpose()?;
+                    let Some(rows) = rows.flatten() else {
+                        return no_root().map_err(|error| error.without(unit));
+                    };
+                    let lost = algebra::totals(&tangent.rows)
+                        - algebra::totals(&algebra::take(&rows, &kept));
+                    lost.remove_rows(0, count)
+                }
+            };
+            losses.set_row(unit, &row.transpose());
+        }
+        Ok(losses.iter().all(|loss| loss.is_finite()).then_some(losses))
+    }
+
+    fn step(&self, parameter: usize) -> f64 {
+        self.estimate.steps[self.interest[parameter]]
+    }
+}
+
+fn no_root<T>() -> Result<T> {
+    refuse(
+        "not_converged",
+        "the equations of the nuisance parameters did not converge to a root at a tested value: use `method=\"profile\"`",
+    )
+}

@@ -1,0 +1,246 @@
+//! Rows made linear around a root, and from them the roots that remain when rows are taken out.
+//!
+//! The first equations, one for each parameter, are solved. Any others are carried along.
+
+use super::derivatives;
+use super::function::{RowsAt, by_unit};
+use super::newton::{Place, ROUNDING, TOLERANCE};
+use crate::kernels::design::Design;
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::simd;
+
+const MOST_ROUNDS: usize = 40;
+/// A unit with no more than this share of the derivative is solved for by a series.
+const SMALL_SHARE: f64 = 1.0 / 16.0;
+/// A unit that leaves no more than this share of the derivative leaves it singular.
+const SINGULAR: f64 = 1e-8;
+
+/// Changes of the parameters are in units of their scales, and the solved equations are combined so
+/// that the derivative of their sum is the identity.
+pub struct Tangent {
+    pub place: Place,
+    /// As the function gives them.
+    pub rows: Matrix,
+    /// The derivative of their sum by the parameters themselves.
+    pub jacobian: Matrix,
+    /// The combination: a row of the function times this is a row of the tangent.
+    mixing: Matrix,
+    /// The rows' derivatives by each parameter, and those of their sum.
+    slopes: Vec<Matrix>,
+    total_slopes: Matrix,
+}
+
+/// How many copies of which rows are taken out. A negative number puts copies in.
+pub type Removal = [(usize, f64)];
+
+/// What a removal does.
+pub struct Effect {
+    /// To the parameters, in units of their scales.
+    pub shift: Vector,
+    /// What the sums of the equations that are carried along lose.
+    pub losses: Vector,
+}
+
+impl Tangent {
+    /// `None` if the derivative of the solved equations is singular.
+    pub fn new(f: RowsAt, place: Place) -> Result<Option<Self>> {
+        let theta = place.theta.as_slice();
+        let (Some(rows), Some(slopes)) =
+            (f(theta)?, derivatives::derivatives(f, theta, &place.steps)?)
+        else {
+            return Ok(None);
+        };
+        let (jacobian, count) = (derivatives::jacobian(&slopes), theta.len());
+        let scaled = algebra::stretch(jacobian.rows(0, count).into(), place.scales.iter().copied());
+        let (inverse, true) = algebra::pseudo_inverse(&scaled) else { return Ok(None) };
+        let mut mixing = Matrix::identity(rows.ncols(), rows.ncols());
+        mixing.view_mut((0, 0), (count, count)).copy_from(&inverse.transpose());
+        let mix = |(slopes, &scale): (Matrix, &f64)| algebra::product(&slopes, &(&mixing * scale));
+        let slopes: Vec<_> = slopes.into_iter().zip(&place.scales).map(mix).collect();
+        let total_slopes = derivatives::jacobian(&slopes);
+        Ok(Some(Self { place, rows, jacobian, mixing, slopes, total_slopes }))
+    }
+
+    fn count(&self) -> usize {
+        self.slopes.len()
+    }
+
+    pub fn moved(&self, shift: &Vector) -> Vector {
+        &self.place.theta + shift.component_mul(&self.place.scales)
+    }
+
+    /// The removal's exact effect, by Newton steps from `shift` that keep their first derivative.
+    /// `None` if they do not settle.
+    pub fn settle(
+        &self,
+        f: RowsAt,
+        removal: &Removal,
+        shift: Option<Vector>,
+    ) -> Result<Option<Effect>> {
+        let count = self.count();
+        let removed = |rows: &Matrix| {
+            let sum =
+                |values: &[f64]| removal.iter().map(|&(row, copies)| copies * values[row]).sum();
+            Vector::from_iterator(rows.ncols(), algebra::slices(rows).map(sum))
+        };
+        let slopes = &self.total_slopes
+            - Matrix::from_columns(&Vec::from_iter(self.slopes.iter().map(removed)));
+        let factors = slopes.rows(0, count).into_owned().lu();
+        // Past a singular derivative lies another kind of root, such as a minimum for a maximum.
+        if factors.determinant() <= 0.0 {
+            return Ok(None);
+        }
+        let newton = |excess: &Vector| factors.solve(&-excess.rows(0, count));
+        let first = || newton(&-self.mixing.tr_mul(&removed(&self.rows)));
+        let Some(mut shift) = shift.or_else(first) else { return Ok(None) };
+        let mut last = f64::INFINITY;
+        for _ in 0..MOST_ROUNDS {
+            let theta = self.moved(&shift);
+            let Some(mut rows) = f(theta.as_slice())? else { break };
+            // Measured from the full sum, so that the rounding of the root itself cancels.
+            let gone = removed(&rows);
+            rows -= &self.rows;
+            let excess = self.mixing.tr_mul(&(algebra::totals(&rows) - gone));
+            let Some(step) = newton(&excess) else { break };
+            let next = self.place.relative(&(theta - &self.place.theta)) + &step;
+            let size = (&next - &shift).norm();
+            let has_stalled = size.is_nan() || size >= 0.7 * last;
+            // The steps shrink geometrically, which tells how much the next would add.
+            let rest = if last.is_finite() { size * (4.0 * size / last).min(1.0) } else { size };
+            if rest <= TOLERANCE / 10.0 || size <= TOLERANCE || (has_stalled && size <= ROUNDING) {
+                let losses = -(excess + &slopes * step).remove_rows(0, count);
+                return Ok(Some(Effect { shift: next, losses }));
+            }
+            if has_stalled {
+                break;
+            }
+            (shift, last) = (next, size);
+        }
+        Ok(None)
+    }
+
+    /// Half the second derivatives of the solved equations' sum, a matrix for each parameter.
+    pub fn curvatures(&self, f: RowsAt) -> Result<Option<Vec<Matrix>>> {
+        let Place { theta, scales, steps } = &self.place;
+        let curvature = |k: usize| {
+            let jacobian = |side: f64| {
+                let mut moved = theta.clone();
+                moved[k] += side * steps[k];
+                let slopes = derivatives::derivatives(f, moved.as_slice(), steps)?;
+                Ok(slopes.map(|slopes| derivatives::jacobian(&slopes)))
+            };
+            let (Some(above), Some(below)) = (jacobian(1.0)?, jacobian(-1.0)?) else {
+                return Ok(None);
+            };
+            let change = algebra::stretch(above - below, scales.iter().copied());
+            Ok(Some(self.mixing.tr_mul(&change) * (scales[k] / (4.0 * steps[k]))))
+        };
+        (0..self.count()).map(curvature).collect()
+    }
+}
+
+/// One Newton step for the deletion of every unit, all at once.
+pub struct FirstSteps<'a> {
+    tangent: &'a Tangent,
+    /// The sums of each unit's rows, and of their derivatives.
+    rows: Matrix,
+    slopes: Vec<Matrix>,
+    /// The length of each unit's derivative.
+    shares: Vec<f64>,
+}
+
+impl<'a> FirstSteps<'a> {
+    pub fn new(tangent: &'a Tangent, design: &Design) -> Result<Self> {
+        let rows = by_unit(design, algebra::product(&tangent.rows, &tangent.mixing))?;
+        let slopes = tangent.slopes.iter().map(|slopes| by_unit(design, slopes.clone()));
+        let slopes: Vec<_> = slopes.collect::<Result<_>>()?;
+        let mut shares = vec![0.0; rows.nrows()];
+        for values in slopes.iter().flat_map(|slopes| algebra::slices(slopes).take(tangent.count()))
+        {
+            add_products(&mut shares, values, values);
+        }
+        shares.iter_mut().for_each(|share| *share = share.sqrt());
+        Ok(Self { tangent, rows, slopes, shares })
+    }
+
+    /// A row for each unit. `singular` is the refusal of one that leaves no inverse.
+    pub fn shifts(&self, singular: &str) -> Result<Matrix> {
+        self.solve(self.rows.columns(0, self.tangent.count()).into(), singular)
+    }
+
+    /// What the second derivatives add to `shifts`.
+    pub fn bends(&self, shifts: &Matrix, curvatures: &[Matrix], singular: &str) -> Result<Matrix> {
+        let mut excess = Matrix::zeros(shifts.nrows(), shifts.ncols());
+        for (curvature, shift) in curvatures.iter().zip(algebra::slices(shifts)) {
+            let slopes = algebra::product(shifts, &-curvature.transpose());
+            for (out, slopes) in algebra::slices_mut(&mut excess).zip(algebra::slices(&slopes)) {
+                add_products(out, slopes, shift);
+            }
+        }
+        self.solve(excess, singular)
+    }
+
+    /// `Effect::losses` to first order, a row for each unit.
+    pub fn losses(&self, shifts: &Matrix) -> Matrix {
+        let count = self.tangent.count();
+        let carried = self.rows.ncols() - count;
+        let slopes = self.tangent.total_slopes.rows(count, carried).transpose();
+        let mut losses = self.rows.columns(count, carried) - algebra::product(shifts, &slopes);
+        self.add_own(&mut losses, count, shifts);
+        losses
+    }
+
+    /// Adds each unit's derivatives times its shift, for the equations from `first` on.
+    fn add_own(&self, out: &mut Matrix, first: usize, shifts: &Matrix) {
+        for (equation, out) in algebra::slices_mut(out).enumerate() {
+            for (slopes, shift) in self.slopes.iter().zip(algebra::slices(shifts)) {
+                add_products(out, algebra::column(slopes, first + equation), shift);
+            }
+        }
+    }
+
+    /// Solves (identity - the unit's derivative) x = the unit's row of `targets`.
+    fn solve(&self, targets: Matrix, singular: &str) -> Result<Matrix> {
+        let count = self.tangent.count();
+        let small = self.shares.iter().copied().filter(|&share| share <= SMALL_SHARE);
+        let terms = (f64::EPSILON.ln() / small.fold(0.0, f64::max).ln()).ceil() as usize;
+        let mut solution = targets.clone();
+        for _ in 0..terms {
+            let mut next = targets.clone();
+            self.add_own(&mut next, 0, &solution);
+            solution = next;
+        }
+        for unit in (0..self.shares.len()).filter(|&unit| self.shares[unit] > SMALL_SHARE) {
+            let rest = |i, k: usize| f64::from(i == k) - self.slopes[k][(unit, i)];
+            let factors = Matrix::from_fn(count, count, rest).lu();
+            let is_sound = factors.u().diagonal().amin() > SINGULAR;
+            match factors.solve(&targets.row(unit).transpose()).filter(|_| is_sound) {
+                Some(shift) => solution.set_row(unit, &shift.transpose()),
+                None => return refuse("singular", singular).map_err(|error| error.without(unit)),
+            }
+        }
+        Ok(solution)
+    }
+}
+
+fn add_products(out: &mut [f64], first: &[f64], second: &[f64]) {
+    simd::update(
+        out,
+        [first, second],
+        #[inline(always)]
+        |sum, [a, b]| sum + a * b,
+    );
+}
+
+/// The removal that deletes a unit, and the rows that it keeps when asked for them.
+pub fn deletion(design: &Design, unit: usize) -> (Vec<(usize, f64)>, impl Fn() -> Vec<usize>) {
+    let mut removal = Vec::new();
+    design.for_each_row(unit, |row| removal.push((row, 1.0)));
+    let kept = move || {
+        let mut counts = vec![1; design.row_count()];
+        design.for_each_row(unit, |row| counts[row] = 0);
+        algebra::repeated(&counts)
+    };
+    (removal, kept)
+}

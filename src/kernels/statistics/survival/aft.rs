@@ -1,0 +1,206 @@
+//! The accelerated failure time model, by Gehan's rank estimating function with a ramp for its step.
+
+use std::sync::Arc;
+
+use super::basis::Basis;
+use super::gehan::{Gehan, Ramp};
+use super::regression::{self, Model, Regression, Sample, Search};
+use crate::kernels::design::{Design, Units};
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel;
+use crate::kernels::statistics::{Data, Fitted, Remarks, Statistic};
+use crate::kernels::summary::{Extent, Summary};
+
+/// A ramp that is this many doublings wider takes in every pair.
+const MOST_DOUBLINGS: usize = 60;
+
+#[derive(Clone, Copy)]
+pub struct Aft {
+    /// Whether a test of all coefficients uses the ramp too, and not the step.
+    pub smooth: bool,
+    /// Half the width of the ramp, if it is not to be chosen from the data.
+    pub bandwidth: Option<f64>,
+}
+
+impl Statistic for Aft {
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let Sample { times, events, x, basis } = Sample::new(data)?;
+        let (extent, count) = (Extent::of(&times), times.len() as f64);
+        if extent.min <= 0.0 {
+            return refuse("invalid", format!("`time` must be positive, but holds {}", extent.min));
+        }
+        // Centred, so that the prefix sums of the residuals keep their digits.
+        let mut log_times: Vec<f64> = times.iter().map(|time| time.ln()).collect();
+        let logs = Extent::of(&log_times);
+        log_times.iter_mut().for_each(|log| *log -= logs.sum / count);
+        let data = Arc::new(Gehan { log_times, events, x });
+        let rounding = 1e-13 * logs.max.max(-logs.min).max(1.0);
+        let (start, spread) = least_squares(&data, &basis, rounding)?;
+        let ramp = Ramp::new(self.bandwidth.unwrap_or(2.0 * spread / count.sqrt()));
+        let stepped = (!self.smooth).then(|| Box::new(Ranks::new(data.clone(), Ramp::STEP)));
+        let model = Ranks { data, ramp, stepped };
+        let beta = model.solve(start)?;
+        Ok(Box::new(Regression::new(model, basis, beta)))
+    }
+}
+
+/// The slopes and the residual standard deviation among the events alone.
+fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, f64)> {
+    const AMONG: &str = " among the events, so a coefficient may be infinite";
+    let failures: Vec<usize> =
+        (0..data.events.len()).filter(|&row| data.events[row] == 1.0).collect();
+    let Gehan { log_times, x, .. } = data.take(&failures);
+    // Whitening has left a column that is constant here varying by its rounding.
+    let given = algebra::product(&x, &basis.whitening);
+    let spreads = algebra::norms(&basis.whitening);
+    if let Some(index) = algebra::slices(&given)
+        .zip(&spreads)
+        .position(|(values, spread)| Extent::of(values).width() <= 1e-9 * spread)
+    {
+        return refuse("collinear", format!("column {index} of `X` is constant{AMONG}"));
+    }
+    let (own, x) = Basis::new(given, AMONG)?;
+    let summary = Summary::of(log_times.as_slice().into()).expect("there are events");
+    let y =
+        Matrix::from_iterator(x.nrows(), 1, log_times.iter().map(|log| -summary.mean_minus(*log)));
+    let slopes = algebra::pseudo_inverse(&algebra::cross(&x, &x)).0 * algebra::cross(&x, &y);
+    let residuals = &y - algebra::product(&x, &slopes);
+    let spread = algebra::norms(&residuals)[0] / ((x.nrows() - x.ncols() - 1) as f64).sqrt();
+    if spread <= rounding {
+        return refuse(
+            "no_variation",
+            "the events fit exactly: their log times are linear in `X`, with no error",
+        );
+    }
+    Ok((&basis.whitening * (own.restoring * slopes.column(0)), spread))
+}
+
+struct Ranks {
+    data: Arc<Gehan>,
+    ramp: Ramp,
+    stepped: Option<Box<Ranks>>,
+}
+
+impl Ranks {
+    fn new(data: Arc<Gehan>, ramp: Ramp) -> Self {
+        Self { data, ramp, stepped: None }
+    }
+
+    fn widened(&self, factor: f64) -> Self {
+        Self::new(self.data.clone(), Ramp::new(self.ramp.width * factor))
+    }
+
+    /// A start with too few pairs on the ramp is first moved to the root of a wider ramp.
+    fn search(&self, start: Vector, doublings: usize) -> Result<Search> {
+        match regression::newton(self, start.clone())? {
+            Search::Root(root) => Ok(Search::Root(root)),
+            flat if doublings == MOST_DOUBLINGS => Ok(flat),
+            Search::FlatEnd if doublings > 2 => Ok(Search::FlatEnd),
+            _ => match self.widened(2.0).search(start, doublings + 1)? {
+                Search::Root(nearer) => regression::newton(self, nearer),
+                flat => Ok(flat),
+            },
+        }
+    }
+
+    fn solve(&self, start: Vector) -> Result<Vector> {
+        if let Search::Root(root) = self.search(start, 0)? {
+            // At the edge of a flat stretch, only a pair on the very end of the ramp gives it a slope.
+            let derivative = self.widened(1.0 - 1e-6).derivative(&root)?;
+            if regression::inverse(derivative, self.reach()).is_some() {
+                return Ok(root);
+            }
+        }
+        refuse(
+            "singular",
+            "the estimate is not unique: the derivative of Gehan's function is singular at its root",
+        )
+    }
+
+    /// Each ordered pair enters the sums of both its rows.
+    fn twice_the_pairs(&self) -> f64 {
+        let count = self.data.events.len() as f64;
+        2.0 * count * (count - 1.0)
+    }
+
+    fn derivative(&self, beta: &Vector) -> Result<Matrix> {
+        Ok(self.data.rank(beta, self.ramp)?.slopes(|_| 1.0) / self.twice_the_pairs())
+    }
+}
+
+impl Model for Ranks {
+    fn reach(&self) -> f64 {
+        self.ramp.width.max(1e-12)
+    }
+
+    fn cost(&self) -> usize {
+        self.data.x.len() * 8 + self.data.events.len() * 20
+    }
+
+    fn score(&self, beta: &Vector) -> Result<(Vector, Matrix)> {
+        let (ranking, divisor) = (self.data.rank(beta, self.ramp)?, self.twice_the_pairs());
+        Ok((algebra::totals(&ranking.sums()) / divisor, ranking.slopes(|_| 1.0) / divisor))
+    }
+
+    fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector> {
+        Self::new(Arc::new(self.data.take(&algebra::repeated(counts))), self.ramp)
+            .solve(start.clone())
+    }
+
+    fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix> {
+        let ranking = self.data.rank(beta, self.ramp)?;
+        let ranked = ranking.sums();
+        let total = algebra::totals(&ranked) / 2.0;
+        // What is left of the total without each row.
+        let mut rest = Matrix::zeros(ranked.nrows(), ranked.ncols());
+        for ((rest, sums), total) in
+            algebra::slices_mut(&mut rest).zip(algebra::slices(&ranked)).zip(&total)
+        {
+            ranking.rows.iter().zip(sums).for_each(|(&row, sum)| rest[row] = total - sum);
+        }
+        if !matches!(design.units, Units::Rows) {
+            let (units, by_row) = (design.unit_count(), rest);
+            let rest_of = |unit: usize| {
+                let mut rows = Vec::new();
+                design.for_each_row(unit, |row| rows.push(row));
+                // The sums of the unit's rows hold the pairs within it twice.
+                let within = match rows.len() {
+                    1 => Vector::zeros(total.len()),
+                    _ => {
+                        algebra::totals(&self.data.take(&rows).rank(beta, self.ramp)?.sums()) / 2.0
+                    }
+                };
+                let lost =
+                    |k: usize| rows.iter().map(|&row| total[k] - by_row[(row, k)]).sum::<f64>();
+                Ok(&total - Vector::from_fn(total.len(), |k, _| lost(k)) + within)
+            };
+            let found = parallel::try_map(0..units, 1000 + self.cost() / units, rest_of)?;
+            rest = Matrix::from_columns(&found).transpose();
+        }
+        regression::pseudo_values(design, &total, rest)
+    }
+
+    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
+        let count = weights.len() as f64;
+        let shared = Extent::of(weights).sum / (2.0 * (count - 1.0));
+        Ok(self.data.rank(beta, self.ramp)?.slopes(|row| weights[row] - shared) / (count - 2.0))
+    }
+
+    /// The ratio has a kink wherever a pair enters the ramp, and more pairs even the kinks out.
+    fn ripple(&self) -> f64 {
+        (20.0 / self.data.events.len() as f64).min(0.4)
+    }
+
+    fn for_joint_tests(&self) -> Option<&dyn Model> {
+        self.stepped.as_deref().map(|model| model as &dyn Model)
+    }
+
+    fn frozen(&self) -> Option<Box<dyn Statistic>> {
+        Some(Box::new(Aft { smooth: self.stepped.is_none(), bandwidth: Some(self.ramp.width) }))
+    }
+
+    fn remarks(&self) -> Remarks {
+        Remarks { extras: vec![("bandwidth", vec![self.ramp.width])], ..Remarks::default() }
+    }
+}

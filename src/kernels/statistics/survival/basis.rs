@@ -1,0 +1,34 @@
+//! Predictors made uncorrelated and of unit variance, so that no solver sees their units.
+
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::summary::Summary;
+
+pub struct Basis {
+    /// Turns the coefficients of the new columns into those of the given ones.
+    pub restoring: Matrix,
+    /// And the reverse.
+    pub whitening: Matrix,
+}
+
+impl Basis {
+    /// Also gives the new columns. `among` says in a refusal which rows these are.
+    pub fn new(mut x: Matrix, among: &str) -> Result<(Self, Matrix)> {
+        let mut scales = Vector::zeros(x.ncols());
+        for (index, values) in algebra::slices_mut(&mut x).enumerate() {
+            let Some(summary) = Summary::of((&*values).into()).filter(|s| s.min < s.max) else {
+                return refuse("collinear", format!("column {index} of `X` is constant{among}"));
+            };
+            values.iter_mut().for_each(|value| *value = summary.standardize(*value));
+            scales[index] = summary.scale;
+        }
+        let (mixing, is_independent) = algebra::whitening(&x, None)?;
+        let mixing = mixing * (x.nrows() as f64).sqrt();
+        let ((unmixing, true), true) = (algebra::pseudo_inverse(&mixing), is_independent) else {
+            return refuse("collinear", format!("the columns of `X` are collinear{among}"));
+        };
+        let restoring = Matrix::from_diagonal(&scales) * &mixing;
+        let whitening = algebra::stretch(unmixing, scales.iter().map(|scale| 1.0 / scale));
+        Ok((Self { restoring, whitening }, algebra::product(&x, &mixing)))
+    }
+}

@@ -1,0 +1,267 @@
+//! What the regressions on censored times share. Each is the root of a mean U over the ordered pairs
+//! of rows, which is the gradient of a convex function.
+
+use std::sync::OnceLock;
+
+use super::basis::Basis;
+use super::check_events;
+use crate::kernels::design::{Design, Rows, Units};
+use crate::kernels::el::algebra::{self, Matrix, Vector};
+use crate::kernels::el::descent::{Equation, central_slopes};
+use crate::kernels::el::equation::Likelihood;
+use crate::kernels::el::profile::{Memory, Profiled, remember};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel;
+use crate::kernels::statistics::{Array, Data, Fitted, Noise, Remarks, Statistic};
+
+const MOST_STEPS: usize = 200;
+const MOST_HALVINGS: usize = 50;
+/// On a Newton step, which is then still taken, in units of the model's reach.
+const TOLERANCE: f64 = 1e-8;
+/// The derivative's least eigenvalue times the reach, below which it is rounding.
+const SINGULAR: f64 = 1e-11;
+
+/// A model on whitened predictors, with coefficients to match.
+pub trait Model: Send + Sync {
+    /// About the change of a coefficient over which the term of a pair stays linear.
+    fn reach(&self) -> f64;
+
+    /// About how many nanoseconds `rows` takes.
+    fn cost(&self) -> usize;
+
+    /// U and its derivative.
+    fn score(&self, beta: &Vector) -> Result<(Vector, Matrix)>;
+
+    /// The root for these counts of the rows, from one that is near.
+    fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector>;
+
+    /// The pseudo-values of U, a row for each unit.
+    fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix>;
+
+    /// The derivative of their weighted sum, where the units are single rows.
+    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix>;
+
+    /// As `Equation::ripple`.
+    fn ripple(&self) -> f64 {
+        0.0
+    }
+
+    /// The model that a test of all coefficients uses, if not this one.
+    fn for_joint_tests(&self) -> Option<&dyn Model> {
+        None
+    }
+
+    fn frozen(&self) -> Option<Box<dyn Statistic>> {
+        None
+    }
+
+    fn remarks(&self) -> Remarks {
+        Remarks::default()
+    }
+}
+
+/// The arguments, checked.
+pub struct Sample {
+    pub times: Vec<f64>,
+    pub events: Vec<f64>,
+    /// Whitened.
+    pub x: Matrix,
+    pub basis: Basis,
+}
+
+impl Sample {
+    pub fn new(data: Data) -> Result<Self> {
+        let Ok([times, events, x]) = <[Array; 3]>::try_from(data) else {
+            unreachable!("the gate counts the arguments")
+        };
+        check_events(&events.values)?;
+        let (width, failures) = (x.columns().len(), events.values.iter().sum::<f64>() as usize);
+        if width == 0 {
+            return refuse("undefined", "`X` has no columns");
+        }
+        if failures < width + 2 {
+            let needed = width + 2;
+            let message = format!(
+                "too few events: {width} coefficients need at least {needed}, and there are {failures}"
+            );
+            return refuse("too_few_events", message);
+        }
+        let x = Matrix::from_vec(x.rows, width, x.values.into_owned());
+        let (basis, x) =
+            Basis::new(x, " (the model has no intercept, and the origin of `X` does not matter)")?;
+        Ok(Self { times: times.values.into_owned(), events: events.values.into_owned(), x, basis })
+    }
+}
+
+/// The inverse of a derivative of U, unless that is singular.
+pub fn inverse(derivative: Matrix, reach: f64) -> Option<Matrix> {
+    let floor = Matrix::identity(derivative.nrows(), derivative.nrows()) * (SINGULAR / reach);
+    (&derivative - floor).cholesky().and(derivative.cholesky()).map(|factor| factor.inverse())
+}
+
+pub enum Search {
+    Root(Vector),
+    /// The derivative is singular at the start.
+    FlatStart,
+    /// The steps lead to where it is singular, or on without end.
+    FlatEnd,
+}
+
+/// Damped Newton steps. Along a step the convex function has fallen if its slope is still negative,
+/// so it need never be computed.
+pub fn newton(model: &impl Model, mut beta: Vector) -> Result<Search> {
+    let reach = model.reach();
+    let (mut score, derivative) = model.score(&beta)?;
+    let Some(mut gain) = inverse(derivative, reach) else { return Ok(Search::FlatStart) };
+    'steps: for _ in 0..MOST_STEPS {
+        let step = -(&gain * &score);
+        if step.amax() <= TOLERANCE * reach + 16.0 * f64::EPSILON * beta.amax() {
+            return Ok(Search::Root(beta + step));
+        }
+        let mut was_flat = false;
+        for halving in 0..MOST_HALVINGS {
+            parallel::check()?;
+            let next = &beta + &step * 0.5f64.powi(halving as i32);
+            let (there, derivative) = model.score(&next)?;
+            let is_much_nearer = there.dot(&(&gain * &there)) <= -0.25 * score.dot(&step);
+            if there.dot(&step) <= 0.0 || is_much_nearer {
+                match inverse(derivative, reach) {
+                    Some(inverse) => {
+                        (beta, score, gain) = (next, there, inverse);
+                        continue 'steps;
+                    }
+                    // Still downhill, and flat even a short way on.
+                    None if was_flat && halving > 8 => return Ok(Search::FlatEnd),
+                    None => was_flat = true,
+                }
+            }
+        }
+        break;
+    }
+    refuse("not_converged", "the coefficients did not converge")
+}
+
+/// A row for each unit, of the pseudo-values of a mean over ordered pairs. `rest` has a row for each
+/// unit too: the sum over the pairs that its deletion leaves.
+pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Result<Matrix> {
+    let (rows, gain) = (design.row_count(), design.gain());
+    let pairs = |rows: usize| rows as f64 * (rows as f64 - 1.0);
+    let factor = |unit: usize| {
+        let mut left = rows;
+        design.for_each_row(unit, |_| left -= 1);
+        match left {
+            0 | 1 => refuse("too_few_rows", "no pair of rows remains")
+                .map_err(|error| error.without(unit)),
+            _ => Ok(gain / pairs(left)),
+        }
+    };
+    let factors: Vec<f64> = (0..rest.nrows()).map(factor).collect::<Result<_>>()?;
+    for (values, total) in algebra::slices_mut(&mut rest).zip(total) {
+        let whole = (gain + 1.0) * total / pairs(rows);
+        values
+            .iter_mut()
+            .zip(&factors)
+            .for_each(|(value, factor)| *value = whole - factor * *value);
+    }
+    Ok(rest)
+}
+
+pub struct Regression<M> {
+    model: M,
+    basis: Basis,
+    beta: Vector,
+    gain: OnceLock<Matrix>,
+    memory: Memory,
+}
+
+impl<M: Model> Regression<M> {
+    pub fn new(model: M, basis: Basis, beta: Vector) -> Self {
+        Self { model, basis, beta, gain: OnceLock::new(), memory: Memory::default() }
+    }
+}
+
+impl<M: Model> Fitted for Regression<M> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let refit = rows.counts.map(|counts| self.model.refit(counts, &self.beta)).transpose()?;
+        out.copy_from_slice(
+            (&self.basis.restoring * refit.as_ref().unwrap_or(&self.beta)).as_slice(),
+        );
+        Ok(())
+    }
+
+    /// One Newton step for each unit.
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+        let gain = remember(&self.gain, || {
+            match inverse(self.model.score(&self.beta)?.1, self.model.reach()) {
+                Some(inverse) => Ok(-(&self.basis.restoring * inverse).transpose()),
+                None => refuse("singular", "the derivative of the estimating function is singular"),
+            }
+        })?;
+        out.copy_from_slice(
+            algebra::product(&self.model.rows(&self.beta, design)?, gain).as_slice(),
+        );
+        Ok(Noise::COPIED)
+    }
+
+    fn frozen(&self) -> Option<Box<dyn Statistic>> {
+        self.model.frozen()
+    }
+
+    fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
+        let equation = |model| Jackknifed { model, basis: &self.basis, design };
+        Ok(Box::new(Profiled {
+            equation: equation(&self.model),
+            estimate: &self.basis.restoring * &self.beta,
+            components: (0..self.beta.len()).collect(),
+            memory: &self.memory,
+            correct_by_rows: false,
+            jointly: self.model.for_joint_tests().map(equation),
+        }))
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        self.model.remarks()
+    }
+}
+
+/// The pseudo-values of U as an equation in the user's own coefficients.
+struct Jackknifed<'a> {
+    model: &'a dyn Model,
+    basis: &'a Basis,
+    design: &'a Design,
+}
+
+impl Jackknifed<'_> {
+    fn whitened(&self, theta: &[f64]) -> Vector {
+        &self.basis.whitening * Vector::from_column_slice(theta)
+    }
+}
+
+impl Equation for Jackknifed<'_> {
+    fn rows(&self, theta: &[f64]) -> Result<Option<Matrix>> {
+        let beta = self.whitened(theta);
+        // Further out, the linear predictor has no digits left for the times.
+        let is_near = beta.iter().all(|value| value.abs() < 1e14 * self.model.reach());
+        is_near.then(|| self.model.rows(&beta, self.design)).transpose()
+    }
+
+    fn step(&self, parameter: usize) -> f64 {
+        1e-5 * self.model.reach() / self.basis.whitening.column(parameter).amax()
+    }
+
+    fn slopes(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
+        if !matches!(self.design.units, Units::Rows) {
+            return central_slopes(self, theta, weights, free);
+        }
+        let slopes = self.model.slopes(&self.whitened(theta), weights)?;
+        Ok(Some(slopes * self.basis.whitening.select_columns(free)))
+    }
+
+    fn ripple(&self) -> f64 {
+        self.model.ripple()
+    }
+
+    fn cost(&self) -> usize {
+        self.model.cost()
+    }
+}
