@@ -18,6 +18,10 @@ from ._regression import *  # noqa: F403
 from ._projection import *  # noqa: F403
 from ._equations import *  # noqa: F403
 from ._survival import *  # noqa: F403
+from ._inequality import *  # noqa: F403
+from ._risk import *  # noqa: F403
+from ._ranks import *  # noqa: F403
+from ._u_statistic import *  # noqa: F403
 
 __all__ = [
     "AUC",

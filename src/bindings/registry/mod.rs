@@ -3,6 +3,7 @@
 mod basic;
 mod equations;
 mod models;
+mod univariate;
 
 mod smoothed;
 
@@ -20,7 +21,7 @@ use crate::kernels::statistics::{Statistic, UserFunction};
 type Found = PyResult<Option<Box<dyn Statistic>>>;
 
 const GROUPS: &[fn(&str, &Fields) -> Found] =
-    &[basic::kernel, equations::kernel, models::kernel, smoothed::kernel];
+    &[basic::kernel, equations::kernel, models::kernel, smoothed::kernel, univariate::kernel];
 
 /// A statistic's attributes. Its Python class has checked them.
 struct Fields<'a, 'py>(&'a Bound<'py, PyAny>);
