@@ -1,0 +1,149 @@
+"""Dependence between two columns of the same rows, from their midranks alone."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from .. import _options
+from .._design import Design
+from .._types import Shape
+from ._base import Arrays, Statistic
+
+__all__ = ["Copula", "CopulaParameter", "Kendall", "Spearman", "TailCopula"]
+
+_RANGES = {
+    "gaussian": (-1.0, 1.0),
+    "clayton": (0.0, math.inf),
+    "gumbel": (1.0, math.inf),
+    "frank": (-math.inf, math.inf),
+}
+
+
+class _OfRanks(Statistic):
+    _arguments = ("x", "y")
+    _accepts_infinity = ("x", "y")
+
+
+@dataclass(frozen=True)
+class Kendall(_OfRanks):
+    """Kendall's tau-b of `(x, y)`, as `scipy.stats.kendalltau`."""
+
+    _bounds = (-1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Spearman(_OfRanks):
+    """Spearman's rho of `(x, y)`, as `scipy.stats.spearmanr`: the correlation of the midranks."""
+
+    _bounds = (-1.0, 1.0)
+
+
+class _AtPoints(_OfRanks):
+    _is_grid = True
+    # The two fields that give the points.
+    _coordinates: ClassVar[tuple[str, str]]
+
+    def _set_coordinates(self, highest: float) -> None:
+        for name in self._coordinates:
+            given = getattr(self, name)
+            if np.ndim(given) > 1 or np.size(given) == 0:
+                raise ValueError(f"`{name}` must be a number or a flat list of them: {given!r:.80}")
+            values = [_options.real(value, name, 0, highest) for value in np.ravel(given).tolist()]
+            self._set(name, tuple(values) if np.ndim(given) else values[0])
+        both = " and ".join(f"`{name}`" for name in self._coordinates)
+        if len({np.shape(getattr(self, name)) for name in self._coordinates} - {()}) > 1:
+            raise ValueError(f"{both} must be lists of the same length, or one must be a number")
+        if len(set(self._points)) < len(self._points):
+            raise ValueError(f"{both} give a repeated point")
+
+    @functools.cached_property
+    def _points(self) -> list[tuple[float, float]]:
+        columns = np.broadcast_arrays(*(getattr(self, name) for name in self._coordinates))
+        return list(zip(*(column.ravel().tolist() for column in columns), strict=True))
+
+    def _shape(self, arrays: Arrays) -> Shape:
+        is_list = any(isinstance(getattr(self, name), tuple) for name in self._coordinates)
+        return (len(self._points),) if is_list else ()
+
+
+@dataclass(frozen=True)
+class Copula(_AtPoints):
+    """The copula of `(x, y)` at (u, v): P(F(X) <= u, G(Y) <= v), for continuous margins.
+
+    Lists of equal length, or a list and a number, give one component for each point. The empirical
+    copula is smoothed by the biweight kernel, since its own jackknife is inconsistent. `bandwidth`
+    is on the scale of u. It defaults to sqrt(u (1 - u)) n^(-1/3), is capped at min(u, 1 - u), and
+    stays fixed when rows are deleted.
+    """
+
+    u: float | Sequence[float]
+    v: float | Sequence[float]
+    bandwidth: float | None = None
+
+    _coordinates = ("u", "v")
+    _bounds = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        self._set_coordinates(1)
+        if self.bandwidth is not None:
+            self._set("bandwidth", _options.real(self.bandwidth, "bandwidth", 0))
+
+
+@dataclass(frozen=True)
+class TailCopula(_AtPoints):
+    """The tail copula of two columns. At (1, 1) it is the coefficient of tail dependence.
+
+    `x` and `y` are the point of evaluation, or lists as for `Copula`. The estimate is the smoothed
+    C(t x, t y) / t for t = k / n, after negating both columns for the upper tail. `k` defaults to
+    2 n^(1/3), and the relative `bandwidth` to min(1, 1.5 k^(-1/3)).
+
+    The interval ignores the bias of a finite t, so try several k. Strong dependence needs a larger
+    k, and smoothing pulls its estimate down. The theory assumes a positive limit, so `test(0)` is
+    not a test of tail independence.
+    """
+
+    x: float | Sequence[float] = 1.0
+    y: float | Sequence[float] = 1.0
+    k: int | None = None
+    bandwidth: float | None = None
+    tail: Literal["upper", "lower"] = "upper"
+
+    _coordinates = ("x", "y")
+
+    def __post_init__(self) -> None:
+        self._set_coordinates(math.inf)
+        _options.one_of(self.tail, "tail", ("upper", "lower"))
+        if self.k is not None:
+            self._set("k", _options.integer(self.k, "k", 1))
+        if self.bandwidth is not None:
+            self._set("bandwidth", _options.real(self.bandwidth, "bandwidth", 0, 1, "high"))
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        return 0.0, max(map(min, self._points))
+
+
+@dataclass(frozen=True)
+class CopulaParameter(_OfRanks):
+    """The pseudo-maximum-likelihood estimate of theta in a one-parameter copula of `(x, y)`.
+
+    The ranges are -1 < theta < 1 for "gaussian", theta >= 0 for "clayton", theta >= 1 for "gumbel"
+    and any theta for "frank". `jel` tests the score equation, and its interval assumes that the
+    family is right. Gumbel's score has infinite variance at 1, so its `test(1)` is not calibrated.
+    """
+
+    family: Literal["gaussian", "clayton", "gumbel", "frank"]
+
+    def __post_init__(self) -> None:
+        _options.one_of(self.family, "family", _RANGES)
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        return _RANGES[self.family]
+
+    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
+        return True

@@ -1,0 +1,137 @@
+"""U-statistics of the user's own kernel."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _gate, _options
+from .._types import Floats, Shape
+from . import _compiled
+from ._base import Arrays, Statistic
+
+__all__ = ["UStatistic"]
+
+# The kernel is first called on this many choices, to learn the shape of its values.
+_TRIAL = 7
+
+
+class _Bound(NamedTuple):
+    degrees: tuple[int, ...]
+    components: int
+    compiled: _compiled.Compiled | None
+    function: Callable[..., Floats]
+
+    @property
+    def _kernel(self) -> str:
+        return "UStatistic"
+
+
+@dataclass(frozen=True)
+class UStatistic(Statistic):
+    """The mean of `kernel` over all choices of distinct rows, of which there may be 1e10.
+
+    An integer `degree` takes one array, 1-D or with a row for each observation. A tuple
+    (m_1, ..., m_k) takes a tuple of k independent samples, and chooses m_s rows of sample s. The
+    kernel must be symmetric within each sample's arguments, which come in order. It is one of:
+
+    - a Python function of arrays that each hold B observations, with shape (B,) or (B, p). It
+      returns shape (B,), or (B, d) for a vector;
+    - a `scipy.LowLevelCallable` or numba `cfunc`, which runs on all threads at once. Its signature
+      is `double (double, ...)`, for 1-D data and up to 4 arguments, or
+      `int (double *rows, intptr_t size, double *value, void *user_data)`. The second gets the
+      chosen rows one after another, writes one value, and returns 1.
+
+    All leave-one-out values come from one pass over the choices, in memory proportional to the
+    data. A degenerate kernel, whose mean given any one row is constant, gets a warning.
+
+    Examples
+    --------
+    >>> UStatistic(np.minimum, 2)(np.arange(101.0))
+    33.0
+    """
+
+    kernel: Any
+    degree: int | Sequence[int]
+
+    def __post_init__(self) -> None:
+        is_several = np.ndim(self.degree) == 1 and np.size(self.degree) > 0
+        given = np.ravel(self.degree).tolist() if is_several else [self.degree]
+        degrees = tuple(_options.integer(degree, "degree", 1) for degree in given)
+        self._set("degree", degrees if is_several else degrees[0])
+        compiled = _compiled.recognise(self.kernel)
+        if compiled is None and not callable(self.kernel):
+            raise TypeError(
+                "`kernel` must be a function, a `scipy.LowLevelCallable` or a numba `cfunc`, "
+                f"not {self.kernel!r}"
+            )
+        if compiled is not None and compiled.doubles not in (None, sum(degrees)):
+            raise ValueError(
+                f"`kernel` takes {compiled.doubles} arguments, but `degree` gives it {sum(degrees)}"
+            )
+        self._set("_native", compiled)
+
+    @property
+    def _degrees(self) -> tuple[int, ...]:
+        return (self.degree,) if isinstance(self.degree, int) else tuple(self.degree)
+
+    @property
+    def _arguments(self) -> tuple[str, ...]:
+        count = len(self._degrees)
+        return ("x",) if count == 1 else tuple(f"x{sample + 1}" for sample in range(count))
+
+    @property
+    def _matrices(self) -> tuple[str, ...]:
+        return self._arguments
+
+    @property
+    def _independent(self) -> bool:
+        return True
+
+    def _shape(self, arrays: Arrays) -> Shape:
+        for (name, array), degree in zip(arrays.items(), self._degrees, strict=True):
+            if array.size == 0 or len(array) <= degree:
+                raise ValueError(
+                    f"{self._title}: too few rows: `{name}` has shape {array.shape}, and needs "
+                    f"more rows than its degree, {degree}"
+                )
+        compiled = vars(self)["_native"]
+        if compiled is not None:
+            if compiled.doubles and any(array.size > len(array) for array in arrays.values()):
+                raise ValueError(
+                    "a `kernel` of doubles needs 1-D data. For rows of several numbers use the "
+                    "signature `int (double *, intptr_t, double *, void *)`"
+                )
+            return ()
+        trial = []
+        for array, degree in zip(arrays.values(), self._degrees, strict=True):
+            rows = np.flatnonzero(np.isfinite(array).reshape(len(array), -1).all(axis=1))
+            # Without a complete row, the data are refused before the shape matters.
+            if not len(rows):
+                return ()
+            trial += [array[rows[(np.arange(_TRIAL) + k) % len(rows)]] for k in range(degree)]
+        return self._values(trial).shape[1:]
+
+    def _bind(self, arrays: Arrays) -> _Bound:
+        samples = zip(arrays.values(), self._degrees, strict=True)
+        shapes = [array.shape[1:] for array, degree in samples for _ in range(degree)]
+        function = functools.partial(self._flat_values, shapes)
+        components = math.prod(self._shape(arrays))
+        return _Bound(self._degrees, components, vars(self)["_native"], function)
+
+    def _flat_values(self, shapes: Sequence[Shape], *flat: Floats) -> Floats:
+        """Arguments and values lie column after column."""
+        pairs = zip(flat, shapes, strict=True)
+        return self._values([array.reshape(*shape, -1).T for array, shape in pairs]).T.ravel()
+
+    def _values(self, arguments: Sequence[Floats]) -> Floats:
+        count, values = len(arguments[0]), _gate.floats(self.kernel(*arguments), "kernel")
+        if values.shape[:1] != (count,) or values.ndim > 2 or values.size == 0:
+            raise ValueError(
+                f"`kernel` must be vectorized: for {count} choices it must return the shape "
+                f"({count},) or ({count}, d), not {values.shape}"
+            )
+        return values

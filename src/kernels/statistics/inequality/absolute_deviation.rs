@@ -1,0 +1,129 @@
+//! The mean absolute deviation from the mean.
+//!
+//! With d the deviations, a row's pseudo-value is twice the sum, over the rows on the other side of
+//! the mean, of min(|d_j|, |d_i| / (n - 1)). Only the few rows that close to the mean are sorted.
+
+use std::borrow::Cow;
+
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::Result;
+use crate::kernels::sort::Sorted;
+use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments, refit_deletions};
+use crate::kernels::summary::{Extent, unit_scale};
+use crate::kernels::{parallel, simd};
+
+pub struct MeanAbsoluteDeviation;
+
+impl Statistic for MeanAbsoluteDeviation {
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let [values] = arguments(data);
+        Ok(Box::new(Deviations { full: Frame::new(&values, None), values }))
+    }
+}
+
+struct Deviations<'a> {
+    values: Cow<'a, [f64]>,
+    full: Frame,
+}
+
+/// A deviation is (value - centre) * scale - residual, and less than 2 in size.
+#[derive(Clone, Copy)]
+struct Frame {
+    centre: f64,
+    scale: f64,
+    residual: f64,
+    count: f64,
+}
+
+/// The sum of a term over the rows, each taken `counts` times.
+#[inline]
+fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Sync + Copy) -> f64 {
+    let [sum] = match counts {
+        None => simd::sums(
+            [values],
+            #[inline(always)]
+            move |[value]| [term(value)],
+        ),
+        Some(counts) => simd::sums(
+            [values, counts],
+            #[inline(always)]
+            move |[value, count]| [if count > 0.0 { count * term(value) } else { 0.0 }],
+        ),
+    };
+    sum
+}
+
+impl Frame {
+    fn new(values: &[f64], counts: Option<&[f64]>) -> Self {
+        let (extent, count) = match counts {
+            None => (Extent::of(values), values.len() as f64),
+            Some(counts) => (Extent::weighted(values, counts), Extent::of(counts).sum),
+        };
+        let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
+        let residual = total(values, counts, move |value| (value - centre) * scale) / count;
+        Self { centre, scale, residual, count }
+    }
+
+    #[inline(always)]
+    fn deviation(self, value: f64) -> f64 {
+        (value - self.centre) * self.scale - self.residual
+    }
+}
+
+/// The sizes of the deviations on one side of the mean.
+struct Side {
+    /// Those that the mean can cross, in rising order, and the sum before each.
+    near: Vec<f64>,
+    sums: Vec<f64>,
+    count: f64,
+}
+
+impl Side {
+    fn new(sign: f64, near: &[f64], values: &[f64], frame: Frame) -> Result<Self> {
+        let sizes: Vec<f64> = near.iter().map(|d| sign * d).filter(|&size| size > 0.0).collect();
+        let near = Sorted::new(&[&sizes])?.values;
+        let mut sums = vec![0.0; near.len() + 1];
+        (0..near.len()).for_each(|place| sums[place + 1] = sums[place] + near[place]);
+        let count =
+            total(values, None, move |value| f64::from(sign * frame.deviation(value) > 0.0));
+        Ok(Self { near, sums, count })
+    }
+
+    #[inline(always)]
+    fn capped_sum(&self, cap: f64) -> f64 {
+        let crossed = self.near.partition_point(|&size| size < cap);
+        self.sums[crossed] + (self.count - crossed as f64) * cap
+    }
+}
+
+impl Fitted for Deviations<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let counts: Option<Vec<f64>> =
+            rows.counts.map(|counts| counts.iter().map(|&count| count.into()).collect());
+        let (values, counts) = (self.values.as_ref(), counts.as_deref());
+        let frame = if counts.is_some() { Frame::new(values, counts) } else { self.full };
+        let sum = total(values, counts, move |value| frame.deviation(value).abs());
+        out[0] = sum / frame.count / frame.scale;
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        if !design.is_plain() {
+            return refit_deletions(self, design, estimate, out);
+        }
+        let (values, frame, share) = (self.values.as_ref(), self.full, design.gain().recip());
+        let near = parallel::map(values.chunks(simd::CHUNK), simd::CHUNK, |values| {
+            let deviations = values.iter().map(|&value| frame.deviation(value));
+            deviations.filter(|d| d.abs() < 2.0 * share).collect::<Vec<_>>()
+        })
+        .concat();
+        let sides = [Side::new(1.0, &near, values, frame)?, Side::new(-1.0, &near, values, frame)?];
+        let (sides, unit, estimate) = (&sides, frame.scale.recip(), estimate[0]);
+        simd::fill(out, [values], move |[value]| {
+            let deviation = frame.deviation(value);
+            let opposite = &sides[usize::from(deviation > 0.0)];
+            2.0 * opposite.capped_sum(deviation.abs() * share) * unit - estimate
+        });
+        Ok(Noise::direct(estimate))
+    }
+}

@@ -1,0 +1,63 @@
+//! Probability weighted moments: E[largest of r + 1 draws] / (r + 1), without bias.
+
+use std::sync::Arc;
+
+use super::OrderSums;
+use crate::kernels::design::Design;
+use crate::kernels::error::Result;
+use crate::kernels::statistics::order_statistics::{Weighting, Weights};
+use crate::kernels::statistics::{Data, Fitted, Statistic};
+use crate::kernels::{parallel, simd};
+
+pub struct ProbabilityWeightedMoments {
+    weights: Arc<[Weights]>,
+    highest: usize,
+}
+
+impl ProbabilityWeightedMoments {
+    pub fn new(orders: &[usize]) -> Self {
+        let weights = orders.iter().map(|&order| Weights::new(Largest { draws: order + 1 }));
+        Self { weights: weights.collect(), highest: orders.iter().copied().max().unwrap_or(0) }
+    }
+}
+
+impl Statistic for ProbabilityWeightedMoments {
+    fn minimum_rows(&self) -> usize {
+        self.highest + 3
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let sums = OrderSums::new(&data[0].values, &self.weights)?;
+        Ok(Box::new(OrderSums { fewest_rows: self.highest + 1, ..sums }))
+    }
+}
+
+struct Largest {
+    draws: usize,
+}
+
+impl Weighting for Largest {
+    fn total(&self) -> f64 {
+        (self.draws as f64).recip()
+    }
+
+    fn fill(&self, m: usize, first: usize, out: &mut [f64]) -> Result<()> {
+        // First the chance that all the draws fall among the lowest j.
+        out.fill(1.0);
+        let total = self.total();
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for drawn in 0..self.draws {
+                    parallel::check()?;
+                    let (start, left) = (first as f64 - drawn as f64, (m - drawn) as f64);
+                    for (offset, chance) in out.iter_mut().enumerate() {
+                        *chance *= (start + f64::from(offset as i32)) / left;
+                    }
+                }
+                out.iter_mut().for_each(|chance| *chance = (1.0 - *chance) * total);
+                Ok(())
+            },
+        )
+    }
+}

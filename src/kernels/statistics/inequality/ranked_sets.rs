@@ -1,0 +1,146 @@
+//! The mean of a ranked set sample: the average of each rank's mean.
+
+use std::borrow::Cow;
+
+use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::resampling::{Scheme, TotalsTable};
+use crate::kernels::simd;
+use crate::kernels::statistics::{Data, Fitted, Noise, Shortcut, Statistic, arguments};
+use crate::kernels::summary::{Extent, unit_scale};
+
+/// A table of totals for more ranks than this takes too much memory.
+const MOST_TABULATED: usize = 8;
+
+/// The ranks are whole numbers from 1 to `set_size`.
+pub struct RankedSetMean {
+    pub set_size: usize,
+}
+
+impl Statistic for RankedSetMean {
+    fn minimum_rows(&self) -> usize {
+        2
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let [values, ranks] = arguments(data);
+        let extent = Extent::of(&values);
+        let centre = extent.centre(values.len() as f64);
+        let classes = vec![Class { centre, count: 0.0, excess: 0.0 }; self.set_size];
+        let mut sample = Sample { values, ranks, classes, scale: unit_scale(extent.width()) };
+        for is_last in [false, true] {
+            let totals = sample.totals(Rows::default());
+            for (class, totals) in sample.classes.iter_mut().zip(totals.chunks(2)) {
+                let excess = totals[1] / totals[0] / sample.scale;
+                class.count = totals[0];
+                *(if is_last { &mut class.excess } else { &mut class.centre }) += excess;
+            }
+        }
+        match sample.classes.iter().position(|class| class.count < 2.0) {
+            Some(index) => {
+                refuse("too_few_rows", format!("rank {} has fewer than 2 rows", index + 1))
+            }
+            None => Ok(Box::new(sample)),
+        }
+    }
+}
+
+/// The rows of one rank. Their mean is `centre + excess`, so that an offset costs no digits.
+#[derive(Clone, Copy)]
+struct Class {
+    centre: f64,
+    excess: f64,
+    count: f64,
+}
+
+struct Sample<'a> {
+    values: Cow<'a, [f64]>,
+    ranks: Cow<'a, [f64]>,
+    classes: Vec<Class>,
+    scale: f64,
+}
+
+impl Sample<'_> {
+    /// Lays the totals out as each rank's count and its scaled sum about its mean.
+    fn add_terms(&self) -> impl AddTerms {
+        move |row: usize, copies: f64, _: f64, totals: &mut [f64]| {
+            let index = self.ranks[row] as u32 as usize - 1;
+            let Class { centre, excess, .. } = self.classes[index];
+            totals[2 * index] += copies;
+            totals[2 * index + 1] += copies * self.scale * (self.values[row] - centre - excess);
+        }
+    }
+
+    fn totals(&self, rows: Rows) -> Vec<f64> {
+        let (add, width) = (self.add_terms(), 2 * self.classes.len());
+        let chunk = |chunk: std::ops::Range<usize>| {
+            let mut totals = vec![0.0; width];
+            chunk.for_each(|row| add(row, rows.count(row), 1.0, &mut totals));
+            totals
+        };
+        simd::reduce(self.values.len(), chunk, |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect())
+    }
+
+    /// How far the estimate moves, given each rank's count and its total about its mean.
+    fn shift(&self, totals: impl Iterator<Item = [f64; 2]>, gain: f64) -> Result<f64> {
+        let mut sum = 0.0;
+        for (index, [count, total]) in totals.enumerate() {
+            if count == 0.0 {
+                return refuse("too_few_rows", format!("no row of rank {} remains", index + 1));
+            }
+            sum += total / count;
+        }
+        Ok(gain * sum / self.classes.len() as f64 / self.scale)
+    }
+
+    fn value(&self, totals: &[f64]) -> Result<f64> {
+        let (first, share) = (self.classes[0].centre, (self.classes.len() as f64).recip());
+        let rest = self.classes.iter().map(|class| (class.centre - first + class.excess) * share);
+        Ok(first + (rest.sum::<f64>() + self.shift(totals.as_chunks().0.iter().copied(), 1.0)?))
+    }
+}
+
+impl Fitted for Sample<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        out[0] = self.value(&rows.counts.map_or_else(Vec::new, |_| self.totals(rows)))?;
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+        let (gain, classes) = (design.gain(), self.classes.as_slice());
+        if design.is_plain() {
+            let factor = gain / classes.len() as f64;
+            simd::fill(out, [&self.values, &self.ranks], move |[value, rank]| {
+                let Class { centre, excess, count } = classes[rank as u32 as usize - 1];
+                factor / (count - 1.0) * (value - centre - excess)
+            });
+        } else {
+            design.for_each_change(
+                2 * classes.len(),
+                self.add_terms(),
+                out,
+                |_, change, value| {
+                    let left = classes.iter().zip(change.chunks(2));
+                    value[0] =
+                        self.shift(left.map(|(class, by)| [class.count + by[0], by[1]]), -gain)?;
+                    Ok(())
+                },
+            )?;
+        }
+        Ok(Noise::direct(self.scale.recip()))
+    }
+
+    fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
+        let width = (self.classes.len() <= MOST_TABULATED).then_some(2 * self.classes.len())?;
+        let table = TotalsTable::new(scheme, width, self.add_terms());
+        Some(Box::new(move |stream, out| {
+            let totals = &mut [0.0; 2 * MOST_TABULATED][..width];
+            table.draw(stream, totals);
+            self.value(totals).map(|value| out[0] = value).is_ok()
+        }))
+    }
+
+    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
+        ("no_variation", "as when each rank's values are equal")
+    }
+}

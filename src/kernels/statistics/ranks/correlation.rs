@@ -1,0 +1,224 @@
+//! Kendall's tau-b and Spearman's rho. Each is a cross product over the root of two squares, and a
+//! deletion changes all three by whole numbers that follow from the row's concordance.
+
+use super::collect;
+use super::dominance::earlier_below;
+use super::pairs::{Margin, Pairs, Ranks, require_variation, runs};
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::Result;
+use crate::kernels::statistics::change::{Change, Number};
+use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments, refit_deletions};
+use crate::kernels::{parallel, simd};
+
+pub struct Kendall;
+pub struct Spearman;
+
+/// The cross product, and the squares of x and of y.
+type Products = [f64; 3];
+
+trait Coefficient: Send + Sync + Sized {
+    fn new(pairs: &Pairs) -> Result<(Self, Products)>;
+
+    fn products(pairs: &Pairs, rows: Rows) -> Result<Products>;
+
+    /// What deleting each point takes from the products.
+    fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync>;
+}
+
+struct Correlation<C> {
+    pairs: Pairs,
+    coefficient: C,
+    full: Products,
+}
+
+const FEWEST_ROWS: usize = 4;
+
+impl Statistic for Kendall {
+    fn minimum_rows(&self) -> usize {
+        FEWEST_ROWS
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        Correlation::<Tau>::fit(data)
+    }
+}
+
+impl Statistic for Spearman {
+    fn minimum_rows(&self) -> usize {
+        FEWEST_ROWS
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        Correlation::<Rho>::fit(data)
+    }
+}
+
+impl<C: Coefficient + 'static> Correlation<C> {
+    fn fit(data: Data) -> Result<Box<dyn Fitted>> {
+        let [x, y] = arguments(data);
+        let pairs = Pairs::new(&x, &y)?;
+        let (coefficient, full) = C::new(&pairs)?;
+        Ok(Box::new(Self { pairs, coefficient, full }))
+    }
+}
+
+#[inline(always)]
+fn correlation<N: Number>([cross, x, y]: [N; 3]) -> N {
+    cross / (x * y).root()
+}
+
+impl<C: Coefficient> Fitted for Correlation<C> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let products =
+            if rows.counts.is_some() { C::products(&self.pairs, rows)? } else { self.full };
+        out[0] = correlation(products).clamp(-1.0, 1.0);
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        if !design.is_plain() {
+            return refit_deletions(self, design, estimate, out);
+        }
+        self.pairs.require_deletable()?;
+        let (losses, full, gain) =
+            (self.coefficient.losses(&self.pairs)?, self.full, design.gain());
+        self.pairs.scatter(out, |point| {
+            let loss = losses(point);
+            -gain * correlation([0, 1, 2].map(|k| Change { from: full[k], by: -loss[k] })).by
+        });
+        Ok(Noise::direct(1.0))
+    }
+
+    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
+        ("no_variation", "as under perfect dependence")
+    }
+}
+
+/// For each point, the sum over all points of sign(difference in x) * sign(difference in y).
+fn concordances(pairs: &Pairs) -> Result<Vec<f64>> {
+    let Pairs { x, y, .. } = pairs;
+    // A sign is 1 - 2 [below] - [tied], so the product needs the points below or tied in both.
+    let below = earlier_below(&y.level, y.levels(), |_| 1u32)?;
+    let count = pairs.len() as f64;
+    let mut sums = collect(pairs.len(), |point| {
+        let centred = x.centred(x.level[point]) + y.centred(y.level[point]);
+        4.0 * f64::from(below[point]) - centred - count + 1.0
+    });
+    if x.has_ties() || y.has_ties() {
+        let mut to_the_left = vec![0u32; y.levels()];
+        for column in runs(&x.level, 0..pairs.len()) {
+            for cell in runs(&y.level, column.clone()) {
+                let (left, size) = (&mut to_the_left[y.level[cell.start] as usize], cell.len());
+                let beneath = (cell.start - column.start) as f64;
+                let ties = 2.0 * (f64::from(*left) - beneath) + (size - 1) as f64;
+                sums[cell].iter_mut().for_each(|sum| *sum += ties);
+                *left += size as u32;
+            }
+        }
+    }
+    Ok(sums)
+}
+
+/// Its products count ordered pairs: concordant minus discordant, untied in x, and untied in y.
+struct Tau {
+    concordances: Vec<f64>,
+}
+
+fn sum_of_squares(sizes: impl IntoIterator<Item = u32>) -> i64 {
+    sizes.into_iter().map(|size| u64::from(size) * u64::from(size)).sum::<u64>() as i64
+}
+
+impl Coefficient for Tau {
+    fn new(pairs: &Pairs) -> Result<(Self, Products)> {
+        let concordances = concordances(pairs)?;
+        let [cross] = simd::sums([&concordances], |row| row);
+        let [x, y] = pairs.margins().map(|margin| {
+            let sizes = (0..margin.levels() as u32).map(|level| margin.size(level));
+            ((pairs.len() as i64).pow(2) - sum_of_squares(sizes)) as f64
+        });
+        Ok((Self { concordances }, [cross, x, y]))
+    }
+
+    fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
+        let Pairs { x, y, .. } = pairs;
+        let counts = pairs.gather(rows.counts.expect("the full sample's products are kept"));
+        let all = i64::from(counts.iter().sum::<u32>()).pow(2);
+        let copies = sum_of_squares(counts.iter().copied());
+        let [tied_x, tied_y] = pairs.margins().map(|margin| match margin.has_ties() {
+            true => sum_of_squares(margin.sizes(&counts)),
+            false => copies,
+        });
+        require_variation([tied_x == all, tied_y == all])?;
+        let tied_in_both = if x.has_ties() && y.has_ties() {
+            let cells = runs(&x.level, 0..pairs.len()).flat_map(|column| runs(&y.level, column));
+            sum_of_squares(cells.map(|cell| counts[cell].iter().sum()))
+        } else {
+            copies
+        };
+        let below = earlier_below(&y.level, y.levels(), |point| counts[point])?;
+        let rising: u64 =
+            below.iter().zip(&counts).map(|(&sum, &count)| u64::from(sum) * u64::from(count)).sum();
+        // Pairs tied in x alone are in the order of y, so they were counted as rising.
+        let cross = 4 * rising as i64 - (all - tied_y) - (tied_x - tied_in_both);
+        Ok([cross, all - tied_x, all - tied_y].map(|product| product as f64))
+    }
+
+    fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync> {
+        Ok(move |point: usize| {
+            let untied =
+                |margin: &Margin| f64::from(pairs.len() as u32 - margin.size(margin.level[point]));
+            [2.0 * self.concordances[point], 2.0 * untied(&pairs.x), 2.0 * untied(&pairs.y)]
+        })
+    }
+}
+
+/// Its products are those of the centred, doubled midranks.
+struct Rho {
+    ranks: Ranks,
+}
+
+fn rank_products(ranks: &Ranks) -> Products {
+    ranks.sums(
+        #[inline(always)]
+        |[a, b]| [a * b, a * a, b * b],
+    )
+}
+
+impl Coefficient for Rho {
+    fn new(pairs: &Pairs) -> Result<(Self, Products)> {
+        let ranks = pairs.ranks(Rows::default())?;
+        let products = rank_products(&ranks);
+        Ok((Self { ranks }, products))
+    }
+
+    fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
+        Ok(rank_products(&pairs.ranks(rows)?))
+    }
+
+    fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync> {
+        let (Pairs { x, y, .. }, Ranks { x: a, y: b, total, .. }) = (pairs, &self.ranks);
+        let concordances = concordances(pairs)?;
+        let signed = parallel::map([(x, b), (y, a)], 2 * pairs.len(), |(margin, other)| {
+            signed_sums(margin, other)
+        });
+        Ok(move |point: usize| {
+            let square = |margin: &Margin| {
+                let size = f64::from(margin.size(margin.level[point]));
+                (total - size) * (total + size - 1.0)
+            };
+            let shifts = signed[0][x.level[point] as usize] + signed[1][y.level[point] as usize];
+            [a[point] * b[point] + shifts - concordances[point], square(x), square(y)]
+        })
+    }
+}
+
+/// For each level, the sum of the `terms` above it minus the sum of those below. They total zero.
+fn signed_sums(margin: &Margin, terms: &[f64]) -> Vec<f64> {
+    let mut sums = vec![0.0; margin.levels()];
+    margin.level.iter().zip(terms).for_each(|(&level, term)| sums[level as usize] += term);
+    let mut below = 0.0;
+    for sum in &mut sums {
+        (*sum, below) = (-2.0 * below - *sum, below + *sum);
+    }
+    sums
+}

@@ -1,0 +1,220 @@
+//! Two columns reduced to their ranks. A *point* is a row's place in the order of x, then y.
+
+use std::ops::Range;
+
+use super::{collect, fill};
+use crate::kernels::design::Rows;
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::simd;
+use crate::kernels::sort::Sorted;
+
+pub const NAMES: [&str; 2] = ["x", "y"];
+
+pub struct Pairs {
+    pub rows: Vec<u32>,
+    pub x: Margin,
+    pub y: Margin,
+}
+
+/// One column. Its distinct values, in rising order, are its *levels*.
+pub struct Margin {
+    /// Of each point.
+    pub level: Vec<u32>,
+    /// The number of rows below each level, and then the number of all.
+    starts: Vec<u32>,
+}
+
+/// The ranks within a sample, a resample or what a deletion leaves.
+pub struct Ranks {
+    /// The copies of each point, if not one.
+    pub counts: Option<Vec<f64>>,
+    pub total: f64,
+    /// Each point's 2 R - total - 1, which is the rows below it minus the rows above.
+    pub x: Vec<f64>,
+    pub y: Vec<f64>,
+}
+
+impl Pairs {
+    pub fn new(x: &[f64], y: &[f64]) -> Result<Self> {
+        let (y, by_y) = Margin::sorting(y)?;
+        // The sort is stable, so ties in x stay in the order of y.
+        let (x, by_x) = Margin::sorting(&collect(x.len(), |place| x[by_y[place] as usize]))?;
+        let rows = collect(by_x.len(), |point| by_y[by_x[point] as usize]);
+        let level = match y.has_ties() {
+            true => collect(by_x.len(), |point| y.level[by_x[point] as usize]),
+            false => by_x,
+        };
+        let pairs = Self { rows, x, y: Margin { level, ..y } };
+        require_variation(pairs.margins().map(|margin| margin.levels() == 1))?;
+        Ok(pairs)
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn margins(&self) -> [&Margin; 2] {
+        [&self.x, &self.y]
+    }
+
+    /// Refuses a column that one deletion would leave constant.
+    pub fn require_deletable(&self) -> Result<()> {
+        for (column, margin) in self.margins().into_iter().enumerate() {
+            let is_alone = |&level: &u32| margin.size(level) == 1;
+            if margin.levels() == 2
+                && let Some(point) = margin.level.iter().position(is_alone)
+            {
+                return require_variation([column == 0, column == 1])
+                    .map_err(|error| error.without(self.rows[point] as usize));
+            }
+        }
+        Ok(())
+    }
+
+    /// From row order to point order.
+    pub fn gather(&self, counts: &[u32]) -> Vec<u32> {
+        collect(self.len(), |point| counts[self.rows[point] as usize])
+    }
+
+    /// Writes `value(point)` in row order.
+    pub fn scatter(&self, out: &mut [f64], value: impl Fn(usize) -> f64 + Sync) {
+        let values = collect(self.len(), value);
+        let mut points = vec![0; self.len()];
+        self.rows.iter().zip(0u32..).for_each(|(&row, point)| points[row as usize] = point);
+        fill(out, |row| values[points[row] as usize]);
+    }
+
+    pub fn ranks(&self, rows: Rows) -> Result<Ranks> {
+        let Some(counts) = rows.counts else {
+            let [x, y] = self
+                .margins()
+                .map(|margin| collect(self.len(), |point| margin.centred(margin.level[point])));
+            return Ok(Ranks { counts: None, total: self.len() as f64, x, y });
+        };
+        let counts = self.gather(counts);
+        let total: u32 = counts.iter().sum();
+        let mut sizes = self.margins().map(|margin| margin.sizes(&counts));
+        require_variation(sizes.each_ref().map(|sizes| sizes.iter().max() == Some(&total)))?;
+        let [x, y] = [0, 1].map(|column| {
+            let (sizes, level) = (&mut sizes[column], &self.margins()[column].level);
+            let mut below = 0;
+            for size in sizes.iter_mut() {
+                (*size, below) = (2 * below + *size, below + *size);
+            }
+            collect(self.len(), |point| f64::from(sizes[level[point] as usize]) - f64::from(total))
+        });
+        let counts = Some(counts.into_iter().map(f64::from).collect());
+        Ok(Ranks { counts, total: total.into(), x, y })
+    }
+}
+
+pub fn require_variation(is_constant: [bool; 2]) -> Result<()> {
+    match is_constant.iter().position(|&is_constant| is_constant) {
+        Some(column) => refuse("constant", format!("`{}` is constant", NAMES[column])),
+        None => Ok(()),
+    }
+}
+
+/// The runs of consecutive points within `points` that share a level.
+pub fn runs(level: &[u32], points: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let mut end = points.start;
+    level[points].chunk_by(|a, b| a == b).map(move |run| {
+        end += run.len();
+        end - run.len()..end
+    })
+}
+
+impl Margin {
+    /// With the points in the order of these values, and that order.
+    fn sorting(values: &[f64]) -> Result<(Self, Vec<u32>)> {
+        let Sorted { values, rows } = Sorted::new(&[values])?;
+        let count = values.len();
+        let [ties] = simd::sums(
+            [&values[1..], &values[..count - 1]],
+            #[inline(always)]
+            |[value, previous]| [f64::from(value == previous)],
+        );
+        let mut starts = collect(count - ties as usize + 1, |level| level as u32);
+        if ties == 0.0 {
+            return Ok((Self { level: collect(count, |point| point as u32), starts }, rows));
+        }
+        let (mut level, mut current) = (vec![0; count], 0);
+        starts[1] = 1;
+        for point in 1..count {
+            current += u32::from(values[point] != values[point - 1]);
+            (level[point], starts[current as usize + 1]) = (current, point as u32 + 1);
+        }
+        Ok((Self { level, starts }, rows))
+    }
+
+    pub fn levels(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn has_ties(&self) -> bool {
+        self.levels() < self.level.len()
+    }
+
+    /// The ranks, counted from 0, that a level's rows share.
+    #[inline(always)]
+    pub fn span(&self, level: u32) -> Range<u32> {
+        match self.has_ties() {
+            true => self.starts[level as usize]..self.starts[level as usize + 1],
+            false => level..level + 1,
+        }
+    }
+
+    /// The level that holds this rank, counted from 0.
+    pub fn level_at(&self, rank: usize) -> u32 {
+        self.starts[1..self.levels()].partition_point(|&start| start as usize <= rank) as u32
+    }
+
+    #[inline(always)]
+    pub fn size(&self, level: u32) -> u32 {
+        self.span(level).len() as u32
+    }
+
+    /// Twice the midrank.
+    #[inline(always)]
+    pub fn doubled(&self, level: u32) -> usize {
+        let span = self.span(level);
+        span.start as usize + span.end as usize + 1
+    }
+
+    /// As in `Ranks`.
+    #[inline(always)]
+    pub fn centred(&self, level: u32) -> f64 {
+        (self.doubled(level) as i64 - self.level.len() as i64 - 1) as f64
+    }
+
+    /// The copies at each level, given those of each point.
+    pub fn sizes(&self, counts: &[u32]) -> Vec<u32> {
+        let mut sizes = vec![0; self.levels()];
+        self.level.iter().zip(counts).for_each(|(&level, count)| sizes[level as usize] += count);
+        sizes
+    }
+}
+
+impl Ranks {
+    /// The sum over all copies of each term of the centred ranks.
+    #[inline]
+    pub fn sums<const K: usize>(
+        &self,
+        terms: impl Fn([f64; 2]) -> [f64; K] + Sync + Copy,
+    ) -> [f64; K] {
+        match &self.counts {
+            None => simd::sums([&self.x, &self.y], terms),
+            Some(counts) => simd::sums(
+                [&self.x, &self.y, counts],
+                #[inline(always)]
+                move |[a, b, count]| {
+                    let mut terms = terms([a, b]);
+                    for term in &mut terms {
+                        *term *= count;
+                    }
+                    terms
+                },
+            ),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The pseudo-maximum-likelihood estimate of a copula's parameter: the root of the mean score L.
+
+mod likelihood;
+mod roots;
+
+use std::sync::OnceLock;
+
+use super::families::{Family, Scores};
+use super::pairs::{NAMES, Pairs, Ranks};
+use super::sweep::Lattice;
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::el::equation::Likelihood;
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel;
+use crate::kernels::statistics::{
+    Data, Fitted, Noise, Remarks, Statistic, arguments, refit_deletions,
+};
+
+/// A column with fewer distinct values gets a warning.
+const FEWEST_LEVELS: usize = 10;
+/// Scores are summed in runs of this length, and the runs' sums added up.
+const RUN: usize = 1 << 9;
+
+pub struct CopulaParameter(pub Family);
+
+/// The same on a resample, where an estimate at the edge of the range is not refused.
+struct Resampled(Family);
+
+impl Statistic for CopulaParameter {
+    fn minimum_rows(&self) -> usize {
+        10
+    }
+
+    fn fixed_cost(&self) -> usize {
+        20_000
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let model = Model::fit(self.0, data)?;
+        if self.0.is_one_sided() && model.theta == self.0.origin() {
+            let advice = "the data show no positive dependence: use \"gaussian\" or \"frank\"";
+            return refuse("no_dependence", advice);
+        }
+        Ok(Box::new(model))
+    }
+}
+
+impl Statistic for Resampled {
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        Ok(Box::new(Model::fit(self.0, data)?))
+    }
+}
+
+struct Model {
+    family: Family,
+    pairs: Pairs,
+    ranks: Ranks,
+    scores: Scores,
+    /// In a sample of one row fewer.
+    fewer_scores: Scores,
+    theta: f64,
+    pivot: OnceLock<(f64, f64)>,
+}
+
+impl Model {
+    fn fit(family: Family, data: Data) -> Result<Self> {
+        let [x, y] = arguments(data);
+        let pairs = Pairs::new(&x, &y)?;
+        let [scores, fewer_scores] = [0, 1].map(|lost| Scores::new(family, pairs.len() - lost));
+        let (ranks, pivot) = (pairs.ranks(Rows::default())?, OnceLock::new());
+        let theta = family.origin();
+        let model = Self { family, pairs, ranks, scores, fewer_scores, theta, pivot };
+        Ok(Self { theta: model.solve(&model.ranks)?, ..model })
+    }
+
+    /// Calls `work` on the scores of a sample of this size.
+    fn with_scores<T>(&self, ranks: &Ranks, work: impl FnOnce(&Scores) -> T) -> T {
+        match self.ranks.total - ranks.total {
+            0.0 => work(&self.scores),
+            1.0 => work(&self.fewer_scores),
+            _ => work(&Scores::new(self.family, ranks.total as usize)),
+        }
+    }
+
+    fn mean_score(&self, scores: &Scores, ranks: &Ranks, theta: f64) -> Result<f64> {
+        let score = scores.at(theta);
+        let term = |point: usize| {
+            let count = ranks.counts.as_ref().map_or(1.0, |counts| counts[point]);
+            let doubled =
+                [ranks.x[point], ranks.y[point]].map(|a| (a + ranks.total + 1.0) as usize);
+            if count == 0.0 { 0.0 } else { count * score(doubled) }
+        };
+        let runs = parallel::ranges(self.pairs.len(), RUN);
+        let sums = parallel::try_map(runs, self.family.cost() * RUN, |points| {
+            Ok(points.map(term).sum::<f64>())
+        })?;
+        Ok(sums.into_iter().sum::<f64>() / ranks.total)
+    }
+
+    /// The first root on the way out from independence, or independence if that is an edge and the
+    /// likelihood falls away from it.
+    fn solve(&self, ranks: &Ranks) -> Result<f64> {
+        self.with_scores(ranks, |scores| {
+            let (family, origin) = (self.family, self.family.origin());
+            let mean_score = |theta| self.mean_score(scores, ranks, theta);
+            let at_origin = mean_score(origin)?;
+            let known = (self.theta - origin).abs();
+            let stride = if known > 0.01 { known } else { 0.5 };
+            let edge = family.edge(at_origin);
+            match roots::next(origin, at_origin, stride, edge, f64::EPSILON, mean_score)? {
+                Some(theta) => Ok(theta),
+                None if edge == origin => Ok(origin),
+                None => refuse("perfect", "the likelihood has no maximum: perfect dependence"),
+            }
+        })
+    }
+
+    /// How fast L falls at the estimate.
+    fn information(&self) -> Result<f64> {
+        let step = 1e-4 * self.theta.abs().max(1.0).min(self.family.edge(1.0) - self.theta.abs());
+        let at = |theta| self.mean_score(&self.scores, &self.ranks, theta);
+        Ok(((at(self.theta)? - at(self.theta + step)?) / step).abs().max(f64::MIN_POSITIVE))
+    }
+
+    /// n L - (n - 1) L(-point), for each point.
+    fn sweep(&self, theta: f64) -> Result<Vec<f64>> {
+        let Pairs { x, y, .. } = &self.pairs;
+        let (full, fewer) = (self.scores.at(theta), self.fewer_scores.at(theta));
+        let doubled = |point: usize| [x, y].map(|margin| margin.doubled(margin.level[point]));
+        Lattice { x: &x.level, y: &y.level, y_levels: y.levels() }.pseudo_values(
+            self.family.cost(),
+            |point| full(doubled(point)),
+            |point, [p, q]| {
+                let [r, s] = doubled(point);
+                fewer([r - p, s - q])
+            },
+        )
+    }
+}
+
+impl Fitted for Model {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        out[0] = match rows.counts {
+            None => self.theta,
+            Some(_) => self.solve(&self.pairs.ranks(rows)?)?,
+        };
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        if !design.is_plain() {
+            return refit_deletions(self, design, estimate, out);
+        }
+        self.pairs.require_deletable()?;
+        let (roots, gain) = (roots::of_deletions(self, design)?, design.gain());
+        self.pairs.scatter(out, |point| gain * (self.theta - roots[point]));
+        Ok(Noise::refitted(design))
+    }
+
+    fn frozen(&self) -> Option<Box<dyn Statistic>> {
+        Some(Box::new(Resampled(self.family)))
+    }
+
+    fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
+        Ok(Box::new(likelihood::ScoreEquation { model: self, design }))
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        let columns = self.pairs.margins().into_iter().zip(NAMES);
+        let note = |(_, name)| {
+            format!(
+                "`{name}` has fewer than {FEWEST_LEVELS} distinct values: such ties bias the fit"
+            )
+        };
+        let notes = columns.filter(|(margin, _)| margin.levels() < FEWEST_LEVELS).map(note);
+        Remarks { notes: notes.collect(), ..Remarks::default() }
+    }
+}

@@ -1,0 +1,93 @@
+//! Distortion risk measures: the integral over the losses of g(the share of rows above).
+
+use std::sync::{Arc, OnceLock};
+
+use crate::kernels::design::Design;
+use crate::kernels::error::Result;
+use crate::kernels::statistics::inequality::OrderSums;
+use crate::kernels::statistics::order_statistics::{Weighting, Weights};
+use crate::kernels::statistics::{Data, Fitted, Statistic, UserFunction};
+use crate::kernels::{chebyshev, normal};
+
+pub enum Distortion {
+    /// s^r.
+    ProportionalHazards { r: f64 },
+    /// s^r - s.
+    RightTail { r: f64 },
+    /// Phi(Phi^-1(s) + shift).
+    Wang { shift: f64 },
+    /// `at_one` is learnt from the first call.
+    User { function: Arc<dyn UserFunction>, at_one: OnceLock<f64> },
+}
+
+impl Weighting for Distortion {
+    fn total(&self) -> f64 {
+        match self {
+            Self::ProportionalHazards { .. } | Self::Wang { .. } => 1.0,
+            Self::RightTail { .. } => 0.0,
+            Self::User { at_one, .. } => *at_one.get().expect("a table is filled first"),
+        }
+    }
+
+    fn fill(&self, m: usize, first: usize, out: &mut [f64]) -> Result<()> {
+        let above = |j: f64| (m as f64 - j) / m as f64;
+        match self {
+            Self::ProportionalHazards { r } => {
+                chebyshev::tabulate(|j| above(j).powf(*r), m, first, out)
+            }
+            Self::RightTail { r } => {
+                // This form keeps its digits when r is near 1.
+                let excess = |s: f64| s * ((r - 1.0) * s.ln()).exp_m1();
+                chebyshev::tabulate(|j| excess(above(j)), m, first, out);
+            }
+            Self::Wang { shift } => {
+                let score = |j: f64| match above(j) {
+                    s if s <= 0.5 => normal::quantile(s),
+                    _ => -normal::quantile(j / m as f64),
+                };
+                chebyshev::tabulate(|j| normal::cdf(score(j) + shift), m, first, out);
+            }
+            Self::User { function, at_one } => {
+                let shares: Vec<f64> = (0..=m).map(|rows| rows as f64 / m as f64).collect();
+                let values = function.call(&[&shares])?;
+                at_one.get_or_init(|| values[m]);
+                out.iter_mut().zip(values.iter().rev().skip(first)).for_each(|(out, g)| *out = *g);
+            }
+        }
+        Ok(())
+    }
+
+    fn fills_at_once(&self) -> bool {
+        matches!(self, Self::User { .. })
+    }
+}
+
+pub struct DistortionRisk {
+    weights: Arc<[Weights]>,
+    calls_python: bool,
+    note: Option<String>,
+}
+
+impl DistortionRisk {
+    pub fn new(distortion: Distortion) -> Self {
+        let note = match distortion {
+            Distortion::ProportionalHazards { r } | Distortion::RightTail { r } if r <= 0.5 => {
+                Some("with r <= 0.5 the estimator has no finite asymptotic variance unless the losses are bounded, or nearly so".into())
+            }
+            _ => None,
+        };
+        let calls_python = distortion.fills_at_once();
+        Self { weights: [Weights::new(distortion)].into(), calls_python, note }
+    }
+}
+
+impl Statistic for DistortionRisk {
+    fn calls_python(&self) -> bool {
+        self.calls_python
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let sums = OrderSums::new(&data[0].values, &self.weights)?;
+        Ok(Box::new(OrderSums { notes: self.note.iter().cloned().collect(), ..sums }))
+    }
+}

@@ -1,0 +1,121 @@
+//! Expected shortfall: the mean of q + max(x - q, 0) / (1 - level), with q the quantile at the level.
+//!
+//! A resample finds its own q. A deletion keeps the sample's, since a q that jumps between two order
+//! statistics adds noise that spoils the coverage.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::{Result, refuse};
+use crate::kernels::fit::too_large;
+use crate::kernels::simd;
+use crate::kernels::statistics::inequality::OrderSums;
+use crate::kernels::statistics::means::Means;
+use crate::kernels::statistics::order_statistics::{Weighting, Weights};
+use crate::kernels::statistics::{Array, Data, Fitted, Noise, Remarks, Statistic};
+use crate::kernels::summary::Extent;
+
+/// Fewer rows than these beyond the quantile are refused, and get a warning.
+const FEWEST_BEYOND: usize = 2;
+const FEW_BEYOND: usize = 10;
+
+pub struct ExpectedShortfall {
+    level: f64,
+    weights: Arc<[Weights]>,
+    holds_quantile: bool,
+}
+
+impl ExpectedShortfall {
+    pub fn new(level: f64, holds_quantile: bool) -> Self {
+        Self { level, weights: [Weights::new(Beyond { level })].into(), holds_quantile }
+    }
+}
+
+struct Beyond {
+    level: f64,
+}
+
+/// Of the quantile, counted from 1. A product that rounds to just above a whole number is that number.
+fn rank(level: f64, rows: usize) -> usize {
+    let position = rows as f64 * level;
+    (position - (2.0 * f64::EPSILON * position).max(1e-9)).ceil().max(1.0) as usize
+}
+
+impl Weighting for Beyond {
+    fn total(&self) -> f64 {
+        1.0
+    }
+
+    fn support(&self, m: usize) -> Range<usize> {
+        rank(self.level, m)..m
+    }
+
+    fn fill(&self, m: usize, first: usize, out: &mut [f64]) -> Result<()> {
+        let tail = m as f64 * (1.0 - self.level);
+        out.iter_mut().zip(first..).for_each(|(weight, j)| *weight = (m - j) as f64 / tail);
+        Ok(())
+    }
+}
+
+impl Statistic for ExpectedShortfall {
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let values = &data[0].values;
+        let rank = rank(self.level, values.len());
+        let beyond = values.len() - rank;
+        if beyond < FEWEST_BEYOND {
+            let message = format!(
+                "too few rows beyond the level: {beyond} of {}, and {FEWEST_BEYOND} are needed",
+                values.len()
+            );
+            return refuse("too_few_rows", message);
+        }
+        let note =
+            || format!("only {beyond} rows lie beyond the level, so the interval may be too short");
+        let notes = (beyond < FEW_BEYOND).then(note).into_iter().collect();
+        if !self.holds_quantile {
+            return Ok(Box::new(OrderSums { notes, ..OrderSums::new(values, &self.weights)? }));
+        }
+        let mut terms = values.to_vec();
+        let quantile = *terms.select_nth_unstable_by(rank - 1, f64::total_cmp).1;
+        let factor = (1.0 - self.level).recip();
+        simd::fill(
+            &mut terms,
+            [values],
+            #[inline(always)]
+            move |[value]| quantile + simd::greater(0.0, value - quantile) * factor,
+        );
+        if !Extent::of(&terms).width().is_finite() {
+            return too_large();
+        }
+        Ok(Box::new(Held { mean: Means.prepare(vec![Array::vector(terms)], design)?, notes }))
+    }
+}
+
+/// The mean of the terms at the sample's quantile.
+struct Held<'a> {
+    mean: Box<dyn Fitted + 'a>,
+    notes: Vec<String>,
+}
+
+impl Fitted for Held<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        self.mean.estimate(rows, out)
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+        self.mean.deletions(design, estimate, out)
+    }
+
+    fn row_terms(&self) -> Option<&[f64]> {
+        self.mean.row_terms()
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        Remarks { notes: self.notes.clone(), ..Remarks::default() }
+    }
+
+    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
+        ("no_variation", "as when no loss exceeds the quantile")
+    }
+}

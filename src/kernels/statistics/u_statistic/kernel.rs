@@ -1,0 +1,63 @@
+//! The user's kernel, evaluated on a batch of choices.
+
+use std::sync::Arc;
+
+use super::choices::Batch;
+use crate::kernels::error::Result;
+use crate::kernels::statistics::{Array, UserFunction};
+
+pub trait Kernel: Send + Sync {
+    fn calls_python(&self) -> bool;
+
+    /// The most choices in one batch, where a choice holds this many numbers.
+    fn batch_size(&self, numbers: usize) -> usize;
+
+    /// Leaves a row of the batch's values in `out` for each component. `arguments` has the sample
+    /// of each slot, and `spare` is memory that lasts from one batch to the next.
+    fn evaluate(
+        &self,
+        arguments: &[&Array],
+        batch: &Batch,
+        spare: &mut Vec<f64>,
+        out: &mut Vec<f64>,
+    ) -> Result<()>;
+}
+
+/// It gets all of a batch's observations for each argument, column after column.
+pub struct Vectorized(pub Arc<dyn UserFunction>);
+
+impl Kernel for Vectorized {
+    fn calls_python(&self) -> bool {
+        true
+    }
+
+    fn batch_size(&self, numbers: usize) -> usize {
+        ((1 << 21) / numbers).clamp(1 << 6, 1 << 14)
+    }
+
+    fn evaluate(
+        &self,
+        arguments: &[&Array],
+        batch: &Batch,
+        spare: &mut Vec<f64>,
+        out: &mut Vec<f64>,
+    ) -> Result<()> {
+        spare.clear();
+        for (slot, sample) in arguments.iter().enumerate() {
+            for column in sample.columns() {
+                for (start, places) in batch.runs() {
+                    let values = &column[start[slot] as usize..];
+                    match slot {
+                        0 => spare.extend_from_slice(&values[..places.len()]),
+                        _ => spare.resize(spare.len() + places.len(), values[0]),
+                    }
+                }
+            }
+        }
+        let mut rest = spare.as_slice();
+        let lengths = arguments.iter().map(|sample| sample.columns().len() * batch.count);
+        let flat: Vec<&[f64]> = lengths.filter_map(|length| rest.split_off(..length)).collect();
+        *out = self.0.call(&flat)?;
+        Ok(())
+    }
+}

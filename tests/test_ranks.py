@@ -1,0 +1,191 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import kendalltau, rankdata, spearmanr
+
+import jelrs
+from deletion_checks import check_bootstrap, check_deletions, check_threads
+from jelrs import stats
+from support import assert_example
+
+ROW = np.arange(1, 121)
+PAIR = 1.0 * (37 * ROW % 101), 1.0 * (37 * ROW % 101) + ROW**2 % 89
+
+CORRELATIONS = [
+    (stats.Kendall(), lambda x, y: kendalltau(x, y).statistic),
+    (stats.Spearman(), lambda x, y: spearmanr(x, y).statistic),
+]
+# The steps that x and y are rounded to.
+TIES = [(0, 0), (0.3, 0), (0, 0.3), (0.2, 0.3), (1.5, 1.5)]
+
+
+def sample(count, steps=(0, 0), seed=1):
+    x, noise = np.random.default_rng(seed).normal(size=(2, count))
+    columns = zip((x, x + noise), steps, strict=True)
+    return [np.round(column / step) if step else column for column, step in columns]
+
+
+def smoothed(points, half_widths, scale=1, sign=1):
+    def step(values, centre, half_width):
+        z = np.clip((centre - (rankdata(sign * values) - 0.5) / len(values)) / half_width, -1, 1)
+        return 0.5 + 15 / 16 * (z - 2 * z**3 / 3 + z**5 / 5)
+
+    return lambda x, y: [
+        scale * np.mean(step(x, u, h_u) * step(y, v, h_v))
+        for (u, v), (h_u, h_v) in zip(points, half_widths, strict=True)
+    ]
+
+
+def copula(points, count):
+    points = np.array(points)
+    default = np.sqrt(points * (1 - points)) / np.cbrt(count)
+    half_widths = np.minimum(default, np.minimum(points, 1 - points))
+    return stats.Copula(*points.T), smoothed(points, half_widths)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "expected"),
+    [
+        ("kendall", (0.5066531881, 0.5, 0.03438327307, (0.4361191395, 0.5770564684))),
+        ("spearman", (0.7028999629, 0.7, 0.03359975569, (0.623465385, 0.7905563369))),
+        (stats.Copula(0.4, 0.6), (0.338549689, 0.35, 0.3824251142, (0.3054859985, 0.3697671804))),
+        (
+            stats.Copula(0.4, 0.6, bandwidth=0.2),
+            (0.3383199893, 0.35, 0.8341406609, (0.3090079548, 0.3634853235)),
+        ),
+        ("tail_copula", (0.330856134, 0.3, 0.05271755203, (0.05525196897, 0.6004320368))),
+        (
+            stats.TailCopula(1, 2, k=12, tail="lower"),
+            (0.6757142239, 0.5, 2.660397785, (0.449978821, 0.8684657981)),
+        ),
+    ],
+)
+def test_worked_examples(statistic, expected):
+    assert_example(pickle.loads(pickle.dumps(jelrs.jel(PAIR, statistic))), *expected)
+
+
+@pytest.mark.parametrize(("statistic", "function"), CORRELATIONS)
+@pytest.mark.parametrize("steps", TIES)
+def test_correlations_are_literal(statistic, function, steps):
+    check_deletions(statistic, function, sample(41, steps))
+    check_bootstrap(statistic, function, sample(41, steps))
+
+
+@pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
+@pytest.mark.parametrize("steps", TIES)
+def test_copulas_are_literal(steps):
+    statistic, function = copula(
+        [(0.5, 0.5), (0.3, 0.6), (0.97, 0.5), (0.6, 0.96), (0.05, 0.2)], 70
+    )
+    check_deletions(statistic, function, sample(70, steps))
+    check_bootstrap(statistic, function, sample(70, steps))
+
+
+@pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
+@pytest.mark.parametrize("steps", TIES[:4])
+@pytest.mark.parametrize(("tail", "sign"), [("lower", 1), ("upper", -1)])
+def test_tail_copulas_are_literal(steps, tail, sign):
+    points, t = np.array([(1, 1), (0.5, 2)]), 12 / 70
+    statistic = stats.TailCopula(*points.T, k=12, bandwidth=0.6, tail=tail)
+    function = smoothed(t * points, 0.6 * t * points, 1 / t, sign)
+    check_deletions(statistic, function, sample(70, steps))
+    check_bootstrap(statistic, function, sample(70, steps))
+
+
+@pytest.mark.parametrize(("statistic", "function"), [*CORRELATIONS, copula([(0.3, 0.6)], 90_000)])
+@pytest.mark.parametrize("steps", [(0, 0), (0.01, 0.001)])
+def test_large_samples(statistic, function, steps):
+    x, y = sample(90_000, steps)
+    fit, full = check_threads(statistic, (x, y)), np.array(function(x, y))
+    assert_allclose(fit.estimate, full, rtol=1e-12)
+    for row in (5, np.argsort(x)[27_000]):
+        literal = full + 89_999 * (full - function(np.delete(x, row), np.delete(y, row)))
+        assert_allclose(fit.pseudo_values[row], literal, atol=1e-8)
+    check_bootstrap(statistic, function, [x, y], count=2)
+
+
+def test_a_long_grid_equals_its_points():
+    data, u = tuple(sample(90_000)), np.linspace(0.2, 0.8, 13)
+    low, _ = jelrs.jel(data, stats.Copula(u, 0.5)).confidence_interval()
+    assert_allclose(low[4], jelrs.jel(data, stats.Copula(u[4], 0.5)).confidence_interval().low)
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    ["kendall", "spearman", stats.Copula(0.5, 0.5), "tail_copula", stats.CopulaParameter("frank")],
+)
+def test_only_ranks_matter_and_every_verb_works(statistic):
+    x, y = sample(200)
+    wild = np.where(x == x.max(), np.inf, np.exp(x) * 1e-150)
+    alone = jelrs.jel((x, y), statistic)
+    batch = jelrs.jel((np.column_stack([wild, y + 3 * x]), y), statistic)
+    assert_array_equal(batch.pseudo_values[:, 0], alone.pseudo_values)
+    assert_allclose(np.array(batch.confidence_interval())[:, 0], alone.confidence_interval())
+    other = jelrs.jel((y + 3 * x, y), statistic)
+    gap = jelrs.difference(other, alone, paired=True)
+    assert_allclose(gap.pseudo_values, other.pseudo_values - alone.pseudo_values, atol=1e-11)
+    fit = jelrs.bootstrap((x, y), statistic, n_resamples=199, rng=0)
+    for ends in (
+        fit.confidence_interval(),
+        fit.confidence_interval(method="studentized"),
+        jelrs.jel((x, y), statistic, blocks=jelrs.Blocks(4)).confidence_interval(),
+        jelrs.jel((x, y), statistic, calibration="bootstrap", rng=0).confidence_interval(),
+    ):
+        assert_allclose(ends, alone.confidence_interval(), atol=1.5 * alone.standard_error)
+
+
+@pytest.mark.parametrize("statistic", ["kendall", "spearman", stats.Copula(0.5, 0.5)])
+def test_constant_columns(statistic):
+    with pytest.raises(ValueError, match="`y` is constant"):
+        jelrs.jel((ROW, 0 * ROW), statistic)
+    with pytest.raises(ValueError, match="without row 6, `x` is constant"):
+        jelrs.jel({"x": ROW == 7, "y": ROW}, statistic)
+
+
+@pytest.mark.parametrize("statistic", ["kendall", "spearman"])
+@pytest.mark.parametrize("y", [ROW // 3, -(ROW // 3)])
+def test_perfect_dependence(statistic, y):
+    with pytest.raises(ValueError, match="perfect dependence"):
+        jelrs.jel((ROW // 3, y), statistic)
+
+
+@pytest.mark.parametrize(
+    ("make", "rows", "cause"),
+    [
+        (stats.Kendall, 3, "at least 4"),
+        (lambda: stats.Copula(0.5, 0.5), 9, "at least 10"),
+        (stats.TailCopula, 19, "at least 20"),
+        (lambda: stats.Copula(0, 0.5), 120, "`u`"),
+        (lambda: stats.Copula(0.5, [0.2, 1]), 120, "`v`"),
+        (lambda: stats.Copula([0.5, 0.5], 0.2), 120, "repeated point"),
+        (lambda: stats.Copula([0.5, 0.6], [0.2]), 120, "same length"),
+        (lambda: stats.Copula(0.5, 0.5, bandwidth=0), 120, "`bandwidth`"),
+        (lambda: stats.TailCopula(-1), 120, "`x`"),
+        (lambda: stats.TailCopula(k=2.5), 120, "`k`"),
+        (lambda: stats.TailCopula(0.1), 120, "k is too small"),
+        (lambda: stats.TailCopula(k=100), 120, "k is too large for n"),
+        (lambda: stats.TailCopula(bandwidth=1.5), 120, "`bandwidth`"),
+        (lambda: stats.TailCopula(tail="both"), 120, "`tail`"),
+    ],
+)
+def test_refusals(make, rows, cause):
+    with pytest.raises(ValueError, match=cause):
+        jelrs.jel(tuple(column[:rows] for column in PAIR), make())
+
+
+def test_tail_points_are_refused_one_by_one():
+    with pytest.raises(ValueError, match="no joint extremes"):
+        jelrs.jel((ROW, -ROW), "tail_copula")
+    with pytest.warns(jelrs.JelWarning, match="too large"):
+        fit = jelrs.jel(PAIR, stats.TailCopula([1, 50]))
+    assert fit.status.tolist() == ["ok", "too_few_rows"]
+
+
+def test_warnings():
+    with pytest.warns(jelrs.JelWarning, match="quadrant is almost empty"):
+        jelrs.jel(PAIR, stats.Copula(0.1, 0.9))
+    for statistic in (stats.Copula(0.5, 0.5), stats.TailCopula(bandwidth=0.5)):
+        with pytest.warns(jelrs.JelWarning, match="`y` has a group of ties"):
+            jelrs.jel((ROW, (ROW > 50) + 1 * (ROW > 105)), statistic)
