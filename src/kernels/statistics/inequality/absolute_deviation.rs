@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
+use crate::kernels::simd::{greater, lesser};
 use crate::kernels::sort::Sorted;
 use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments, refit_deletions};
 use crate::kernels::summary::{Extent, unit_scale};
@@ -35,7 +36,7 @@ struct Frame {
     count: f64,
 }
 
-/// The sum of a term over the rows, each taken `counts` times.
+/// The sum of a term, which is at most 2 in size, over the rows, each taken `counts` times.
 #[inline]
 fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Sync + Copy) -> f64 {
     let [sum] = match counts {
@@ -47,7 +48,8 @@ fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Syn
         Some(counts) => simd::sums(
             [values, counts],
             #[inline(always)]
-            move |[value, count]| [if count > 0.0 { count * term(value) } else { 0.0 }],
+            // A row that is left out may be far outside the frame, and 0 * infinity is NaN.
+            move |[value, count]| [count * lesser(2.0, greater(-2.0, term(value)))],
         ),
     };
     sum

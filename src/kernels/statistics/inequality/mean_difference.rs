@@ -3,15 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::OrderSums;
-use crate::kernels::design::{Design, Remainder, Rows, Units};
+use super::{OrderSums, refit_gaps};
+use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
 use crate::kernels::sort::Sorted;
 use crate::kernels::statistics::order_statistics::{Weighting, Weights};
 use crate::kernels::statistics::power_sums::DOMINANT;
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments, refit_deletion};
+use crate::kernels::statistics::ranks::collect;
+use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments};
 use crate::kernels::summary::unit_scale;
+use crate::kernels::{parallel, simd};
 
 pub struct GiniMeanDifference(Arc<[Weights]>);
 
@@ -45,10 +46,21 @@ impl Weighting for Straddling {
 }
 
 impl Statistic for GiniMeanDifference {
-    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sums = OrderSums::new(&values, &self.0)?;
-        Ok(Box::new(Differences { values, scale: unit_scale(sums.width()), sums }))
+        let (rows, scale) = (design.all_rows(), unit_scale(sums.width()));
+        let weights = match design.is_plain() {
+            true => Vec::new(),
+            false => collect(values.len(), |place| rows.weight(sums.sorted.rows[place] as usize)),
+        };
+        let mut full = Walk::default();
+        sums.sorted
+            .values
+            .iter()
+            .zip(&weights)
+            .for_each(|(&x, &weight)| full.pass(x, scale, weight));
+        Ok(Box::new(Differences { values, sums, scale, weights, full }))
     }
 }
 
@@ -58,6 +70,9 @@ struct Differences<'a> {
     sums: OrderSums,
     /// Distances are multiplied by it, so that their sums cannot overflow.
     scale: f64,
+    /// Unless the design is plain: its weights in the order of the values, and their totals.
+    weights: Vec<f64>,
+    full: Walk,
 }
 
 /// A pass over values in rising or in falling order. It adds only terms that are not negative.
@@ -90,22 +105,23 @@ impl Differences<'_> {
         walk
     }
 
-    /// For each row, its weighted distance to the rows that have its label.
-    fn distances(&self, label: impl Fn(usize) -> usize, labels: usize, rows: Rows) -> Vec<f64> {
-        let Sorted { values, rows: order } = &self.sums.sorted;
-        let labelled: Vec<(f64, usize)> =
-            order.iter().map(|&row| (rows.weight(row as usize), label(row as usize))).collect();
-        let step = |walks: &mut [Walk], place: usize| {
-            let (weight, label) = labelled[place];
-            walks[label].pass(values[place], self.scale, weight);
-            walks[label].distance
-        };
-        let mut walks = vec![Walk::default(); labels];
-        let below: Vec<f64> = (0..values.len()).map(|place| step(&mut walks, place)).collect();
-        walks.fill(Walk::default());
+    /// For each row, its weighted distance to the rows that have its label. `label` takes a place in
+    /// the order of the values.
+    fn distances(&self, label: impl Fn(usize) -> usize + Sync, labels: usize) -> Vec<f64> {
+        let Sorted { values, rows } = &self.sums.sorted;
+        let sides = parallel::map([false, true], 3 * values.len(), |is_falling| {
+            let (mut walks, mut found) = (vec![Walk::default(); labels], vec![0.0; values.len()]);
+            for step in 0..values.len() {
+                let place = if is_falling { values.len() - 1 - step } else { step };
+                let walk = &mut walks[label(place)];
+                walk.pass(values[place], self.scale, self.weights[place]);
+                found[place] = walk.distance;
+            }
+            found
+        });
         let mut distances = vec![0.0; values.len()];
-        for place in (0..values.len()).rev() {
-            distances[order[place] as usize] = below[place] + step(&mut walks, place);
+        for (&row, (below, above)) in rows.iter().zip(sides[0].iter().zip(&sides[1])) {
+            distances[row as usize] = below + above;
         }
         distances
     }
@@ -123,19 +139,46 @@ impl Differences<'_> {
         members.into_iter().for_each(|(value, weight)| walk.pass(value, self.scale, weight));
         walk.pair_distance
     }
+
+    /// For a unit, the part of its deletion that comes from pairs whose weights both change.
+    fn interactions(&self, design: &Design) -> impl Fn(usize) -> f64 + Sync {
+        let (pools, order) = (&design.pools, &self.sums.sorted.rows);
+        let (mut to_stratum, mut in_stratum) = (Vec::new(), vec![0.0; pools.sizes.len()]);
+        if pools.any_reweighted() {
+            let strata =
+                collect(order.len(), |place| design.pool_of_row(order[place] as usize) as u32);
+            to_stratum = self.distances(|place| strata[place] as usize, pools.sizes.len());
+            for (row, distance) in to_stratum.iter_mut().enumerate() {
+                *distance *= design.all_rows().weight(row);
+                in_stratum[design.pool_of_row(row)] += *distance / 2.0;
+            }
+        }
+        move |unit| {
+            let within = self.within(design, unit);
+            if !pools.any_reweighted() {
+                return within;
+            }
+            let (stratum, mut across) = (pools.of(unit), 0.0);
+            let boost = pools.boost(stratum);
+            design.for_each_row(unit, |row| across += to_stratum[row]);
+            boost * boost * within
+                + (boost - 1.0) * ((boost - 1.0) * in_stratum[stratum] - boost * across)
+        }
+    }
 }
 
 impl Fitted for Differences<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let (distance, pairs) = match (rows.counts, rows.weights) {
             (None, None) => return self.sums.estimate(rows, out),
+            (None, Some(_)) => (self.full.pair_distance, self.full.pair_mass),
             (Some(counts), None) => {
                 let walk = self.walk(|row| counts[row].into());
                 (walk.pair_distance, walk.mass * (walk.mass - 1.0) / 2.0)
             }
-            (_, Some(weights)) => {
+            (Some(counts), Some(weights)) => {
                 let walk = self.walk(|row| rows.mass(row));
-                let copies = rows.counts.unwrap_or_default().iter().map(|&count| f64::from(count));
+                let copies = counts.iter().map(|&count| f64::from(count));
                 let among_copies = copies.zip(weights).map(|(c, w)| c * (c - 1.0) / 2.0 * w * w);
                 (walk.pair_distance, walk.pair_mass + among_copies.sum::<f64>())
             }
@@ -153,42 +196,38 @@ impl Fitted for Differences<'_> {
         if design.is_plain() {
             return self.sums.deletions(design, estimate, out);
         }
-        let (rows, pools, gain) = (design.all_rows(), &design.pools, design.gain());
-        let (full, to_all) = (self.walk(|row| rows.weight(row)), self.distances(|_| 0, 1, rows));
-        let (mut to_stratum, mut in_stratum) = (Vec::new(), vec![0.0; pools.sizes.len()]);
-        if pools.any_reweighted() {
-            to_stratum = self.distances(|row| design.pool_of_row(row), pools.sizes.len(), rows);
-            for (row, distance) in to_stratum.iter_mut().enumerate() {
-                *distance *= rows.weight(row);
-                in_stratum[design.pool_of_row(row)] += *distance / 2.0;
+        let (full, to_all) = (self.full, self.distances(|_| 0, 1));
+        let (mean, factor) = (full.pair_distance / full.pair_mass, design.gain());
+        let unit = self.scale.recip();
+        // From the changes of the total weight, its squares and the distance. NaN where they cancel.
+        let deletion = move |mass: f64, squares: f64, distance: f64| {
+            let pairs = mass * (full.mass + mass / 2.0) - squares / 2.0;
+            let value = factor * (mean * pairs - distance) / (full.pair_mass + pairs) * unit;
+            let dominates = (mass.abs() > DOMINANT * full.mass)
+                | (distance < -2.0 * DOMINANT * full.pair_distance);
+            if dominates { f64::NAN } else { value }
+        };
+        match &design.weights {
+            Some(weights) if design.deletes_single_rows() => simd::fill(
+                out,
+                [weights, &to_all],
+                #[inline(always)]
+                move |[weight, distance]| deletion(-weight, -weight * weight, -weight * distance),
+            ),
+            _ => {
+                let add = |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {
+                    totals[0] += copies * weight;
+                    totals[1] += copies * weight * weight;
+                    totals[2] += copies * weight * to_all[row];
+                };
+                let interaction = self.interactions(design);
+                design.for_each_change(3, add, out, |unit, change, value| {
+                    value[0] = deletion(change[0], change[1], change[2] + interaction(unit));
+                    Ok(())
+                })?;
             }
         }
-        let add = |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {
-            totals[0] += copies * weight;
-            totals[1] += copies * weight * weight;
-            totals[2] += copies * weight * to_all[row];
-        };
-        let mean = full.pair_distance / full.pair_mass;
-        design.for_each_change(3, add, out, |unit, change, value| {
-            let mut distance = self.within(design, unit);
-            if pools.any_reweighted() {
-                let (stratum, mut across) = (pools.of(unit), 0.0);
-                let boost = pools.boost(stratum);
-                design.for_each_row(unit, |row| across += to_stratum[row]);
-                distance = boost * boost * distance
-                    + (boost - 1.0) * ((boost - 1.0) * in_stratum[stratum] - boost * across);
-            }
-            distance += change[2];
-            let pairs = change[0] * (full.mass + change[0] / 2.0) - change[1] / 2.0;
-            if change[0].abs() > DOMINANT * full.mass
-                || distance < -2.0 * DOMINANT * full.pair_distance
-            {
-                let remainder = &mut Remainder::default();
-                return refit_deletion(self, design, unit, estimate, remainder, value);
-            }
-            value[0] = gain * (mean * pairs - distance) / (full.pair_mass + pairs) / self.scale;
-            Ok(())
-        })?;
+        refit_gaps(self, design, estimate, out)?;
         Ok(Noise::direct(estimate[0] * design.row_count() as f64))
     }
 }

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{Design, Remainder, Rows};
+use super::refit_gaps;
+use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::simd;
-use crate::kernels::statistics::{
-    Data, Fitted, Noise, Remarks, Statistic, arguments, refit_deletion,
-};
+use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic, arguments};
 use crate::kernels::summary::{Extent, unit_scale};
 
 /// A deletion that leaves less than this share of the sum or of the weight is refitted.
@@ -147,6 +146,16 @@ impl Fitted for Ratio<'_> {
                 #[inline(always)]
                 move |lost, [value]| deletion(lost, value - origin - excess, gain / weight),
             );
+        } else if let (Some(weights), true) = (&design.weights, design.deletes_single_rows()) {
+            simd::update(
+                out,
+                [&self.values, weights],
+                #[inline(always)]
+                move |lost, [value, own]| {
+                    let shift = gain * own / (weight - own) * (value - origin - excess);
+                    deletion(lost, shift, 1.0 - own / weight)
+                },
+            );
         } else {
             let add = |row: usize, copies: f64, row_weight: f64, totals: &mut [f64]| {
                 let share = copies * row_weight / weight;
@@ -160,16 +169,7 @@ impl Fitted for Ratio<'_> {
                 Ok(())
             })?;
         }
-        if Extent::of(out).sum.is_nan() {
-            let (known, cost) = (out.to_vec(), 2 * design.row_count());
-            design.for_each_unit(out, cost, 1, |remainder: &mut Remainder, unit, value| {
-                value[0] = known[unit];
-                if value[0].is_nan() {
-                    refit_deletion(self, design, unit, estimate, remainder, value)?;
-                }
-                Ok(())
-            })?;
-        }
+        refit_gaps(self, design, estimate, out)?;
         let absolute =
             noise.at(self.top) / mean + 64.0 * f64::EPSILON * ratio.abs() * excess / mean;
         Ok(Noise { absolute, ..Noise::COPIED })

@@ -32,6 +32,7 @@ struct Correlation<C> {
 }
 
 const FEWEST_ROWS: usize = 4;
+const PIECE: usize = 256;
 
 impl Statistic for Kendall {
     fn minimum_rows(&self) -> usize {
@@ -82,10 +83,25 @@ impl<C: Coefficient> Fitted for Correlation<C> {
         self.pairs.require_deletable()?;
         let (losses, full, gain) =
             (self.coefficient.losses(&self.pairs)?, self.full, design.gain());
-        self.pairs.scatter(out, |point| {
-            let loss = losses(point);
-            -gain * correlation([0, 1, 2].map(|k| Change { from: full[k], by: -loss[k] })).by
+        let mut values = vec![0.0; out.len()];
+        parallel::map(values.chunks_mut(PIECE).enumerate(), 4 * PIECE, |(piece, values)| {
+            // Looking the losses up apart from the arithmetic lets many cache misses overlap.
+            let mut lost = [[0.0; PIECE]; 3];
+            for offset in 0..values.len() {
+                [lost[0][offset], lost[1][offset], lost[2][offset]] =
+                    losses(piece * PIECE + offset);
+            }
+            simd::fill(
+                values,
+                [&lost[0], &lost[1], &lost[2]],
+                #[inline(always)]
+                move |[cross, x, y]| {
+                    let change = |k: usize, loss: f64| Change { from: full[k], by: -loss };
+                    -gain * correlation([change(0, cross), change(1, x), change(2, y)]).by
+                },
+            );
         });
+        self.pairs.scatter(&values, out);
         Ok(Noise::direct(1.0))
     }
 

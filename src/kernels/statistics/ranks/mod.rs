@@ -16,7 +16,10 @@ pub use parameter::CopulaParameter;
 use crate::kernels::{parallel, simd};
 
 /// `value(index)` for each index below `count`, on all threads.
-fn collect<T: Copy + Default + Send>(count: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
+pub(super) fn collect<T: Copy + Default + Send>(
+    count: usize,
+    value: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
     let mut values = vec![T::default(); count];
     fill(&mut values, value);
     values

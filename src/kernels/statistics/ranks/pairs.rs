@@ -73,12 +73,11 @@ impl Pairs {
 
     /// From row order to point order.
     pub fn gather(&self, counts: &[u32]) -> Vec<u32> {
-        collect(self.len(), |point| counts[self.rows[point] as usize])
+        self.rows.iter().map(|&row| counts[row as usize]).collect()
     }
 
-    /// Writes `value(point)` in row order.
-    pub fn scatter(&self, out: &mut [f64], value: impl Fn(usize) -> f64 + Sync) {
-        let values = collect(self.len(), value);
+    /// From point order to row order.
+    pub fn scatter(&self, values: &[f64], out: &mut [f64]) {
         let mut points = vec![0; self.len()];
         self.rows.iter().zip(0u32..).for_each(|(&row, point)| points[row as usize] = point);
         fill(out, |row| values[points[row] as usize]);
@@ -93,15 +92,19 @@ impl Pairs {
         };
         let counts = self.gather(counts);
         let total: u32 = counts.iter().sum();
-        let mut sizes = self.margins().map(|margin| margin.sizes(&counts));
+        let sizes = self.margins().map(|margin| margin.sizes(&counts));
         require_variation(sizes.each_ref().map(|sizes| sizes.iter().max() == Some(&total)))?;
         let [x, y] = [0, 1].map(|column| {
-            let (sizes, level) = (&mut sizes[column], &self.margins()[column].level);
-            let mut below = 0;
-            for size in sizes.iter_mut() {
-                (*size, below) = (2 * below + *size, below + *size);
+            let (mut centred, mut below) =
+                (Vec::with_capacity(sizes[column].len()), -i64::from(total));
+            centred.extend(sizes[column].iter().map(|&size| {
+                below += 2 * i64::from(size);
+                (below - i64::from(size)) as f64
+            }));
+            match self.margins()[column] {
+                margin if column == 0 && !margin.has_ties() => centred,
+                margin => margin.level.iter().map(|&level| centred[level as usize]).collect(),
             }
-            collect(self.len(), |point| f64::from(sizes[level[point] as usize]) - f64::from(total))
         });
         let counts = Some(counts.into_iter().map(f64::from).collect());
         Ok(Ranks { counts, total: total.into(), x, y })

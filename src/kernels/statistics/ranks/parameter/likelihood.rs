@@ -37,7 +37,7 @@ impl ScoreEquation<'_> {
 
     fn in_unit_order(&self, values: &[f64], out: &mut [f64]) {
         match self.design.is_plain() {
-            true => self.model.pairs.scatter(out, |point| values[point]),
+            true => self.model.pairs.scatter(values, out),
             false => out.copy_from_slice(values),
         }
     }

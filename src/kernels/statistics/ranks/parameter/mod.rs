@@ -153,7 +153,8 @@ impl Fitted for Model {
         }
         self.pairs.require_deletable()?;
         let (roots, gain) = (roots::of_deletions(self, design)?, design.gain());
-        self.pairs.scatter(out, |point| gain * (self.theta - roots[point]));
+        self.pairs.scatter(&roots, out);
+        out.iter_mut().for_each(|root| *root = gain * (self.theta - *root));
         Ok(Noise::refitted(design))
     }
 
