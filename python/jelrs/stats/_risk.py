@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .. import _gate, _options
+from .._design import Design
 from .._types import Floats
-from ._base import Statistic
+from ._base import Arrays, Statistic
 
 __all__ = [
     "DistortionRisk",
@@ -26,6 +27,11 @@ class _RiskMeasure(Statistic):
     def _settle(self, field: str, *bounds: Any) -> None:
         self._set(field, _options.real(getattr(self, field), field, *bounds))
         self._set("relative", _options.flag(self.relative, "relative"))
+
+    def _flagged(self, flag: str) -> Self:
+        flagged = copy.copy(self)
+        flagged._set(flag, True)
+        return flagged
 
 
 @dataclass(frozen=True)
@@ -89,11 +95,18 @@ class ExpectedShortfall(_RiskMeasure):
         self._settle("level", 0, 1)
 
     def _deleted_as(self) -> Statistic:
-        if self._holds_quantile:
-            return self
-        held = copy.copy(self)
-        held._set("_holds_quantile", True)
-        return held
+        return self if self._holds_quantile else self._flagged("_holds_quantile")
+
+
+class _Distortion(NamedTuple):
+    function: Callable[[Floats], Floats]
+    # Its values for each sample size, if those are known. Rust then needs no Python on its threads.
+    tables: list[Floats]
+    relative: bool
+
+    @property
+    def _kernel(self) -> str:
+        return "DistortionRisk"
 
 
 @dataclass(frozen=True)
@@ -110,10 +123,24 @@ class DistortionRisk(_RiskMeasure):
     distortion: Callable[[Floats], Any]
     relative: bool = False
 
+    _has_single_rows = False
+
     def __post_init__(self) -> None:
         if not callable(self.distortion):
             raise TypeError(f"`distortion` must be a function, not {self.distortion!r}")
         self._set("relative", _options.flag(self.relative, "relative"))
+
+    def _under(self, design: Design) -> Statistic:
+        has_single_rows = design.clusters is None and design.blocks is None
+        return self._flagged("_has_single_rows") if has_single_rows else self
+
+    def _bind(self, arrays: Arrays) -> _Distortion:
+        count, tables = len(arrays["x"]), []
+        if self._has_single_rows and count > 1 and not np.isnan(arrays["x"].min()):
+            for size in (count, count - 1):
+                shares = np.arange(size + 1.0)
+                tables.append(self._checked(np.divide(shares, size, out=shares)))
+        return _Distortion(self._checked, tables, self.relative)
 
     def _checked(self, shares: Floats) -> Floats:
         """The distortion of shares that rise evenly from 0 to 1."""

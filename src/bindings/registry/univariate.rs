@@ -4,6 +4,7 @@ mod compiled;
 
 use std::sync::{Arc, OnceLock};
 
+use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::{Fields, Found};
@@ -33,10 +34,18 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
         }
         "RightTailDeviation" => distorted(Distortion::RightTail { r: fields.get("r")? })?,
         "WangTransform" => distorted(Distortion::Wang { shift: fields.get("shift")? })?,
-        "DistortionRisk" => distorted(Distortion::User {
-            function: fields.function("_checked")?,
-            at_one: OnceLock::new(),
-        })?,
+        "DistortionRisk" => {
+            let tables: Vec<PyReadonlyArray1<f64>> = fields.get("tables")?;
+            distorted(match tables.is_empty() {
+                true => Distortion::User {
+                    function: fields.function("function")?,
+                    at_one: OnceLock::new(),
+                },
+                false => Distortion::Tabulated(
+                    tables.iter().map(|table| table.to_vec()).collect::<Result<_, _>>()?,
+                ),
+            })?
+        }
         "ExpectedShortfall" => {
             let shortfall =
                 ExpectedShortfall::new(fields.get("level")?, fields.get("_holds_quantile")?);

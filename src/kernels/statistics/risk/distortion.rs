@@ -16,7 +16,9 @@ pub enum Distortion {
     RightTail { r: f64 },
     /// Phi(Phi^-1(s) + shift).
     Wang { shift: f64 },
-    /// `at_one` is learnt from the first call.
+    /// The user's function at 0, 1 / m, ..., 1, for every size m that will be needed.
+    Tabulated(Vec<Vec<f64>>),
+    /// The same when the sizes are not known beforehand. `at_one` is learnt from the first call.
     User { function: Arc<dyn UserFunction>, at_one: OnceLock<f64> },
 }
 
@@ -25,6 +27,7 @@ impl Weighting for Distortion {
         match self {
             Self::ProportionalHazards { .. } | Self::Wang { .. } => 1.0,
             Self::RightTail { .. } => 0.0,
+            Self::Tabulated(tables) => tables[0][tables[0].len() - 1],
             Self::User { at_one, .. } => *at_one.get().expect("a table is filled first"),
         }
     }
@@ -47,11 +50,15 @@ impl Weighting for Distortion {
                 };
                 chebyshev::tabulate(|j| normal::cdf(score(j) + shift), m, first, out);
             }
+            Self::Tabulated(tables) => {
+                let table = tables.iter().find(|table| table.len() == m + 1);
+                copy_falling(table.expect("the design gives no other size"), first, out);
+            }
             Self::User { function, at_one } => {
                 let shares: Vec<f64> = (0..=m).map(|rows| rows as f64 / m as f64).collect();
-                let values = function.call(&[&shares])?;
-                at_one.get_or_init(|| values[m]);
-                out.iter_mut().zip(values.iter().rev().skip(first)).for_each(|(out, g)| *out = *g);
+                let table = function.call(&[&shares])?;
+                at_one.get_or_init(|| table[m]);
+                copy_falling(&table, first, out);
             }
         }
         Ok(())
@@ -60,6 +67,11 @@ impl Weighting for Distortion {
     fn fills_at_once(&self) -> bool {
         matches!(self, Self::User { .. })
     }
+}
+
+fn copy_falling(table: &[f64], first: usize, out: &mut [f64]) {
+    let values = table[..table.len() - first].iter().rev();
+    out.iter_mut().zip(values).for_each(|(out, value)| *out = *value);
 }
 
 pub struct DistortionRisk {
