@@ -194,7 +194,7 @@ impl Surface {
             y: &collect(points.len(), |j| y.level[points[j]].clamp(lowest, highest) - lowest),
             y_levels: (highest - lowest + 1) as usize,
         };
-        let centred = collect(points.len(), |j| [x, y].map(|m| m.centred(m.level[points[j]])));
+        let centred = collect(points.len(), |j| self.pairs.centred(points[j]));
         let [full, fewer] = [count, count - 1.0].map(|total| steps.map(|step| step.among(total)));
         lattice.pseudo_values(
             3,

@@ -1,9 +1,10 @@
 //! Kendall's tau-b and Spearman's rho. Each is a cross product over the root of two squares, and a
 //! deletion changes all three by whole numbers that follow from the row's concordance.
 
-use super::collect;
+use std::ops::Range;
+
 use super::dominance::earlier_below;
-use super::pairs::{Margin, Pairs, Ranks, require_variation, runs};
+use super::pairs::{Margin, Pairs, require_variation, runs};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
 use crate::kernels::statistics::change::{Change, Number};
@@ -111,23 +112,26 @@ impl<C: Coefficient> Fitted for Correlation<C> {
 }
 
 /// For each point, the sum over all points of sign(difference in x) * sign(difference in y).
-fn concordances(pairs: &Pairs) -> Result<Vec<f64>> {
+fn concordances(pairs: &Pairs) -> Result<Vec<i32>> {
     let Pairs { x, y, .. } = pairs;
     // A sign is 1 - 2 [below] - [tied], so the product needs the points below or tied in both.
     let below = earlier_below(&y.level, y.levels(), |_| 1u32)?;
-    let count = pairs.len() as f64;
-    let mut sums = collect(pairs.len(), |point| {
-        let centred = x.centred(x.level[point]) + y.centred(y.level[point]);
-        4.0 * f64::from(below[point]) - centred - count + 1.0
+    let mut sums: Vec<i32> = below.into_iter().map(u32::cast_signed).collect();
+    // The terms may wrap round, since the result is smaller than the number of rows.
+    parallel::map(sums.chunks_mut(simd::CHUNK).enumerate(), simd::CHUNK, |(chunk, sums)| {
+        for (sum, point) in sums.iter_mut().zip(chunk * simd::CHUNK..) {
+            let ranks = (x.doubled(x.level[point]) + y.doubled(y.level[point])) as i64;
+            *sum = (4 * i64::from(*sum) - ranks + pairs.len() as i64 + 3) as i32;
+        }
     });
     if x.has_ties() || y.has_ties() {
         let mut to_the_left = vec![0u32; y.levels()];
         for column in runs(&x.level, 0..pairs.len()) {
             for cell in runs(&y.level, column.clone()) {
                 let (left, size) = (&mut to_the_left[y.level[cell.start] as usize], cell.len());
-                let beneath = (cell.start - column.start) as f64;
-                let ties = 2.0 * (f64::from(*left) - beneath) + (size - 1) as f64;
-                sums[cell].iter_mut().for_each(|sum| *sum += ties);
+                let beneath = (cell.start - column.start) as i64;
+                let ties = (2 * (i64::from(*left) - beneath) + size as i64 - 1) as i32;
+                sums[cell].iter_mut().for_each(|sum| *sum = sum.wrapping_add(ties));
                 *left += size as u32;
             }
         }
@@ -137,7 +141,7 @@ fn concordances(pairs: &Pairs) -> Result<Vec<f64>> {
 
 /// Its products count ordered pairs: concordant minus discordant, untied in x, and untied in y.
 struct Tau {
-    concordances: Vec<f64>,
+    concordances: Vec<i32>,
 }
 
 fn sum_of_squares(sizes: impl IntoIterator<Item = u32>) -> i64 {
@@ -147,7 +151,7 @@ fn sum_of_squares(sizes: impl IntoIterator<Item = u32>) -> i64 {
 impl Coefficient for Tau {
     fn new(pairs: &Pairs) -> Result<(Self, Products)> {
         let concordances = concordances(pairs)?;
-        let [cross] = simd::sums([&concordances], |row| row);
+        let cross = concordances.iter().map(|&sum| i64::from(sum)).sum::<i64>() as f64;
         let [x, y] = pairs.margins().map(|margin| {
             let sizes = (0..margin.levels() as u32).map(|level| margin.size(level));
             ((pairs.len() as i64).pow(2) - sum_of_squares(sizes)) as f64
@@ -183,38 +187,39 @@ impl Coefficient for Tau {
         Ok(move |point: usize| {
             let untied =
                 |margin: &Margin| f64::from(pairs.len() as u32 - margin.size(margin.level[point]));
-            [2.0 * self.concordances[point], 2.0 * untied(&pairs.x), 2.0 * untied(&pairs.y)]
+            [
+                2.0 * f64::from(self.concordances[point]),
+                2.0 * untied(&pairs.x),
+                2.0 * untied(&pairs.y),
+            ]
         })
     }
 }
 
 /// Its products are those of the centred, doubled midranks.
-struct Rho {
-    ranks: Ranks,
-}
+struct Rho;
 
-fn rank_products(ranks: &Ranks) -> Products {
-    ranks.sums(
-        #[inline(always)]
-        |[a, b]| [a * b, a * a, b * b],
-    )
+#[inline(always)]
+fn rank_products([a, b]: [f64; 2]) -> Products {
+    [a * b, a * a, b * b]
 }
 
 impl Coefficient for Rho {
     fn new(pairs: &Pairs) -> Result<(Self, Products)> {
-        let ranks = pairs.ranks(Rows::default())?;
-        let products = rank_products(&ranks);
-        Ok((Self { ranks }, products))
+        let chunk = |points: Range<usize>| {
+            points.map(|point| rank_products(pairs.centred(point))).fold([0.0; 3], simd::add)
+        };
+        Ok((Self, simd::reduce(pairs.len(), chunk, simd::add)))
     }
 
     fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
-        Ok(rank_products(&pairs.ranks(rows)?))
+        Ok(pairs.ranks(rows)?.sums(rank_products))
     }
 
     fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync> {
-        let (Pairs { x, y, .. }, Ranks { x: a, y: b, total, .. }) = (pairs, &self.ranks);
+        let (Pairs { x, y, .. }, total) = (pairs, pairs.len() as f64);
         let concordances = concordances(pairs)?;
-        let signed = parallel::map([(x, b), (y, a)], 2 * pairs.len(), |(margin, other)| {
+        let signed = parallel::map([(x, y), (y, x)], 2 * pairs.len(), |(margin, other)| {
             signed_sums(margin, other)
         });
         Ok(move |point: usize| {
@@ -223,15 +228,18 @@ impl Coefficient for Rho {
                 (total - size) * (total + size - 1.0)
             };
             let shifts = signed[0][x.level[point] as usize] + signed[1][y.level[point] as usize];
-            [a[point] * b[point] + shifts - concordances[point], square(x), square(y)]
+            let [a, b] = pairs.centred(point);
+            [a * b + shifts - f64::from(concordances[point]), square(x), square(y)]
         })
     }
 }
 
-/// For each level, the sum of the `terms` above it minus the sum of those below. They total zero.
-fn signed_sums(margin: &Margin, terms: &[f64]) -> Vec<f64> {
+/// For each level, the sum of the other column's centred ranks above it minus the sum below it.
+fn signed_sums(margin: &Margin, other: &Margin) -> Vec<f64> {
     let mut sums = vec![0.0; margin.levels()];
-    margin.level.iter().zip(terms).for_each(|(&level, term)| sums[level as usize] += term);
+    for (&level, &across) in margin.level.iter().zip(&other.level) {
+        sums[level as usize] += other.centred(across);
+    }
     let mut below = 0.0;
     for sum in &mut sums {
         (*sum, below) = (-2.0 * below - *sum, below + *sum);

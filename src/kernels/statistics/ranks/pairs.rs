@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{collect, fill};
+use super::collect;
 use crate::kernels::design::Rows;
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::simd;
@@ -57,6 +57,12 @@ impl Pairs {
         [&self.x, &self.y]
     }
 
+    /// A point's ranks, as in `Ranks`.
+    #[inline(always)]
+    pub fn centred(&self, point: usize) -> [f64; 2] {
+        [self.x.centred(self.x.level[point]), self.y.centred(self.y.level[point])]
+    }
+
     /// Refuses a column that one deletion would leave constant.
     pub fn require_deletable(&self) -> Result<()> {
         for (column, margin) in self.margins().into_iter().enumerate() {
@@ -78,9 +84,7 @@ impl Pairs {
 
     /// From point order to row order.
     pub fn scatter(&self, values: &[f64], out: &mut [f64]) {
-        let mut points = vec![0; self.len()];
-        self.rows.iter().zip(0u32..).for_each(|(&row, point)| points[row as usize] = point);
-        fill(out, |row| values[points[row] as usize]);
+        self.rows.iter().zip(values).for_each(|(&row, &value)| out[row as usize] = value);
     }
 
     pub fn ranks(&self, rows: Rows) -> Result<Ranks> {
