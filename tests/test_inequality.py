@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import jelrs
-from deletion_checks import X, W, check_bootstrap, check_deletions, check_threads, check_units
+from deletion_checks import W, X, check_bootstrap, check_deletions, check_threads, check_units
 from jelrs import stats
 from support import assert_example, assert_same_spread
 
@@ -210,7 +210,7 @@ def test_one_bad_column_spoils_only_itself():
 def test_ranks_are_independent_samples():
     x, statistic = X + RANK, stats.RankedSetMean()
     check_deletions(statistic, ranked_set_mean, [x, RANK])
-    samples = tuple(x[RANK == r] for r in (1, 2, 3))
+    samples = tuple(x[r == RANK] for r in (1, 2, 3))
 
     def of_samples(*samples):
         return np.mean([sample.mean() for sample in samples])
@@ -231,7 +231,7 @@ def test_ranks_are_independent_samples():
 def test_ranked_sets_with_many_ranks_batches_and_missing_rows():
     rank = 1 + np.arange(40) % 10
     with pytest.warns(jelrs.JelWarning, match="understates"):
-        fit = jelrs.bootstrap((rank + 1e9 + (X == X[0]), rank), "ranked_set_mean", rng=0)
+        fit = jelrs.bootstrap((rank + 1e9 + (X[0] == X), rank), "ranked_set_mean", rng=0)
     assert set((fit.bootstrap_distribution * 40 - 4e10 - 220).round(3)) <= set(range(9))
     x, rank = np.column_stack([X, W]), RANK.astype(float)
     x[0, 1], rank[1] = np.nan, np.nan

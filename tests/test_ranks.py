@@ -106,6 +106,20 @@ def test_large_samples(statistic, function, steps):
     check_bootstrap(statistic, function, [x, y], count=2)
 
 
+def test_points_label_the_results():
+    assert "(0.4, 0.6)" in str(jelrs.jel(PAIR, stats.Copula([0.4, 0.5], [0.6, 0.5])))
+    frame = jelrs.jel(PAIR, stats.Copula(0.5, [0.4, 0.6])).to_frame()
+    assert frame.reset_index()["v"].tolist() == [0.4, 0.6]
+
+
+@pytest.mark.parametrize("statistic", ["kendall", "spearman"])
+def test_a_screen_finds_the_dependent_column(statistic):
+    x, y = sample(80)
+    columns = np.column_stack([x, np.random.default_rng(2).normal(size=(80, 9))])
+    found = jelrs.screen((columns, y), statistic, 0, rng=0).qvalue < 0.01
+    assert np.flatnonzero(found).tolist() == [0]
+
+
 def test_a_long_grid_equals_its_points():
     data, u = tuple(sample(90_000)), np.linspace(0.2, 0.8, 13)
     low, _ = jelrs.jel(data, stats.Copula(u, 0.5)).confidence_interval()

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import LowLevelCallable
 
 import jelrs
-from deletion_checks import X, W, check_bootstrap, check_deletions, check_threads, check_units
+from deletion_checks import W, X, check_bootstrap, check_deletions, check_threads, check_units
 from jelrs import stats
 from support import assert_example, assert_same_spread, drawn_rows, literal_deletions
 

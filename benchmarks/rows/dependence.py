@@ -1,4 +1,4 @@
-"""Rank statistics and compiled U-statistics. The peers give only an estimate, or the kernel's values."""
+"""Rank statistics and compiled U-statistics. The peers give no interval."""
 
 import jelrs
 from harness import Job, row

@@ -33,16 +33,16 @@ def recognise(kernel: Any) -> Compiled | None:
         doubles = signature.count("double") - 1
         if is_cfunc and _may_raise(kernel):
             raise ValueError(
-                "this `cfunc` may raise, and would then return 0 as if that were its value. Compile "
-                'it with `error_model="numpy"` and no `raise` or `cache`, or give it the signature '
-                "`intc(CPointer(float64), intp, CPointer(float64), voidptr)` and return 1"
+                "this `cfunc` may raise, and would then return 0 as if that were its value. "
+                'Compile it with `error_model="numpy"` and no `raise` or `cache`, or return 1 from '
+                "`intc(CPointer(float64), intp, CPointer(float64), voidptr)`"
             )
     elif not _FILTER.fullmatch(signature):
         raise ValueError(
             "a compiled `kernel` must have the signature `double (double, ...)`, with 1 to 4 "
             f"arguments, or `int (double *, intptr_t, double *, void *)`, not `{signature}`"
         )
-    return Compiled(tuple.__getitem__(wrapped, 0), doubles, (kernel, wrapped))  # type: ignore[arg-type]
+    return Compiled(tuple.__getitem__(wrapped, 0), doubles, (kernel, wrapped))
 
 
 def _may_raise(cfunc: Any) -> bool:

@@ -2,14 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .. import _options
 from .._design import Design
 from .._faults import warn
+from .._naming import Axes
 from .._pools import Pools
 from .._types import Floats, Shape
 from ._base import Arrays, Statistic
@@ -54,8 +56,8 @@ class Gini(Statistic):
 
     Examples
     --------
-    >>> Gini()([1, 2, 3, 6])
-    0.444...
+    >>> round(Gini()([1, 2, 3, 6]), 3)
+    0.444
     """
 
     _bounds = (0.0, 1.0)
@@ -76,6 +78,9 @@ class ProbabilityWeightedMoment(Statistic):
 
     def _shape(self, arrays: Arrays) -> Shape:
         return np.shape(self.order)
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        return self._points_axis("order")
 
 
 @dataclass(frozen=True)

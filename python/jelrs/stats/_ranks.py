@@ -2,14 +2,15 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from .. import _options
 from .._design import Design
+from .._naming import Axes
 from .._types import Shape
 from ._base import Arrays, Statistic
 
@@ -33,6 +34,7 @@ class Kendall(_OfRanks):
     """Kendall's tau-b of `(x, y)`, as `scipy.stats.kendalltau`."""
 
     _bounds = (-1.0, 1.0)
+    _shuffle_null = 0.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Spearman(_OfRanks):
     """Spearman's rho of `(x, y)`, as `scipy.stats.spearmanr`: the correlation of the midranks."""
 
     _bounds = (-1.0, 1.0)
+    _shuffle_null = 0.0
 
 
 class _AtPoints(_OfRanks):
@@ -68,6 +71,12 @@ class _AtPoints(_OfRanks):
     def _shape(self, arrays: Arrays) -> Shape:
         is_list = any(isinstance(getattr(self, name), tuple) for name in self._coordinates)
         return (len(self._points),) if is_list else ()
+
+    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+        axes = [axis for name in self._coordinates for axis in self._points_axis(name)]
+        if len(axes) < 2:
+            return tuple(axes)
+        return ((", ".join(self._coordinates), [f"({a:g}, {b:g})" for a, b in self._points]),)
 
 
 @dataclass(frozen=True)

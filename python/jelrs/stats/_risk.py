@@ -152,9 +152,8 @@ class DistortionRisk(_RiskMeasure):
             )
         if not np.isfinite(values).all():
             place = int(np.argmin(np.isfinite(values)))
-            raise ValueError(
-                f"`distortion` must be finite, but is {values[place]} at {place / (len(values) - 1):g}"
-            )
+            share = place / (len(values) - 1)
+            raise ValueError(f"`distortion` must be finite, but is {values[place]} at {share:g}")
         if abs(values[0]) > 1e-12:
             raise ValueError(f"`distortion` must be 0 at 0, not {values[0]:g}")
         return values

@@ -50,7 +50,7 @@ class UStatistic(Statistic):
 
     Examples
     --------
-    >>> UStatistic(np.minimum, 2)(np.arange(101.0))
+    >>> round(UStatistic(np.minimum, 2)(np.arange(101)), 6)
     33.0
     """
 

@@ -183,7 +183,7 @@ impl Fitted for Differences<'_> {
                 (walk.pair_distance, walk.pair_mass + among_copies.sum::<f64>())
             }
         };
-        if !(pairs > 0.0) {
+        if pairs <= 0.0 {
             return refuse("too_few_rows", "fewer than 2 rows with a positive weight remain");
         }
         out[0] = distance / pairs / self.scale;

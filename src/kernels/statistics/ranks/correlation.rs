@@ -87,14 +87,13 @@ impl<C: Coefficient> Fitted for Correlation<C> {
         let mut values = vec![0.0; out.len()];
         parallel::map(values.chunks_mut(PIECE).enumerate(), 4 * PIECE, |(piece, values)| {
             // Looking the losses up apart from the arithmetic lets many cache misses overlap.
-            let mut lost = [[0.0; PIECE]; 3];
+            let [mut cross, mut x, mut y] = [[0.0; PIECE]; 3];
             for offset in 0..values.len() {
-                [lost[0][offset], lost[1][offset], lost[2][offset]] =
-                    losses(piece * PIECE + offset);
+                [cross[offset], x[offset], y[offset]] = losses(piece * PIECE + offset);
             }
             simd::fill(
                 values,
-                [&lost[0], &lost[1], &lost[2]],
+                [&cross, &x, &y],
                 #[inline(always)]
                 move |[cross, x, y]| {
                     let change = |k: usize, loss: f64| Change { from: full[k], by: -loss };
