@@ -13,10 +13,10 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import specimens
-from harness import Job, extra_memory
 
 import jelrs
+import specimens
+from harness import Job, extra_memory
 
 SIZES = (50, 5_000, 50_000, 500_000)
 # A job that takes longer than this many seconds does not go on to the next size.

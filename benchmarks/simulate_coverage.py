@@ -11,9 +11,9 @@ import warnings
 
 import numpy as np
 import scipy.stats
-import specimens
 
 import jelrs
+import specimens
 
 RESAMPLES = 399
 LAWS = {

@@ -1,6 +1,7 @@
 """A small, seeded version of the coverage simulation."""
 
 import pytest
+
 import simulate_coverage as simulation
 import specimens
 

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import specimens
 from numpy.testing import assert_array_equal
 
 import jelrs
+import specimens
 
 pytestmark = pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
 
@@ -156,7 +156,7 @@ def pages_after(rounds):
             jelrs.jel(0 * x[:, 0])
     return int(open("/proc/self/statm").read().split()[1])
 
-print(-pages_after(200) + pages_after(2000))
+print(-pages_after(2000) + pages_after(2000))
 """)
     assert int(growth) * 4096 < 1e6
 

@@ -117,7 +117,9 @@ class ScaledF(Reference):
         from scipy import special
 
         if len(self.denominator) == 1:
-            return self.scale * _f_quantile(self.dimension, self.denominator.item(), level)
+            return np.asarray(
+                self.scale * _f_quantile(self.dimension, self.denominator.item(), level)
+            )
         distinct, places = np.unique(self.denominator, return_inverse=True)
         return np.asarray(self.scale * special.fdtri(self.dimension, distinct, level)[places])
 

@@ -298,6 +298,9 @@ fn pool(threads: Threads) -> Arc<ThreadPool> {
     std::mem::forget(slot.take_if(|(owner, ..)| *owner != process));
     slot.take_if(|(_, size, _)| *size != threads);
     let (.., pool) = slot.get_or_insert_with(|| {
+        // Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each
+        // large sort faults its scratch memory in afresh, which takes a third of its time.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20)));
         let builder = ThreadPoolBuilder::new().num_threads(thread_count(threads));
         (process, threads, Arc::new(builder.build().expect("threads can be started")))
     });

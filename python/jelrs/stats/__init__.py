@@ -3,7 +3,16 @@
 from ._base import Statistic
 from ._dependence import Covariance, Pearson
 from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity
+from ._equations import EstimatingEquations, MaximumLikelihood
+from ._inequality import (
+    Gini,
+    GiniMeanDifference,
+    MeanAbsoluteDeviation,
+    ProbabilityWeightedMoment,
+    RankedSetMean,
+)
 from ._moments import Kurtosis, Mean, MeanDifference, Skewness, Std, Variance
+from ._projection import PCA, PLS
 from ._quantiles import (
     IQR,
     Median,
@@ -13,38 +22,68 @@ from ._quantiles import (
     SmoothCDF,
     SmoothQuantile,
 )
+from ._ranks import Copula, CopulaParameter, Kendall, Spearman, TailCopula
+from ._regression import OLS, ErrorVariance, ImputedMean, VaryingCoefficientErrorVariance
+from ._risk import (
+    DistortionRisk,
+    ExpectedShortfall,
+    ProportionalHazardsTransform,
+    RightTailDeviation,
+    WangTransform,
+)
+from ._survival import AFT, SurvivalProbability, TransformationModel
 from ._time_series import Autocorrelation, Autoregression
-from ._regression import *  # noqa: F403
-from ._projection import *  # noqa: F403
-from ._equations import *  # noqa: F403
-from ._survival import *  # noqa: F403
-from ._inequality import *  # noqa: F403
-from ._risk import *  # noqa: F403
-from ._ranks import *  # noqa: F403
-from ._u_statistic import *  # noqa: F403
+from ._u_statistic import UStatistic
 
 __all__ = [
+    "AFT",
     "AUC",
     "IQR",
+    "OLS",
+    "PCA",
+    "PLS",
     "ROC",
     "VUS",
     "Autocorrelation",
     "Autoregression",
+    "Copula",
+    "CopulaParameter",
     "Covariance",
+    "DistortionRisk",
+    "ErrorVariance",
+    "EstimatingEquations",
+    "ExpectedShortfall",
+    "Gini",
+    "GiniMeanDifference",
+    "ImputedMean",
+    "Kendall",
     "Kurtosis",
+    "MaximumLikelihood",
     "Mean",
+    "MeanAbsoluteDeviation",
     "MeanDifference",
     "Median",
     "PartialAUC",
     "Pearson",
+    "ProbabilityWeightedMoment",
+    "ProportionalHazardsTransform",
     "Quantile",
     "QuantileDifference",
     "QuantileRange",
+    "RankedSetMean",
+    "RightTailDeviation",
     "SensitivitySpecificity",
     "Skewness",
     "SmoothCDF",
     "SmoothQuantile",
+    "Spearman",
     "Statistic",
     "Std",
+    "SurvivalProbability",
+    "TailCopula",
+    "TransformationModel",
+    "UStatistic",
     "Variance",
+    "VaryingCoefficientErrorVariance",
+    "WangTransform",
 ]

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from .._likelihood import Likelihood
     from ..results import TestResult
 
-__all__ = ["EstimatingEquations", "MaximumLikelihood"]
-
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 

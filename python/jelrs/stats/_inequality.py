@@ -16,14 +16,6 @@ from .._pools import Pools
 from .._types import Floats, Shape
 from ._base import Arrays, Statistic
 
-__all__ = [
-    "Gini",
-    "GiniMeanDifference",
-    "MeanAbsoluteDeviation",
-    "ProbabilityWeightedMoment",
-    "RankedSetMean",
-]
-
 # A resample of n rows shows only (n - 1) / n of their variance.
 _FEWEST_TO_RESAMPLE = 5
 

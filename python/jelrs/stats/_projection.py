@@ -12,8 +12,6 @@ from .._types import Shape
 from ._base import Arrays, Statistic
 from ._regression import column_count, column_names, swapped
 
-__all__ = ["PCA", "PLS"]
-
 _DIRECTIONS = ("weights", "loadings")
 
 

@@ -14,8 +14,6 @@ from .._naming import Axes
 from .._types import Shape
 from ._base import Arrays, Statistic
 
-__all__ = ["Copula", "CopulaParameter", "Kendall", "Spearman", "TailCopula"]
-
 _RANGES = {
     "gaussian": (-1.0, 1.0),
     "clayton": (0.0, math.inf),

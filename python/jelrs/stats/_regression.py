@@ -16,8 +16,6 @@ from .._naming import Axes
 from .._types import Floats, Shape
 from ._base import Arrays, Statistic
 
-__all__ = ["OLS", "ErrorVariance", "ImputedMean", "VaryingCoefficientErrorVariance"]
-
 
 def column_count(matrix: Floats) -> int:
     return math.prod(matrix.shape[1:])

@@ -12,14 +12,6 @@ from .._design import Design
 from .._types import Floats
 from ._base import Arrays, Statistic
 
-__all__ = [
-    "DistortionRisk",
-    "ExpectedShortfall",
-    "ProportionalHazardsTransform",
-    "RightTailDeviation",
-    "WangTransform",
-]
-
 
 class _RiskMeasure(Statistic):
     relative: bool

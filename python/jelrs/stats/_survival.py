@@ -13,8 +13,6 @@ from .._naming import Axes
 from .._types import Shape
 from ._base import Arrays, Statistic
 
-__all__ = ["AFT", "SurvivalProbability", "TransformationModel"]
-
 
 @dataclass(frozen=True)
 class SurvivalProbability(Statistic):

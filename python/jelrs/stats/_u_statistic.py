@@ -13,8 +13,6 @@ from .._types import Floats, Shape
 from . import _compiled
 from ._base import Arrays, Statistic
 
-__all__ = ["UStatistic"]
-
 # The kernel is first called on this many choices, to learn the shape of its values.
 _TRIAL = 7
 

@@ -3,9 +3,8 @@
 mod basic;
 mod equations;
 mod models;
-mod univariate;
-
 mod smoothed;
+mod univariate;
 
 use std::sync::Arc;
 
