@@ -1,7 +1,7 @@
 """An instance of every built-in statistic, and data that suit it.
 
-Both are found from the names of a statistic's parameters and arguments, so a new statistic joins the
-robustness tests, the scaling survey and the coverage simulation by itself.
+Both are found from the names of a statistic's parameters and arguments, so a new statistic joins
+the robustness tests, the scaling survey and the coverage simulation by itself.
 """
 
 import dataclasses
@@ -70,7 +70,7 @@ def statistics():
 
 
 def data(statistic, law, n, rng):
-    """A dict of arguments. `law(rng, size)` draws positive values of about 1, and shapes the noise."""
+    """A dict of arguments. `law(rng, size)` draws positive values of about 1."""
     names = [name for name in statistic._arguments if name not in statistic._optional]
 
     def draw(*size):
@@ -81,9 +81,10 @@ def data(statistic, law, n, rng):
         return {name: draw() + shift for name, shift in zip(names, shifts, strict=False)}
     x, predictors = draw(), draw(n, 2)
     predictors[:, 1] += predictors[:, 0]
-    life = draw() * np.exp(np.tanh(predictors - 1) @ [0.4, -0.2])
+    # No matrix products: their threads would spin on beside the job that is timed next.
+    life = draw() * np.exp(np.sum(np.tanh(predictors - 1) * [0.4, -0.2], axis=1))
     limit, is_ill = rng.exponential(4, n), rng.random(n) < x / (1 + x)
-    response = predictors @ [1, 0.5] + x if "X" in names else x + draw()
+    response = np.sum(predictors * [1, 0.5], axis=1) + x if "X" in names else x + draw()
     if hasattr(statistic, "tail"):
         # A sum of light-tailed terms has no tail dependence. This mixture has 1/2 at every depth.
         response = np.where(rng.random(n) < 0.5, x, draw())

@@ -179,7 +179,7 @@ for call in (
     lambda: jelrs.jel(long[: 10**6], stats.SmoothCDF(np.linspace(0.1, 0.9, 1000))).pseudo_values,
     lambda: jelrs.jel(long[: 10**6], stats.Quantile(np.linspace(0.1, 0.9, 1000))).joint_test(0.5),
     lambda: jelrs.jel(long[: 10**6], stats.Autoregression(10**5)),
-    lambda: jelrs.bootstrap(long[: 10**6], stats.Autoregression(10**5), n_resamples=9, scheme=jelrs.ARResiduals()),
+    lambda: jelrs.bootstrap(long[: 10**6], "mean", scheme=jelrs.ARResiduals(10**5)),
     lambda: jelrs.jel(long[: 10**6], stats.UStatistic(np.minimum, 2)),
 ):
     try:

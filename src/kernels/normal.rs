@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-pub use super::smoothing::normal_cdf as cdf;
+pub fn cdf(u: f64) -> f64 {
+    0.5 * libm::erfc(-u * std::f64::consts::FRAC_1_SQRT_2)
+}
 
 /// The inverse of `cdf`, infinite at 0 and 1.
 pub fn quantile(p: f64) -> f64 {

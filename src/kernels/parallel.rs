@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::error::{Error, Result};
+use super::simd::CHUNK;
 
 /// Waking the pool costs more than it saves on less work than this.
 const WORTH_WAKING: usize = 150_000;
@@ -206,6 +207,45 @@ pub fn fill<S: Default>(
         Ok(())
     })
     .map(drop)
+}
+
+/// `value(index)` for each index below `count`, on all threads.
+pub fn collect<T: Copy + Default + Send>(
+    count: usize,
+    value: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    let mut values = vec![T::default(); count];
+    overwrite(&mut values, value);
+    values
+}
+
+/// `collect` into a slice.
+pub fn overwrite<T: Send>(out: &mut [T], value: impl Fn(usize) -> T + Sync) {
+    if out.len() <= CHUNK {
+        return out.iter_mut().enumerate().for_each(|(index, slot)| *slot = value(index));
+    }
+    map(out.chunks_mut(CHUNK).enumerate(), CHUNK, |(chunk, out)| {
+        out.iter_mut().zip(chunk * CHUNK..).for_each(|(slot, index)| *slot = value(index));
+    });
+}
+
+/// Runs a decomposition, which never looks whether the job has been stopped. A long one gets a
+/// thread of its own, so that a stopped job can return at once and leave it to finish unheard.
+pub fn stoppable<T: Send + 'static>(
+    operations: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    if operations < WORTH_TRACKING {
+        return Ok(work());
+    }
+    let (sender, receiver) = mpsc::sync_channel(1);
+    std::thread::spawn(move || drop(sender.send(work())));
+    loop {
+        match receiver.recv_timeout(POLL_EVERY) {
+            Err(RecvTimeoutError::Timeout) => check()?,
+            finished => return Ok(finished.expect("the decomposition does not panic")),
+        }
+    }
 }
 
 /// Cuts `0..count` into consecutive ranges of `length`.

@@ -1,5 +1,6 @@
 //! Integrated kernels: smooth steps from 0 to 1.
 
+use super::normal;
 use super::simd::{self, greater, lesser};
 
 #[derive(Clone, Copy)]
@@ -48,7 +49,7 @@ impl Kernel {
                 #[inline(always)]
                 move |[v]| triweight(u(v)),
             ),
-            Self::Gaussian => simd::fill(&mut out, [values], move |[v]| normal_cdf(u(v))),
+            Self::Gaussian => simd::fill(&mut out, [values], move |[v]| normal::cdf(u(v))),
         }
         out
     }
@@ -75,8 +76,4 @@ pub fn biweight(u: f64) -> f64 {
 fn triweight(u: f64) -> f64 {
     let (u, square) = (confined(u), confined(u).powi(2));
     0.5 + u * (35.0 - square * (35.0 - square * (21.0 - 5.0 * square))) / 32.0
-}
-
-pub fn normal_cdf(u: f64) -> f64 {
-    0.5 * libm::erfc(-u * std::f64::consts::FRAC_1_SQRT_2)
 }

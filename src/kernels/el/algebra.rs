@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::gram::{self, Column, Correlation};
 use crate::kernels::error::Result;
-use crate::kernels::simd;
+use crate::kernels::simd::{self, dot};
 use crate::kernels::summary::{Extent, unit_scale};
 
 pub type Matrix = DMatrix<f64>;
@@ -43,14 +43,6 @@ pub fn columns(matrix: &Matrix) -> Vec<Column<'_>> {
 /// The sum of each column.
 pub fn totals(matrix: &Matrix) -> Vector {
     Vector::from_iterator(matrix.ncols(), slices(matrix).map(|values| Extent::of(values).sum))
-}
-
-pub fn dot(first: &[f64], second: &[f64]) -> f64 {
-    simd::sums(
-        [first, second],
-        #[inline(always)]
-        |[a, b]| [a * b],
-    )[0]
 }
 
 /// The sum of the rows times their weights.

@@ -70,16 +70,15 @@ impl<'a> TotalsTable<'a> {
     pub fn draw(&self, mut stream: Stream, totals: &mut [f64]) {
         totals.copy_from_slice(&self.fixed);
         for (index, pool) in self.pools.iter().enumerate() {
-            let draw = match pool.varying.len() {
-                1 => Self::draw_narrow::<1>,
-                2 => Self::draw_narrow::<2>,
-                3 => Self::draw_narrow::<3>,
-                4 => Self::draw_narrow::<4>,
-                5 => Self::draw_narrow::<5>,
-                6 => Self::draw_narrow::<6>,
-                7 => Self::draw_narrow::<7>,
-                _ => Self::draw_any,
-            };
+            macro_rules! by_width {
+                ($($width:literal)*) => {
+                    match pool.varying.len() {
+                        $($width => Self::draw_narrow::<$width>,)*
+                        _ => Self::draw_any,
+                    }
+                };
+            }
+            let draw = by_width!(1 2 3 4 5 6 7 8 9 10 11 12);
             draw(self, index, &mut stream, totals);
         }
     }

@@ -211,8 +211,14 @@ pub fn refit_deletion(
 ) -> Result<()> {
     fitted.estimate(design.delete(unit, remainder), out).map_err(|error| error.without(unit))?;
     let gain = design.gain();
-    out.iter_mut().zip(estimate).for_each(|(value, full)| *value = gain * (full - *value));
+    as_deletions(out, estimate, gain);
     Ok(())
+}
+
+/// Turns each component's T(-unit) into what `Fitted::deletions` writes.
+#[inline]
+pub fn as_deletions(values: &mut [f64], estimate: &[f64], gain: f64) {
+    values.iter_mut().zip(estimate).for_each(|(value, full)| *value = gain * (full - *value));
 }
 
 /// The values of a statistic's `N` arguments.

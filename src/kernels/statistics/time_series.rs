@@ -3,6 +3,7 @@
 //! A row keeps its neighbours from the original series whichever rows are deleted or drawn, so both
 //! are functions of sums over rows. The mean is estimated again from the rows that remain.
 
+use crate::kernels::statistics::as_deletions;
 use std::borrow::Cow;
 
 use nalgebra::{DMatrix, DVector};
@@ -219,10 +220,7 @@ impl Fitted for Series<'_> {
                     values,
                 );
             }
-            values
-                .iter_mut()
-                .zip(estimate)
-                .for_each(|(value, full)| *value = gain * (full - *value));
+            as_deletions(values, estimate, gain);
             Ok(())
         })?;
         Ok(Noise::refitted(design))

@@ -4,6 +4,7 @@ use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 use crate::kernels::error::Result;
 use crate::kernels::parallel;
+use crate::kernels::simd::dot;
 use crate::kernels::summary::Summary;
 
 const MOST_STEPS: usize = 30;
@@ -114,9 +115,4 @@ impl Predictors {
 pub fn decompose(information: DMatrix<f64>) -> Option<Cholesky<f64, Dyn>> {
     let least = 1e-6 * information.diagonal().max().sqrt();
     information.cholesky().filter(|cholesky| cholesky.l_dirty().diagonal().min() > least)
-}
-
-#[inline]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

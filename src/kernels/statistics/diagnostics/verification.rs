@@ -8,11 +8,12 @@ use std::borrow::Cow;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::logistic::{Failure, Logistic, Predictors, decompose, dot};
+use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::parallel;
-use crate::kernels::simd::{CHUNK, add};
+use crate::kernels::simd::add;
+use crate::kernels::simd::dot;
 use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic};
 
 const SMALL_PROBABILITY: f64 = 0.02;
@@ -77,10 +78,7 @@ impl Statistic for SensitivitySpecificity {
             Predictors::new(&data.iter().flat_map(|array| array.columns()).collect::<Vec<_>>());
         let study = Study { method: self.method, disease, is_positive, known, predictors };
         let full = study.fit(Rows::default(), None)?;
-        let mut terms = vec![Terms::default(); study.disease.len()];
-        parallel::map(terms.chunks_mut(CHUNK).enumerate(), 20 * CHUNK, |(chunk, terms)| {
-            (chunk * CHUNK..).zip(terms).for_each(|(row, terms)| *terms = study.terms(row, &full));
-        });
+        let terms = parallel::collect(study.disease.len(), |row| study.terms(row, &full));
         Ok(Box::new(Verified { study, full, terms }))
     }
 }

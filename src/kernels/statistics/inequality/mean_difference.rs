@@ -9,7 +9,8 @@ use crate::kernels::error::{Result, refuse};
 use crate::kernels::sort::Sorted;
 use crate::kernels::statistics::order_statistics::{Weighting, Weights};
 use crate::kernels::statistics::power_sums::DOMINANT;
-use crate::kernels::statistics::ranks::collect;
+
+use crate::kernels::parallel::collect;
 use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments};
 use crate::kernels::summary::unit_scale;
 use crate::kernels::{parallel, simd};

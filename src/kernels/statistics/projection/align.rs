@@ -3,7 +3,8 @@
 use nalgebra::{DMatrix, DMatrixView};
 
 use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::regression::dense::dot;
+
+use crate::kernels::simd::dot;
 
 /// Enough for singular values down to about a millionth.
 const MOST_STEPS: usize = 26;

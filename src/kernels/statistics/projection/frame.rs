@@ -3,8 +3,10 @@
 use nalgebra::DMatrix;
 
 use crate::kernels::error::{Result, refuse, require_memory};
+use crate::kernels::parallel::stoppable;
+use crate::kernels::simd::dot;
 use crate::kernels::statistics::Array;
-use crate::kernels::statistics::regression::dense::{combine, dot, multiply, stoppable};
+use crate::kernels::statistics::regression::dense::{combine, multiply};
 use crate::kernels::summary::{Extent, unit_scale};
 use crate::kernels::{parallel, simd};
 

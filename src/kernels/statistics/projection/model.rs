@@ -1,5 +1,6 @@
 //! The refits of a projection: downdated where that is accurate, aligned, and cross-validated.
 
+use crate::kernels::statistics::as_deletions;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -195,10 +196,7 @@ impl<M: Method> Fitted for Model<'_, M> {
                     (rows.len() == 1).then(|| method.fit_without(&self.full, &moments, rows[0]));
                 finish(&fast.flatten().map_or_else(|| method.fit(&moments), Ok)?, &moments)?;
             }
-            values
-                .iter_mut()
-                .zip(estimate)
-                .for_each(|(value, full)| *value = gain * (full - *value));
+            as_deletions(values, estimate, gain);
             Ok(())
         })?;
         if predicts {

@@ -4,8 +4,9 @@ use nalgebra::DMatrix;
 
 use super::frame::{Frame, Totals};
 use crate::kernels::error::Result;
+use crate::kernels::simd::dot;
 use crate::kernels::statistics::regression::dense::{
-    KEPT, add_scaled, combine, cross_products, dot, multiply,
+    KEPT, add_scaled, combine, cross_products, multiply,
 };
 
 enum Source<'a> {

@@ -6,8 +6,10 @@ use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::{Spectrum, TIED};
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel::stoppable;
 use crate::kernels::simd;
-use crate::kernels::statistics::regression::dense::{add_scaled, dot, normalize, stoppable};
+use crate::kernels::simd::dot;
+use crate::kernels::statistics::regression::dense::{add_scaled, normalize};
 
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;

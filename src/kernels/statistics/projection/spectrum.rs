@@ -3,8 +3,10 @@
 use nalgebra::DMatrix;
 
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel::stoppable;
 use crate::kernels::simd;
-use crate::kernels::statistics::regression::dense::{combine, dot, normalize, stoppable};
+use crate::kernels::simd::dot;
+use crate::kernels::statistics::regression::dense::{combine, normalize};
 
 /// Eigenvalues whose relative gap is no larger coincide.
 pub const TIED: f64 = 1e-10;

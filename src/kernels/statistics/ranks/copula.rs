@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use super::collect;
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel::collect;
 use crate::kernels::statistics::grid::{Family, Plan};
 use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window, arguments};
 use crate::kernels::{parallel, smoothing};

@@ -57,12 +57,16 @@ impl Scores {
                 chebyshev::tabulate(|doubled| normal::quantile(share(doubled)), end, 1, lower);
                 upper.iter_mut().rev().zip(&*lower).for_each(|(upper, lower)| *upper = -lower);
             }
-            Family::Frank => super::fill(&mut coordinates, |doubled| share(doubled as f64)),
+            Family::Frank => crate::kernels::parallel::overwrite(&mut coordinates, |doubled| {
+                share(doubled as f64)
+            }),
             Family::Clayton | Family::Gumbel => {
                 let minus_log = |doubled: f64| ((end as f64 - doubled) / doubled).ln_1p();
                 chebyshev::tabulate(minus_log, end, 1, &mut coordinates[1..end]);
                 if family == Family::Gumbel {
-                    let logs = super::collect(end + 1, |doubled| coordinates[doubled].ln());
+                    let logs = crate::kernels::parallel::collect(end + 1, |doubled| {
+                        coordinates[doubled].ln()
+                    });
                     coordinates = logs;
                 }
             }

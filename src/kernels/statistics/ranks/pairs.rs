@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::collect;
 use crate::kernels::design::Rows;
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel::collect;
 use crate::kernels::simd;
 use crate::kernels::sort::Sorted;
 

@@ -6,10 +6,10 @@
 //! columns are a dominance sum, and everything else is a running sum.
 
 use super::dominance::earlier_below;
-use super::fill;
 use super::pairs::runs;
 use crate::kernels::error::Result;
 use crate::kernels::parallel;
+use crate::kernels::parallel::overwrite;
 
 /// A point's state is how many half ranks it loses.
 const BELOW: usize = 0;
@@ -92,7 +92,7 @@ impl Lattice<'_> {
             self.add_ties(&parts, &tie_parts, &mut by_level, &mut sums);
         }
         let mut values = vec![0.0; x.len()];
-        fill(&mut values, |point| {
+        overwrite(&mut values, |point| {
             parts[point][0] + (constant - sums[point] - by_level[y[point] as usize])
         });
         Ok(values)

@@ -2,35 +2,18 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use nalgebra::DMatrix;
 
 use crate::kernels::el::gram::{self, Column};
 use crate::kernels::error::Result;
-use crate::kernels::{parallel, simd};
+use crate::kernels::parallel;
+use crate::kernels::simd::{self, dot};
 
 /// A sum of squares that keeps less than this share of itself has lost digits, and is refitted.
 pub const KEPT: f64 = 1e-4;
 /// Rows in one task of a pass over all columns.
 const BAND: usize = 2048;
-/// A decomposition of this many operations takes long enough that the user may want to stop it.
-const LONG: usize = 1 << 28;
-
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let [sum] = simd::dispatch(
-        #[inline(always)]
-        || {
-            simd::lane_sums(
-                [a, b],
-                #[inline(always)]
-                |[a, b]| [a * b],
-            )
-        },
-    );
-    sum
-}
 
 /// `out += factor * values`.
 pub fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
@@ -118,25 +101,6 @@ pub fn clear_rounding(deletions: &mut [f64], units: usize, rounding: impl Fn(usi
         let rounding = rounding(component);
         if values.iter().all(|value| value.abs() <= rounding) {
             values.fill(0.0);
-        }
-    }
-}
-
-/// Runs a decomposition, which never looks whether the job has been stopped. A long one gets a
-/// thread of its own, so that a stopped job can return at once and leave it to finish unheard.
-pub fn stoppable<T: Send + 'static>(
-    operations: usize,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T> {
-    if operations < LONG {
-        return Ok(work());
-    }
-    let (sender, receiver) = mpsc::sync_channel(1);
-    std::thread::spawn(move || drop(sender.send(work())));
-    loop {
-        match receiver.recv_timeout(Duration::from_millis(50)) {
-            Err(RecvTimeoutError::Timeout) => parallel::check()?,
-            finished => return Ok(finished.expect("the decomposition does not panic")),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The mean of a response whose missing values are predicted by a regression on the others.
 
-use super::dense::{KEPT, combine, dot};
+use super::dense::{KEPT, combine};
 use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
 use crate::kernels::simd;
+use crate::kernels::simd::dot;
 use crate::kernels::statistics::Noise;
 
 pub struct ImputedMean {

@@ -5,8 +5,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::dense::{self, combine, cross_products, for_each_band, stoppable};
+use super::dense::{self, combine, cross_products, for_each_band};
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::parallel::stoppable;
 use crate::kernels::simd;
 use crate::kernels::statistics::Array;
 use crate::kernels::summary::{Extent, unit_scale};

@@ -3,12 +3,13 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::dense::{KEPT, dot, multiply};
+use super::dense::{KEPT, multiply};
 use super::least_squares::LeastSquares;
 use super::update::Update;
 use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
 use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::resampling::{Scheme, Stream, TotalsTable};
+use crate::kernels::simd::dot;
 use crate::kernels::statistics::{
     Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic, refit_deletion,
 };
@@ -18,6 +19,7 @@ use crate::kernels::{parallel, simd};
 pub const ALONE: f64 = 1e-10;
 /// The most entries in a table of every unit's totals.
 const LARGEST_TABLE: usize = 1 << 23;
+const CACHED_TABLE: usize = 1 << 20;
 
 pub struct Sample<'a> {
     pub y: Array<'a>,
@@ -220,8 +222,9 @@ impl<T: Target> Fitted for Model<'_, T> {
         let mut own = fit.own_products();
         own.extend(terms.chunks(fit.rows).map(|term| dot(term, &weights)));
         let lines = if scheme.draws_blocks() { fit.rows } else { design.unit_count() };
-        // A table pays where one of its lines stands for several rows, or is short.
-        let pays = scheme.draws_blocks() || 4 * lines <= fit.rows || own.len() <= 16;
+        // A table pays where one of its lines stands for several rows, or it is short and in cache.
+        let is_small = own.len() <= 16 && lines * own.len() <= CACHED_TABLE;
+        let pays = scheme.draws_blocks() || 4 * lines <= fit.rows || is_small;
         let table = (pays && lines * own.len() <= LARGEST_TABLE)
             .then(|| TotalsTable::new(scheme, own.len(), self.add_terms(&terms)));
         Some(Box::new(move |stream, out| {

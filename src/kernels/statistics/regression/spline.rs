@@ -7,11 +7,12 @@
 
 use nalgebra::DMatrix;
 
-use super::dense::{add_scaled, dot, normalize};
+use super::dense::{add_scaled, normalize};
 use crate::kernels::design::{Members, Rows};
 use crate::kernels::el::gram::Column;
 use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::parallel;
+use crate::kernels::simd::dot;
 use crate::kernels::summary::unit_scale;
 
 pub struct Spline<'a> {

@@ -2,12 +2,12 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::dense::dot;
 use super::model::ALONE;
 use super::spline::{Residuals, Spline};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::el::gram::Column;
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::simd::dot;
 use crate::kernels::statistics::{Array, Data, Fitted, Noise, Statistic, refit_deletions};
 use crate::kernels::summary::{Extent, unit_scale};
 

@@ -2,6 +2,7 @@
 
 use crate::kernels::el::algebra::{self, Matrix, Vector};
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::fit::too_large;
 use crate::kernels::summary::Summary;
 
 pub struct Basis {
@@ -28,6 +29,9 @@ impl Basis {
             return refuse("collinear", format!("the columns of `X` are collinear{among}"));
         };
         let restoring = Matrix::from_diagonal(&scales) * &mixing;
+        if !restoring.iter().all(|entry| entry.is_finite()) {
+            return too_large();
+        }
         let whitening = algebra::stretch(unmixing, scales.iter().map(|scale| 1.0 / scale));
         Ok((Self { restoring, whitening }, algebra::product(&x, &mixing)))
     }

@@ -3,8 +3,9 @@
 //! Row i's sum is R_i = sum over j of (x_i - x_j) [d_i G(e_j - e_i) - d_j G(e_i - e_j)].
 
 use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::Result;
+use crate::kernels::error::{Result, refuse};
 use crate::kernels::sort::Sorted;
+use crate::kernels::summary::Extent;
 use crate::kernels::{parallel, simd};
 
 /// G is 0 below -`width`, 1 above `width`, and `level + slope * v` between.
@@ -49,6 +50,9 @@ impl Gehan {
             #[inline(always)]
             |fitted, [log_time]| log_time - fitted,
         );
+        if !(ramp.width > 0.0 && Extent::of(residuals.as_slice()).sum.is_finite()) {
+            return refuse("not_converged", "the coefficients left the range of floats");
+        }
         let Sorted { values: residuals, rows } = Sorted::new(&[residuals.as_slice()])?;
         let rows: Vec<usize> = rows.into_iter().map(|row| row as usize).collect();
         let events = rows.iter().map(|&row| self.events[row]).collect();

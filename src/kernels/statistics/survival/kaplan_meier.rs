@@ -8,6 +8,7 @@ use super::{check_events, timeline};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::el::equation::Likelihood;
 use crate::kernels::error::{Result, refuse};
+use crate::kernels::statistics::as_deletions;
 use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments};
 
 pub struct SurvivalProbability {
@@ -157,10 +158,7 @@ impl Fitted for Runs {
             tallies.clone_from(&all);
             design.for_each_row(unit, |row| tallies[self.cells[row] as usize] -= 1);
             self.product(tallies, values);
-            values
-                .iter_mut()
-                .zip(estimate)
-                .for_each(|(value, full)| *value = gain * (full - *value));
+            as_deletions(values, estimate, gain);
             Ok(())
         })?;
         Ok(Noise::refitted(design))

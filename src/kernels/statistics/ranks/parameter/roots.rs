@@ -6,7 +6,8 @@ use crate::kernels::design::{Design, Remainder};
 use crate::kernels::el::root::{self, Probe};
 use crate::kernels::error::Result;
 use crate::kernels::parallel;
-use crate::kernels::statistics::ranks::{Family, collect};
+use crate::kernels::parallel::collect;
+use crate::kernels::statistics::ranks::Family;
 use crate::kernels::summary::Extent;
 
 /// On the secant step, relative to the distance travelled. The error is far smaller.
