@@ -38,6 +38,8 @@ def true_value(name, statistic, law):
 
 def scipy_bca(statistic, data, rng):
     """SciPy draws the rows and makes the interval. Only the estimates are ours."""
+    if isinstance(statistic, jelrs.stats.MaximumLikelihood):
+        raise ValueError("a numerical optimisation for each resample is too slow to simulate")
     arrays = list(data.values())
 
     def by_batch(*resamples, axis):
