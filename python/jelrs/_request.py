@@ -94,7 +94,10 @@ class Task(NamedTuple):
             list(self.arrays.values()),
             [(name, name in roles[0], name in roles[1], name in roles[2]) for name in self.arrays],
             self.design.native(),
-            *self[3:],
+            self.columns,
+            self.components,
+            self.omit,
+            self.workers,
         )
         try:
             return kernel(request, *arguments)

@@ -54,30 +54,46 @@ impl Sorted {
         }
 
         let dealer = Dealer::new(samples, count);
-        let hands = parallel::try_map(chunks, 3 * DEAL_CHUNK, |(chunk, first_row)| {
-            Ok(dealer.deal(chunk, first_row))
+        let mut hands = parallel::try_map(chunks, 2 * DEAL_CHUNK, |(chunk, first_row)| {
+            Ok(dealer.hand(chunk, first_row))
         })?;
-        let (mut values, mut rows) = (sorted.values.as_mut_slice(), sorted.rows.as_mut_slice());
-        let buckets = (0..BUCKETS).map(|bucket| {
-            let size = hands.iter().map(|hand| hand.bucket(bucket).len()).sum();
-            let sizes_agree = "the buckets hold every row once";
-            let values = values.split_off_mut(..size).expect(sizes_agree);
-            (bucket, values, rows.split_off_mut(..size).expect(sizes_agree))
-        });
-        parallel::try_map(buckets, COST_PER_ROW * count / BUCKETS, |(bucket, values, rows)| {
-            let entries = hands.iter().flat_map(|hand| hand.bucket(bucket)).enumerate();
-            entries
-                .for_each(|(index, entry)| (values[index], rows[index]) = (entry.value, entry.row));
-            spread(values, rows, MOST_SPREADS);
+        let mut free = Places { values: &mut sorted.values, rows: &mut sorted.rows };
+        let mut sizes = [0; BUCKETS];
+        for (bucket, size) in sizes.iter_mut().enumerate() {
+            for hand in &mut hands {
+                hand.places.push(free.take(hand.sizes[bucket] as usize));
+                *size += hand.sizes[bucket] as usize;
+            }
+        }
+        parallel::try_map(hands, 2 * DEAL_CHUNK, |hand| {
+            hand.deal();
+            Ok(())
+        })?;
+
+        let mut free = Places { values: &mut sorted.values, rows: &mut sorted.rows };
+        let buckets = sizes.iter().map(|&size| free.take(size));
+        parallel::try_map(buckets, COST_PER_ROW * count / BUCKETS, |bucket| {
+            spread(bucket.values, bucket.rows, MOST_SPREADS);
             Ok(())
         })?;
         Ok(sorted)
     }
 }
 
-fn numbered(values: &[f64], first_row: u32) -> impl Iterator<Item = Entry> {
-    let entry = move |(index, &value)| Entry { value, row: first_row + index as u32 };
-    values.iter().enumerate().map(entry)
+/// A stretch of the output.
+struct Places<'a> {
+    values: &'a mut [f64],
+    rows: &'a mut [u32],
+}
+
+impl Places<'_> {
+    fn take(&mut self, count: usize) -> Self {
+        let sizes_agree = "the buckets hold every row once";
+        Self {
+            values: self.values.split_off_mut(..count).expect(sizes_agree),
+            rows: self.rows.split_off_mut(..count).expect(sizes_agree),
+        }
+    }
 }
 
 /// An integer that orders as the value does, with both zeros equal.
@@ -94,10 +110,13 @@ struct Dealer {
     bucket_of_cell: Box<[u8; 1 << 16]>,
 }
 
-/// One chunk's entries, bucket after bucket.
-struct Hand {
-    entries: Vec<Entry>,
-    starts: [u32; BUCKETS + 1],
+/// One chunk of the input, the bucket of each value, and the chunk's places in each bucket.
+struct Hand<'a> {
+    values: &'a [f64],
+    first_row: u32,
+    buckets: Vec<u8>,
+    sizes: [u32; BUCKETS],
+    places: Vec<Places<'a>>,
 }
 
 impl Dealer {
@@ -124,29 +143,33 @@ impl Dealer {
         (key.saturating_sub(self.lowest) >> self.shift).min(u16::MAX.into()) as usize
     }
 
-    fn deal(&self, values: &[f64], first_row: u32) -> Hand {
+    fn hand<'a>(&self, values: &'a [f64], first_row: u32) -> Hand<'a> {
         let bucket = |&value: &f64| self.bucket_of_cell[self.cell(key(value))];
         let buckets: Vec<u8> = values.iter().map(bucket).collect();
-        let mut starts = [0; BUCKETS + 1];
-        for &bucket in &buckets {
-            starts[bucket as usize + 1] += 1;
-        }
-        for bucket in 0..BUCKETS {
-            starts[bucket + 1] += starts[bucket];
-        }
-        let mut next = starts;
-        let mut entries = vec![Entry::default(); values.len()];
-        for (entry, bucket) in numbered(values, first_row).zip(buckets) {
-            entries[next[bucket as usize] as usize] = entry;
-            next[bucket as usize] += 1;
-        }
-        Hand { entries, starts }
+        let mut sizes = [0; BUCKETS];
+        buckets.iter().for_each(|&bucket| sizes[bucket as usize] += 1);
+        Hand { values, first_row, buckets, sizes, places: Vec::with_capacity(BUCKETS) }
     }
 }
 
-impl Hand {
-    fn bucket(&self, bucket: usize) -> &[Entry] {
-        &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
+impl Hand<'_> {
+    /// Groups the values in the cache first, since writing to every bucket in turn would miss it.
+    fn deal(self) {
+        let (mut next, mut start) = (self.sizes, 0);
+        next.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
+        let mut scratch = SCRATCH.take();
+        scratch.entries.resize(self.values.len(), Entry::default());
+        for ((&value, bucket), row) in self.values.iter().zip(self.buckets).zip(self.first_row..) {
+            scratch.entries[next[bucket as usize] as usize] = Entry { value, row };
+            next[bucket as usize] += 1;
+        }
+        for (Places { values, rows }, end) in self.places.into_iter().zip(next) {
+            let entries = &scratch.entries[end as usize - values.len()..];
+            for ((value, row), entry) in values.iter_mut().zip(rows).zip(entries) {
+                (*value, *row) = (entry.value, entry.row);
+            }
+        }
+        SCRATCH.set(scratch);
     }
 }
 

@@ -66,8 +66,8 @@ class JelResult(DeletionResult):
         result = cls._settle(
             likelihood, single_rows, separated, _settings=settings, _jackknife=jackknife
         )
-        if settings.calibration == "bootstrap":
-            # Now, so that a request that cannot fit is refused by the call that makes it.
+        if settings.choice(design, joint=False) in ("chi2", "bootstrap"):
+            # One is free. The other may not fit, which the call that asks for it should say.
             vars(result)["_reference"] = settings.reference(likelihood, None, runner)
         return result
 
