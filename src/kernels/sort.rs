@@ -155,8 +155,8 @@ impl Dealer {
 impl Hand<'_> {
     /// Groups the values in the cache first, since writing to every bucket in turn would miss it.
     fn deal(self) {
-        let (mut next, mut start) = (self.sizes, 0);
-        next.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
+        let mut next = self.sizes;
+        sizes_to_starts(&mut next);
         let mut scratch = SCRATCH.take();
         scratch.entries.resize(self.values.len(), Entry::default());
         for ((&value, bucket), row) in self.values.iter().zip(self.buckets).zip(self.first_row..) {
@@ -171,6 +171,12 @@ impl Hand<'_> {
         }
         SCRATCH.set(scratch);
     }
+}
+
+#[inline]
+fn sizes_to_starts(sizes: &mut [u32]) {
+    let mut start = 0;
+    sizes.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
 }
 
 /// Kept between sorts, since allocating it is a tenth of the time of a small one.
@@ -250,8 +256,7 @@ impl Scratch {
                 crowded.push(cell as usize);
             }
         }
-        let mut start = 0;
-        next.iter_mut().for_each(|slot| start += std::mem::replace(slot, start));
+        sizes_to_starts(next);
         for (entry, &cell) in self.entries.iter().zip(&*cells) {
             let slot = &mut next[cell as usize];
             (values[*slot as usize], rows[*slot as usize]) = (entry.value, entry.row);

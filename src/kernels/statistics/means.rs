@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::power_sums::DOMINANT;
 use super::{Data, Fitted, Noise, Shortcut, Statistic, refit_deletion};
-use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, Rows};
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::resampling::{Scheme, TotalsTable};
 use crate::kernels::simd;
@@ -166,14 +166,7 @@ impl Fitted for Samples<'_> {
                 value[0] = 0.0;
                 for ((sample, change), sign) in self.0.iter().zip(change.chunks(2)).zip(SIGNS) {
                     if change[0] < -DOMINANT * sample.full.weight {
-                        return refit_deletion(
-                            self,
-                            design,
-                            unit,
-                            estimate,
-                            &mut Remainder::default(),
-                            value,
-                        );
+                        return refit_deletion(self, design, unit, estimate, value);
                     }
                     value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
                 }

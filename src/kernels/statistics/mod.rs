@@ -195,13 +195,24 @@ pub fn refit_deletions(
 ) -> Result<Noise> {
     let cost_each = 2 * design.row_count() * estimate.len();
     design.for_each_unit(out, cost_each, 1, |remainder, unit, values| {
-        refit_deletion(fitted, design, unit, estimate, remainder, values)
+        refit_reusing(fitted, design, unit, estimate, remainder, values)
     })?;
     Ok(Noise::refitted(design))
 }
 
 /// One unit's share of `Fitted::deletions`, for the few units where a fast form would cancel.
 pub fn refit_deletion(
+    fitted: &(impl Fitted + ?Sized),
+    design: &Design,
+    unit: usize,
+    estimate: &[f64],
+    out: &mut [f64],
+) -> Result<()> {
+    refit_reusing(fitted, design, unit, estimate, &mut Remainder::default(), out)
+}
+
+/// The same in a loop, which keeps `remainder` from one unit to the next.
+pub fn refit_reusing(
     fitted: &(impl Fitted + ?Sized),
     design: &Design,
     unit: usize,

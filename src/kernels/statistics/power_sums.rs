@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Number};
-use super::{Data, Fitted, Noise, Shortcut, arguments, refit_deletion};
+use super::{Data, Fitted, Noise, Shortcut, arguments, refit_reusing};
 use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::resampling::{Scheme, TotalsTable};
@@ -251,7 +251,7 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
                 out.chunks_mut(1).enumerate().filter(|(_, value)| value[0].is_nan())
             {
                 crate::kernels::parallel::check()?;
-                refit_deletion(self, design, index, estimate, &mut remainder, value)?;
+                refit_reusing(self, design, index, estimate, &mut remainder, value)?;
             }
         }
         let narrowest = full.totals.terms[P..2 * P].iter().fold(f64::INFINITY, |a, &b| a.min(b));

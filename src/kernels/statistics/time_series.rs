@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use nalgebra::{DMatrix, DVector};
 
 use super::{Data, Fitted, Noise, Shortcut, Statistic, arguments, refit_deletion};
-use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, Rows};
 use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::resampling::{Scheme, TotalsTable};
 use crate::kernels::summary::{Extent, unit_scale};
@@ -211,14 +211,7 @@ impl Fitted for Series<'_> {
             let totals: Vec<f64> =
                 self.full.totals.iter().zip(change).map(|(a, b)| a + b).collect();
             if !self.trusted_value(&totals, values) {
-                return refit_deletion(
-                    self,
-                    design,
-                    unit,
-                    estimate,
-                    &mut Remainder::default(),
-                    values,
-                );
+                return refit_deletion(self, design, unit, estimate, values);
             }
             as_deletions(values, estimate, gain);
             Ok(())

@@ -4,7 +4,7 @@
 //! counting one half. The AUC is the mean placement of either sample, and is linear in each.
 
 use super::pooled::Pooled;
-use crate::kernels::design::{Design, Remainder, Rows, Units};
+use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, refuse};
 use crate::kernels::simd;
 use crate::kernels::statistics::power_sums::DOMINANT;
@@ -162,14 +162,7 @@ impl Fitted for Scores {
         };
         design.for_each_change(3, add, out, |unit, change, value| {
             if (0..2).any(|class| change[class] < -DOMINANT * totals[class]) {
-                return refit_deletion(
-                    self,
-                    design,
-                    unit,
-                    estimate,
-                    &mut Remainder::default(),
-                    value,
-                );
+                return refit_deletion(self, design, unit, estimate, value);
             }
             let pairs = (totals[0] + change[0]) * (totals[1] + change[1]);
             value[0] = -gain * (change[2] + interactions.get(unit).unwrap_or(&0.0)) / pairs;

@@ -14,7 +14,7 @@ pub(super) use order_sums::OrderSums;
 pub use ranked_sets::RankedSetMean;
 pub use relative::Relative;
 
-use super::{Fitted, refit_deletion};
+use super::{Fitted, refit_reusing};
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::Result;
 use crate::kernels::summary::Extent;
@@ -33,7 +33,7 @@ fn refit_gaps(
     design.for_each_unit(out, cost, 1, |remainder: &mut Remainder, unit, value| {
         value[0] = known[unit];
         if value[0].is_nan() {
-            refit_deletion(fitted, design, unit, estimate, remainder, value)?;
+            refit_reusing(fitted, design, unit, estimate, remainder, value)?;
         }
         Ok(())
     })

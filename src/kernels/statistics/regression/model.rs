@@ -11,7 +11,7 @@ use crate::kernels::error::{Result, refuse, require_memory};
 use crate::kernels::resampling::{Scheme, Stream, TotalsTable};
 use crate::kernels::simd::dot;
 use crate::kernels::statistics::{
-    Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic, refit_deletion,
+    Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic, refit_deletion, refit_reusing,
 };
 use crate::kernels::{parallel, simd};
 
@@ -135,7 +135,7 @@ impl<T: Target> Model<'_, T> {
         let (mut remainder, mut values) = (Remainder::default(), estimate.to_vec());
         for (row, leverage) in leverages.iter().enumerate() {
             if 1.0 - leverage < KEPT || out[row].is_nan() {
-                refit_deletion(self, design, row, estimate, &mut remainder, &mut values)?;
+                refit_reusing(self, design, row, estimate, &mut remainder, &mut values)?;
                 out.chunks_mut(fit.rows).zip(&values).for_each(|(out, &value)| out[row] = value);
             }
         }
@@ -151,7 +151,7 @@ impl<T: Target> Model<'_, T> {
             if self.write_change(change, factor, values) {
                 return Ok(());
             }
-            refit_deletion(self, design, unit, estimate, &mut Remainder::default(), values)
+            refit_deletion(self, design, unit, estimate, values)
         })
     }
 
