@@ -23,7 +23,7 @@ class Census(NamedTuple):
     def of(cls, design: Design, columns: int, losses: Sequence[Loss]) -> "Census":
         """`losses` has the column, sizes, present and live units of each column that lost rows."""
         has_zeros = design.weights is not None and design.weights.min() == 0
-        whole = cls(live=design.native().live_units()[None]) if has_zeros else WHOLE
+        whole = cls(live=design.native().positive_weight_units()[None]) if has_zeros else WHOLE
         if not losses:
             return whole
         sizes, present, live = whole.filled(design)

@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::kernels::error::{Error, Result};
-use crate::kernels::parallel;
-use crate::kernels::statistics::UserFunction;
+use crate::kernels::numeric::parallel;
+use crate::kernels::statistic::UserFunction;
 
 /// It takes fresh 1-D float arrays and returns one. The statistic's Python class wraps the user's
 /// own function in one that does, and checks what that returns.

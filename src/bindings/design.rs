@@ -7,9 +7,9 @@ use pyo3::prelude::*;
 
 use super::input::Input1;
 use super::run;
-use crate::kernels::design::{Design, Pools, Remainder, Units, labels};
-use crate::kernels::parallel;
-use crate::kernels::resampling::{Scheme, Stream};
+use crate::kernels::design::{Design, Remainder, Strata, Units, labels};
+use crate::kernels::numeric::parallel;
+use crate::kernels::sampling::{Scheme, Stream};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -26,15 +26,15 @@ fn number_labels<'py>(labels: Input1<'py, i64>) -> PyResult<(Vector<'py, u32>, V
     Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
 }
 
-/// The fields of `jelrs._pools.Pools`.
+/// The fields of `jelrs._pools.Strata`.
 #[derive(FromPyObject)]
-pub struct PoolFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Option<f64>);
+pub struct StrataFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Option<f64>);
 
-impl PoolFields<'_> {
-    pub fn into_pools(self) -> PyResult<Pools> {
+impl StrataFields<'_> {
+    pub fn into_strata(self) -> PyResult<Strata> {
         let Self(sizes, of_unit, reweighted, block_share) = self;
-        let of_unit = of_unit.map(|pools| pools.to_vec()).transpose()?;
-        Ok(Pools { sizes, of_unit, reweighted, block_share })
+        let of_unit = of_unit.map(|strata| strata.to_vec()).transpose()?;
+        Ok(Strata { sizes, of_unit, reweighted, block_share })
     }
 }
 
@@ -46,21 +46,21 @@ impl NativeDesign {
     #[new]
     fn new(
         sizes: Vec<usize>,
-        pools: PoolFields,
+        strata: StrataFields,
         weights: Option<Input1<f64>>,
         clusters: Option<(Input1<u32>, bool)>,
         blocks: Option<(usize, usize, bool)>,
     ) -> PyResult<Self> {
-        let pools = pools.into_pools()?;
+        let strata = strata.into_strata()?;
         let units = match (clusters, blocks) {
             (Some((of_row, positional)), _) => {
-                Units::clusters(of_row.to_vec()?, pools.sizes.iter().sum(), positional)
+                Units::clusters(of_row.to_vec()?, strata.sizes.iter().sum(), positional)
             }
             (_, Some((length, step, stationary))) => Units::Blocks { length, step, stationary },
             _ => Units::Rows,
         };
         let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(Design { sizes, weights, units, pools, muted: Vec::new() }.into()))
+        Ok(Self(Design { sizes, weights, units, strata, muted: Vec::new() }.into()))
     }
 
     #[getter]
@@ -80,12 +80,12 @@ impl NativeDesign {
     }
 
     #[getter]
-    fn pools<'py>(
+    fn strata<'py>(
         &self,
         py: Python<'py>,
     ) -> (Vec<usize>, Option<Vector<'py, u32>>, Vec<bool>, Option<f64>) {
-        let Pools { sizes, of_unit, reweighted, block_share } = self.0.pools.clone();
-        (sizes, of_unit.map(|pools| pools.into_pyarray(py)), reweighted, block_share)
+        let Strata { sizes, of_unit, reweighted, block_share } = self.0.strata.clone();
+        (sizes, of_unit.map(|strata| strata.into_pyarray(py)), reweighted, block_share)
     }
 
     /// Whether a deletion removes one row and leaves the other rows' weights alone.
@@ -95,8 +95,8 @@ impl NativeDesign {
     }
 
     /// For each unit, whether any of its rows has a positive weight.
-    fn live_units<'py>(&self, py: Python<'py>) -> Vector<'py, bool> {
-        self.0.live_units().into_pyarray(py)
+    fn positive_weight_units<'py>(&self, py: Python<'py>) -> Vector<'py, bool> {
+        self.0.positive_weight_units().into_pyarray(py)
     }
 
     /// The design without the rows that are not kept and, if they were dropped rather than given

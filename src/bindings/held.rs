@@ -6,10 +6,10 @@ use pyo3::prelude::*;
 use super::input::Input1;
 use super::report::{Fault, Report, fault};
 use super::{entries, run_on, stack};
-use crate::kernels::el::equation;
-use crate::kernels::error::{Result, contain, refuse};
-use crate::kernels::held::{Held, Point};
-use crate::kernels::parallel::{self, Threads};
+use crate::kernels::engine::prepared::{Held, Point};
+use crate::kernels::error::{Result, Status, contain, refuse};
+use crate::kernels::likelihood::equation;
+use crate::kernels::numeric::parallel::{self, Threads};
 
 #[pyclass(frozen, name = "Held", module = "jelrs._core")]
 pub struct NativeHeld {
@@ -70,7 +70,7 @@ impl NativeHeld {
     ) -> PyResult<T> {
         run_on(py, self.threads, || match self.held.point(element) {
             Some(point) => parallel::enter(50 * self.units, || work(point)),
-            None => refuse("undefined", "this element has no estimate"),
+            None => refuse(Status::Undefined, "this element has no estimate"),
         })
     }
 }

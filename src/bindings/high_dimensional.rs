@@ -4,8 +4,8 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArra
 use pyo3::prelude::*;
 
 use super::{entries, run};
-use crate::kernels::high_dimensional::{self, Matrix};
-use crate::kernels::parallel;
+use crate::kernels::numeric::parallel;
+use crate::kernels::statistics::high_dimensional::{self, Matrix};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(high_dimensional_pseudo_values, module)?)

@@ -5,11 +5,11 @@ use pyo3::prelude::*;
 
 use super::input::{Input1, Input2};
 use super::{entries, rows, run, stack};
-use crate::kernels::el::region;
-use crate::kernels::el::scalar::Curve;
-use crate::kernels::el::vector::Cloud;
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
+use crate::kernels::likelihood::region;
+use crate::kernels::likelihood::scalar::ScalarEl;
+use crate::kernels::likelihood::vector::VectorEl;
+use crate::kernels::numeric::parallel;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(intervals, module)?)?;
@@ -35,7 +35,7 @@ fn intervals<'py>(
     let (rows, cuts) = (rows(&table)?, cuts.as_slice()?);
     let interval = |element: usize| {
         let cut = cuts[element.min(cuts.len() - 1)];
-        Ok(Curve::of_present(rows[element], |curve| curve.interval(cut, adjusted))
+        Ok(ScalarEl::of_present(rows[element], |curve| curve.interval(cut, adjusted))
             .unwrap_or([f64::NAN; 2]))
     };
     let ends =
@@ -54,7 +54,7 @@ fn signed_ratios<'py>(
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (rows, tests) = (rows(&table)?, elements.as_slice()?.iter().zip(means.as_slice()?));
     let ratio = |(&element, &mean): (&isize, &f64)| {
-        Ok(Curve::of_present(rows[element as usize], |curve| {
+        Ok(ScalarEl::of_present(rows[element as usize], |curve| {
             curve.solve(mean, adjusted).signed_ratio()
         })
         .unwrap_or(f64::NAN))
@@ -79,7 +79,7 @@ fn weights(
         parallel::try_map(tests, solve_cost(&rows), |((&element, &mean), out)| {
             let values = rows[element as usize];
             out.fill(f64::NAN);
-            Curve::of_present(values, |curve| curve.solve(mean, adjusted).weights(values, out));
+            ScalarEl::of_present(values, |curve| curve.solve(mean, adjusted).weights(values, out));
             Ok(())
         })
         .map(drop)
@@ -94,7 +94,7 @@ fn bartlett<'py>(
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let rows = rows(&table)?;
     let constant = |values: &&[f64]| {
-        Ok(Curve::of_present(values, |curve| curve.bartlett()).unwrap_or(f64::NAN))
+        Ok(ScalarEl::of_present(values, |curve| curve.bartlett()).unwrap_or(f64::NAN))
     };
     let constants = run(table.py(), workers, || parallel::try_map(&rows, rows[0].len(), constant))?;
     Ok(PyArray1::from_vec(table.py(), constants))
@@ -103,11 +103,11 @@ fn bartlett<'py>(
 fn on_cloud<T: Send>(
     table: &Input2<f64>,
     workers: Option<usize>,
-    work: impl FnOnce(&Cloud) -> Result<T> + Send,
+    work: impl FnOnce(&VectorEl) -> Result<T> + Send,
 ) -> PyResult<T> {
     let rows = rows(table)?;
     run(table.py(), workers, || {
-        parallel::enter(rows.len() * solve_cost(&rows), || work(&Cloud::new(&rows)?))
+        parallel::enter(rows.len() * solve_cost(&rows), || work(&VectorEl::new(&rows)?))
     })
 }
 

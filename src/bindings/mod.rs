@@ -19,8 +19,8 @@ use pyo3::create_exception;
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 
-use crate::kernels::error::{Error, Result};
-use crate::kernels::parallel::{self, Threads};
+use super::kernels::error::{Error, Result};
+use super::kernels::numeric::parallel::{self, Threads};
 
 create_exception!(jelrs._core, MissingValue, PyException, "The data hold NaN, and may not.");
 

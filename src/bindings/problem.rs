@@ -8,15 +8,14 @@ use super::held::NativeHeld;
 use super::input::{Input, Input1};
 use super::report::{Report, fault};
 use super::{entries, registry, run_on, threads};
-use crate::kernels::batch::{Argument, Batch, Column, Source};
+use crate::kernels::engine::batch::{Argument, Batch, Column, Source};
+use crate::kernels::engine::fit::Fit;
+use crate::kernels::engine::prepared::Held;
+use crate::kernels::engine::replicates::{self, Plan};
+use crate::kernels::engine::{pseudo_values, shuffle};
 use crate::kernels::error::Result;
-use crate::kernels::fit::Fit;
-use crate::kernels::held::Held;
-use crate::kernels::parallel::Threads;
-use crate::kernels::pseudo_values;
-use crate::kernels::resampling::replicates::{self, Plan};
-use crate::kernels::resampling::shuffle;
-use crate::kernels::statistics::{Array, Statistic};
+use crate::kernels::numeric::parallel::Threads;
+use crate::kernels::statistic::{Array, Statistic};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Report>()?;

@@ -4,10 +4,10 @@ use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 
+use crate::kernels::engine::fit::Census;
+use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::error::Refusal;
-use crate::kernels::fit::Census;
-use crate::kernels::pseudo_values::Element;
-use crate::kernels::statistics::Remarks;
+use crate::kernels::statistic::Remarks;
 
 /// A refused element: its index, status, message, and the unit whose deletion caused it.
 pub type Fault = (usize, &'static str, String, Option<usize>);
@@ -17,7 +17,7 @@ pub type Fault = (usize, &'static str, String, Option<usize>);
 type Loss = (usize, Vec<usize>, Vec<u8>, Vec<u8>);
 
 pub fn fault(element: usize, refusal: &Refusal) -> Fault {
-    (element, refusal.status, refusal.message.clone(), refusal.unit)
+    (element, refusal.status.into(), refusal.message.clone(), refusal.unit)
 }
 
 #[derive(Default)]

@@ -5,10 +5,11 @@ use pyo3::prelude::*;
 
 use super::input::{Input1, Input2};
 use super::{entries, rows, run};
-use crate::kernels::parallel;
-use crate::kernels::resampling::autoregressive::Autoregressive;
-use crate::kernels::resampling::replicates::Plan;
-use crate::kernels::resampling::{Stream, calibration};
+use crate::kernels::engine::autoregressive::Autoregressive;
+use crate::kernels::engine::calibration;
+use crate::kernels::engine::replicates::Plan;
+use crate::kernels::numeric::parallel;
+use crate::kernels::sampling::Stream;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(resampled_ratios, module)?)?;

@@ -3,11 +3,12 @@
 use numpy::{PyArray1, PyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use super::design::PoolFields;
+use super::design::StrataFields;
 use super::input::{Input1, Input2};
 use super::{entries, rows, run, stack};
-use crate::kernels::spread::{Parts, Spread};
-use crate::kernels::{parallel, pseudo_values, serial};
+use crate::kernels::engine::variance::{Parts, Spread};
+use crate::kernels::engine::{pseudo_values, serial};
+use crate::kernels::numeric::parallel;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("CANCELLED", pseudo_values::CANCELLED)?;
@@ -25,15 +26,15 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 fn spread<'py>(
     table: Input2<'py, f64>,
     estimates: Input1<f64>,
-    pools: PoolFields,
+    strata: StrataFields,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let (rows, estimates, pools) = (rows(&table)?, estimates.as_slice()?, pools.into_pools()?);
+    let (rows, estimates, strata) = (rows(&table)?, estimates.as_slice()?, strata.into_strata()?);
     let found = run(table.py(), workers, || {
-        let members = pools.members();
+        let members = strata.members();
         parallel::try_map(rows.iter().zip(estimates), 100 + rows[0].len(), |(values, &estimate)| {
             let Spread { standard_error, bias, degrees_of_freedom, acceleration } =
-                Parts::new(values, estimate, &pools, members.as_ref()).spread();
+                Parts::new(values, estimate, &strata, members.as_ref()).spread();
             Ok([standard_error, bias, degrees_of_freedom, acceleration])
         })
     })?;
@@ -45,16 +46,16 @@ fn spread<'py>(
 fn residuals(
     table: Input2<f64>,
     estimates: Input1<f64>,
-    pools: PoolFields,
+    strata: StrataFields,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (rows, estimates, pools) = (rows(&table)?, estimates.as_slice()?, pools.into_pools()?);
+    let (rows, estimates, strata) = (rows(&table)?, estimates.as_slice()?, strata.into_strata()?);
     let (out, units) = entries(&mut out)?;
     run(table.py(), workers, || {
-        let members = pools.members();
+        let members = strata.members();
         parallel::try_map(out.chunks_mut(units).enumerate(), 4 * units, |(element, out)| {
-            Parts::new(rows[element], estimates[element], &pools, members.as_ref()).residuals(out);
+            Parts::new(rows[element], estimates[element], &strata, members.as_ref()).residuals(out);
             Ok(())
         })
         .map(drop)
@@ -65,14 +66,14 @@ fn residuals(
 #[pyfunction]
 fn gains(
     table: Input2<f64>,
-    pools: PoolFields,
+    strata: StrataFields,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (rows, pools, (out, units)) = (rows(&table)?, pools.into_pools()?, entries(&mut out)?);
+    let (rows, strata, (out, units)) = (rows(&table)?, strata.into_strata()?, entries(&mut out)?);
     run(table.py(), workers, || {
         parallel::map(rows.iter().zip(out.chunks_mut(units)), units, |(values, out)| {
-            pseudo_values::gains(values, &pools, out)
+            pseudo_values::gains(values, &strata, out)
         });
         Ok(())
     })
@@ -83,14 +84,15 @@ fn gains(
 fn flat<'py>(
     table: Input2<'py, f64>,
     noise: Input1<f64>,
-    pools: PoolFields,
+    strata: StrataFields,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<bool>>> {
-    let (rows, noise, pools) = (rows(&table)?, noise.as_slice()?, pools.into_pools()?);
-    let is_flat =
-        |(values, &noise): (&&[f64], &f64)| Ok(pseudo_values::is_flat(values, &pools, noise));
+    let (rows, noise, strata) = (rows(&table)?, noise.as_slice()?, strata.into_strata()?);
+    let is_degenerate = |(values, &noise): (&&[f64], &f64)| {
+        Ok(pseudo_values::is_degenerate(values, &strata, noise))
+    };
     let found = run(table.py(), workers, || {
-        parallel::try_map(rows.iter().zip(noise), rows[0].len() / 4, is_flat)
+        parallel::try_map(rows.iter().zip(noise), rows[0].len() / 4, is_degenerate)
     })?;
     Ok(PyArray1::from_vec(table.py(), found))
 }

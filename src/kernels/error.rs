@@ -14,11 +14,47 @@ pub enum Error {
 
 #[derive(Debug, Clone)]
 pub struct Refusal {
-    /// What the result's `status` shows.
-    pub status: &'static str,
+    pub status: Status,
     pub message: String,
     /// The unit whose deletion caused it.
     pub unit: Option<usize>,
+}
+
+/// Why an element has no answer. A result's `status` shows the name in snake case.
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Asymmetric,
+    Collinear,
+    Constant,
+    Infinite,
+    Invalid,
+    Missing,
+    Negative,
+    NoDependence,
+    NoExtremes,
+    NoFollowUp,
+    NoVariation,
+    NotConverged,
+    NotIdentified,
+    NotSmooth,
+    NotStationary,
+    OutsideHull,
+    OutsideRange,
+    Overflow,
+    Perfect,
+    RankExhausted,
+    Separated,
+    SeparatedTimes,
+    Singular,
+    Tied,
+    TooFewEvents,
+    TooFewRows,
+    TooFewUnits,
+    TooLarge,
+    Unbounded,
+    Undefined,
+    ZeroMean,
 }
 
 impl Error {
@@ -31,7 +67,7 @@ impl Error {
     }
 }
 
-pub fn refuse<T>(status: &'static str, message: impl Into<String>) -> Result<T> {
+pub fn refuse<T>(status: Status, message: impl Into<String>) -> Result<T> {
     let (message, unit) = (message.into(), None);
     Err(Error::Refused(Box::new(Refusal { status, message, unit })))
 }
@@ -55,5 +91,9 @@ pub fn require_memory(shape: [usize; 2], what: &str) -> Result<()> {
         return Ok(());
     }
     let size = 8e-9 * shape[0] as f64 * shape[1] as f64;
-    refuse("too_large", format!("{what} need {size:.1} GB of memory: too much"))
+    refuse(Status::TooLarge, format!("{what} need {size:.1} GB of memory: too much"))
+}
+
+pub fn too_large<T>() -> Result<T> {
+    refuse(Status::Overflow, "the result is too large for a float: rescale the data")
 }

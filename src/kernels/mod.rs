@@ -1,21 +1,14 @@
 //! The numerical work, in plain Rust that knows nothing of Python.
+//!
+//! From the top layer down: `engine`, `statistics`, `shared`, `statistic`, `likelihood`, `sampling`,
+//! `design`, `numeric`, `error`. A layer uses only those below it.
 
-pub mod batch;
-pub mod chebyshev;
 pub mod design;
-pub mod el;
+pub mod engine;
 pub mod error;
-pub mod fit;
-pub mod held;
-pub mod high_dimensional;
-pub mod normal;
-pub mod parallel;
-pub mod pseudo_values;
-pub mod resampling;
-pub mod serial;
-pub mod simd;
-pub mod smoothing;
-pub mod sort;
-pub mod spread;
+pub mod likelihood;
+pub mod numeric;
+pub mod sampling;
+pub mod shared;
+pub mod statistic;
 pub mod statistics;
-pub mod summary;

@@ -88,14 +88,14 @@ class Evaluator:
         return out
 
     def resample_deletions(self, rows: Indices, design: _core.Design) -> Floats:
-        units = range(sum(design.pools[0]))
+        units = range(sum(design.strata[0]))
         return self._call_each(
             self._unit_deletions(rows, design, units, True), units, "unit {} of a resample".format
         )
 
     def replicates(self, rows: Indices, design: _core.Design, draws: Draws) -> Floats:
         found = Attempts(self._empty(len(draws.replicates)), draws.total)
-        if self.weighted or design.cluster_of_row is not None or design.pools[1] is not None:
+        if self.weighted or design.cluster_of_row is not None or design.strata[1] is not None:
             for place, replicate in enumerate(draws.replicates):
                 places, resample = design.resample(draws.seed, replicate)
                 arguments = self.arguments(

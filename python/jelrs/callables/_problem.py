@@ -181,7 +181,7 @@ class CallableProblem(Problem):
         return errors
 
     def _standard_errors(self, rows: Indices, design: _core.Design) -> Floats:
-        evaluator, pools = self.evaluator, Pools(*design.pools)
+        evaluator, pools = self.evaluator, Pools(*design.strata)
         estimate = evaluator.on(rows, design.weights, design.cluster_of_row)
         left = evaluator.resample_deletions(rows, design).T
         deletions = np.ascontiguousarray(estimate[:, None] - left)
@@ -218,7 +218,7 @@ class Used:
         else:
             units = former.astype(np.intp)
         present, live = np.zeros((2, 1, design.n_units), bool)
-        present[0, units], live[0, units] = True, native.live_units()
+        present[0, units], live[0, units] = True, native.positive_weight_units()
         return cls(rows, native, units, Census(np.array([native.sizes]), present, live))
 
 

@@ -1,18 +1,18 @@
 //! Moments, covariances and time series.
 
 use super::{Fields, Found};
+use crate::kernels::statistics::moments;
 use crate::kernels::statistics::time_series::Lagged;
-use crate::kernels::statistics::{dependence, means, moments};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
-        "Mean" | "MeanDifference" => Box::new(means::Means),
+        "Mean" | "MeanDifference" => Box::new(moments::Means),
         "Variance" => Box::new(moments::Variance { ddof: fields.get("ddof")? }),
         "Std" => Box::new(moments::Std(moments::Variance { ddof: fields.get("ddof")? })),
         "Skewness" => Box::new(moments::Skewness),
         "Kurtosis" => Box::new(moments::Kurtosis),
-        "Covariance" => Box::new(dependence::Covariance { ddof: fields.get("ddof")? }),
-        "Pearson" => Box::new(dependence::Pearson),
+        "Covariance" => Box::new(moments::Covariance { ddof: fields.get("ddof")? }),
+        "Pearson" => Box::new(moments::Pearson),
 
         "Autocorrelation" => Box::new(Lagged::Autocorrelation { lags: fields.list("lag")? }),
         "Autoregression" => Box::new(Lagged::Autoregression { order: fields.get("order")? }),

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
 use super::callback::Callback;
-use crate::kernels::statistics::{Statistic, UserFunction};
+use crate::kernels::statistic::{Statistic, UserFunction};
 
 /// The kernel for a class name, or `None` if that belongs to another group.
 type Found = PyResult<Option<Box<dyn Statistic>>>;

@@ -3,7 +3,7 @@
 use pyo3::PyResult;
 
 use super::{Fields, Found};
-use crate::kernels::statistics::Statistic;
+use crate::kernels::statistic::Statistic;
 use crate::kernels::statistics::projection::{
     Alignment, Pca, PcaOutput, Pls, PlsOutput, Projection,
 };

@@ -1,12 +1,12 @@
 //! Quantiles and diagnostic accuracy.
 
 use super::{Fields, Found};
-use crate::kernels::smoothing::Kernel;
+use crate::kernels::shared::smooth_step::Scale;
+use crate::kernels::shared::smoothing::Kernel;
 use crate::kernels::statistics::diagnostics::{
     Auc, Method, PartialAuc, Roc, SensitivitySpecificity, Vus,
 };
 use crate::kernels::statistics::quantiles::{Contrast, Quantile, SmoothCdf, SmoothQuantiles};
-use crate::kernels::statistics::smooth_step::Scale;
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     let smooth = |contrast| -> pyo3::PyResult<_> {

@@ -8,8 +8,9 @@ use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::{Fields, Found};
+use crate::kernels::shared::relative::Relative;
 use crate::kernels::statistics::inequality::{
-    GiniMeanDifference, MeanAbsoluteDeviation, ProbabilityWeightedMoments, RankedSetMean, Relative,
+    GiniMeanDifference, MeanAbsoluteDeviation, ProbabilityWeightedMoments, RankedSetMean,
 };
 use crate::kernels::statistics::ranks::{self, Family};
 use crate::kernels::statistics::risk::{self, Distortion, DistortionRisk, ExpectedShortfall};

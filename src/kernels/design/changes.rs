@@ -36,7 +36,7 @@ impl Design {
         self.for_each_unit(out, cost_each, least, |change: &mut Change, unit, values| {
             let totals = &mut change.totals;
             if let Units::Blocks { length, step, .. } = self.units {
-                let (series, block) = self.pools.locate(unit);
+                let (series, block) = self.strata.locate(unit);
                 let rows = self.sample_rows(series);
                 let start = block * step;
                 if change.window.replace((series, start))
@@ -55,9 +55,9 @@ impl Design {
             if boosts.is_empty() {
                 totals.resize(width, 0.0);
             } else {
-                let stratum = self.pools.of(unit);
+                let stratum = self.strata.of(unit);
                 totals.extend_from_slice(&boosts[stratum * width..][..width]);
-                boost = self.pools.boost(stratum);
+                boost = self.strata.deletion_reweight(stratum);
             }
             self.for_each_row(unit, |row| add(row, -1.0, boost * all.weight(row), totals));
             finish(unit, totals, values)
@@ -66,14 +66,14 @@ impl Design {
 
     /// What boosting all the weights of each stratum adds to the totals.
     fn stratum_boosts(&self, width: usize, add: &impl AddTerms) -> Vec<f64> {
-        if !self.pools.any_reweighted() {
+        if !self.strata.any_reweighted() {
             return Vec::new();
         }
-        let mut boosts = vec![0.0; self.pools.sizes.len() * width];
+        let mut boosts = vec![0.0; self.strata.sizes.len() * width];
         for row in 0..self.row_count() {
-            let (stratum, weight) = (self.pool_of_row(row), self.all_rows().weight(row));
+            let (stratum, weight) = (self.stratum_of_row(row), self.all_rows().weight(row));
             let totals = &mut boosts[stratum * width..][..width];
-            add(row, 1.0, weight * self.pools.boost(stratum), totals);
+            add(row, 1.0, weight * self.strata.deletion_reweight(stratum), totals);
             add(row, -1.0, weight, totals);
         }
         boosts

@@ -1,22 +1,22 @@
 //! How the rows were sampled: which are deleted or drawn together, and with what weights.
 //!
 //! Rows are numbered through the samples in argument order. A *unit* is what one deletion removes.
-//! A *pool* is a set of units drawn independently of the rest: a sample, a stratum or a series.
+//! A *stratum* is a set of units drawn independently of the rest: a sample, a stratum or a series.
 
 mod changes;
 pub mod labels;
 mod members;
-mod pools;
+mod strata;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use changes::AddTerms;
 pub use members::Members;
-pub use pools::Pools;
+pub use strata::Strata;
 
-use super::error::{Result, refuse};
-use super::parallel;
+use super::error::{Result, Status, refuse};
+use super::numeric::parallel;
 
 #[derive(Clone)]
 pub struct Design {
@@ -24,7 +24,7 @@ pub struct Design {
     pub sizes: Vec<usize>,
     pub weights: Option<Vec<f64>>,
     pub units: Units,
-    pub pools: Pools,
+    pub strata: Strata,
     /// For each row, whether it is missing and stands in at weight zero. Empty if none is.
     pub muted: Vec<bool>,
 }
@@ -100,7 +100,7 @@ impl Design {
     /// Independent samples of single, unweighted rows.
     pub fn plain(sizes: Vec<usize>) -> Self {
         Self {
-            pools: Pools::samples(sizes.clone()),
+            strata: Strata::samples(sizes.clone()),
             sizes,
             weights: None,
             units: Units::Rows,
@@ -113,7 +113,7 @@ impl Design {
     }
 
     pub fn unit_count(&self) -> usize {
-        self.pools.sizes.iter().sum()
+        self.strata.sizes.iter().sum()
     }
 
     pub fn sample_rows(&self, sample: usize) -> Range<usize> {
@@ -132,7 +132,7 @@ impl Design {
 
     /// Whether a deletion removes one row and leaves the other rows' weights alone.
     pub fn deletes_single_rows(&self) -> bool {
-        matches!(self.units, Units::Rows) && !self.pools.any_reweighted()
+        matches!(self.units, Units::Rows) && !self.strata.any_reweighted()
     }
 
     pub fn is_plain(&self) -> bool {
@@ -140,8 +140,8 @@ impl Design {
     }
 
     /// V - T over T - T(-unit), before any stratum's own factor.
-    pub fn gain(&self) -> f64 {
-        self.pools.gain(self.unit_count())
+    pub fn pseudo_value_scale(&self) -> f64 {
+        self.strata.pseudo_value_scale(self.unit_count())
     }
 
     pub fn for_each_row(&self, unit: usize, mut visit: impl FnMut(usize)) {
@@ -151,7 +151,7 @@ impl Design {
                 members.of(unit).iter().for_each(|&row| visit(row as usize));
             }
             &Units::Blocks { length, step, .. } => {
-                let (series, block) = self.pools.locate(unit);
+                let (series, block) = self.strata.locate(unit);
                 let rows = self.sample_rows(series);
                 (block * step..block * step + length)
                     .for_each(|t| visit(rows.start + t % rows.len()));
@@ -159,11 +159,11 @@ impl Design {
         }
     }
 
-    /// The pool of a row's unit, where units do not overlap.
-    pub fn pool_of_row(&self, row: usize) -> usize {
+    /// The stratum of a row's unit, where units do not overlap.
+    pub fn stratum_of_row(&self, row: usize) -> usize {
         match &self.units {
-            Units::Clusters { of_row, .. } => self.pools.of(of_row[row] as usize),
-            _ => self.pools.of(row),
+            Units::Clusters { of_row, .. } => self.strata.of(of_row[row] as usize),
+            _ => self.strata.of(row),
         }
     }
 
@@ -173,12 +173,17 @@ impl Design {
         counts.resize(self.row_count(), 1);
         self.for_each_row(unit, |row| counts[row] = 0);
         let all = self.all_rows();
-        if !self.pools.any_reweighted() {
+        if !self.strata.any_reweighted() {
             return Rows { counts: Some(counts), ..all };
         }
-        let stratum = self.pools.of(unit);
-        let boost =
-            |row| if self.pool_of_row(row) == stratum { self.pools.boost(stratum) } else { 1.0 };
+        let stratum = self.strata.of(unit);
+        let boost = |row| {
+            if self.stratum_of_row(row) == stratum {
+                self.strata.deletion_reweight(stratum)
+            } else {
+                1.0
+            }
+        };
         weights.clear();
         weights.extend((0..counts.len()).map(|row| all.weight(row) * boost(row)));
         Rows { counts: Some(counts), weights: Some(weights) }
@@ -200,7 +205,7 @@ impl Design {
     /// The design without the rows that are not kept. A stratified design gives them weight zero.
     /// Any other drops them, and then also says what number each remaining unit has here.
     pub fn omitting(&self, kept: &[bool]) -> Result<(Self, Option<Vec<u32>>)> {
-        if self.pools.any_reweighted() {
+        if self.strata.any_reweighted() {
             return Ok((self.muting(kept), None));
         }
         self.keeping(kept).map(|(design, former)| (design, Some(former)))
@@ -229,18 +234,18 @@ impl Design {
                 let of_row = sources.into_iter().map(renumber).collect();
                 (Units::clusters(of_row, former.len(), positional), former)
             }
-            Units::Blocks { .. } => return refuse("missing", "a series cannot have gaps"),
+            Units::Blocks { .. } => return refuse(Status::Missing, "a series cannot have gaps"),
         };
-        let pools = self.pools.keeping(&former);
-        if matches!(units, Units::Clusters { .. }) && pools.sizes.contains(&1) {
+        let strata = self.strata.keeping(&former);
+        if matches!(units, Units::Clusters { .. }) && strata.sizes.contains(&1) {
             return refuse(
-                "too_few_units",
+                Status::TooFewUnits,
                 "without the missing rows, a sample has only one cluster",
             );
         }
         let keep_weights = |all: &Vec<f64>| kept_rows(0..kept.len()).map(|row| all[row]).collect();
         let weights = self.weights.as_ref().map(keep_weights);
-        Ok((Self { sizes, weights, units, pools, muted: Vec::new() }, former))
+        Ok((Self { sizes, weights, units, strata, muted: Vec::new() }, former))
     }
 
     fn muting(&self, kept: &[bool]) -> Self {
@@ -254,7 +259,7 @@ impl Design {
     }
 
     /// For each unit, whether any of its rows has a positive weight.
-    pub fn live_units(&self) -> Vec<bool> {
+    pub fn positive_weight_units(&self) -> Vec<bool> {
         if let (Units::Rows, Some(weights)) = (&self.units, &self.weights) {
             return weights.iter().map(|&weight| weight > 0.0).collect();
         }

@@ -3,17 +3,17 @@
 //! A row keeps its neighbours from the original series whichever rows are deleted or drawn, so both
 //! are functions of sums over rows. The mean is estimated again from the rows that remain.
 
-use crate::kernels::statistics::as_deletions;
+use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::sampling::{Scheme, TotalsTable};
+use crate::kernels::statistic::{
+    Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_deletion,
+};
 use std::borrow::Cow;
 
 use nalgebra::{DMatrix, DVector};
-
-use super::{Data, Fitted, Noise, Shortcut, Statistic, arguments, refit_deletion};
-use crate::kernels::design::{AddTerms, Design, Rows};
-use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::resampling::{Scheme, TotalsTable};
-use crate::kernels::summary::{Extent, unit_scale};
-use crate::kernels::{parallel, simd};
 
 /// Rows with less than this share of a sum of squares are centred afresh.
 const NARROW: f64 = 1e-3;
@@ -103,7 +103,7 @@ impl Lagged {
             Some(masses) => (Extent::weighted(values, &masses), Extent::of(&masses).sum),
         };
         if extent.width() == 0.0 {
-            return refuse("constant", "the series is constant");
+            return refuse(Status::Constant, "the series is constant");
         }
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
         let mut centred = vec![0.0; values.len()];
@@ -173,7 +173,7 @@ impl Lagged {
         let Some(cholesky) =
             correlations.cholesky().filter(|c| c.l_dirty().diagonal().min() > 1e-6)
         else {
-            return refuse("collinear", "the lagged series are collinear: lower `order`");
+            return refuse(Status::Collinear, "the lagged series are collinear: lower `order`");
         };
         let scaled = cholesky.solve(&DVector::from_fn(order, |j, _| product(j + 1, 0) / norm(j)));
         out.iter_mut().enumerate().for_each(|(j, value)| *value = scaled[j] / norm(j));
@@ -205,8 +205,8 @@ impl Fitted for Series<'_> {
         self.kind.value(&totals, out)
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
-        let (add, gain) = (self.kind.add_terms(&self.full.centred), design.gain());
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let (add, gain) = (self.kind.add_terms(&self.full.centred), design.pseudo_value_scale());
         design.for_each_change(self.kind.width(), add, out, |unit, change, values| {
             let totals: Vec<f64> =
                 self.full.totals.iter().zip(change).map(|(a, b)| a + b).collect();
@@ -216,7 +216,7 @@ impl Fitted for Series<'_> {
             as_deletions(values, estimate, gain);
             Ok(())
         })?;
-        Ok(Noise::refitted(design))
+        Ok(Tolerance::refitted(design))
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {

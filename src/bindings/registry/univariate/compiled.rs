@@ -6,8 +6,8 @@ use std::mem::transmute;
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::Array;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::statistic::Array;
 use crate::kernels::statistics::u_statistic::{Batch, Kernel};
 
 /// The callback of `scipy.ndimage.generic_filter`: numbers, how many, the result, and user data.
@@ -125,7 +125,10 @@ fn filter(
         }
         *value = f64::NAN;
         if function(given.as_mut_ptr(), count as isize, value, data) != 1 {
-            return refuse("undefined", "the compiled kernel failed: it must return 1 on success");
+            return refuse(
+                Status::Undefined,
+                "the compiled kernel failed: it must return 1 on success",
+            );
         }
     }
     Ok(())

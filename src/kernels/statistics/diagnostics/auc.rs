@@ -5,10 +5,10 @@
 
 use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
-use crate::kernels::statistics::power_sums::DOMINANT;
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, refit_deletion};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::shared::power_sums::DOMINANT;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, refit_deletion};
 
 /// P(case > control) + P(case = control) / 2.
 pub struct Auc;
@@ -71,22 +71,23 @@ impl Scores {
     /// For each cluster, the part of its deletion that comes from pairs whose case and control
     /// both change weight. It is zero unless clusters or strata hold rows of both samples.
     fn interactions(&self, design: &Design, cluster_of: &[u32], auc: f64) -> Vec<f64> {
-        let (rows, pools) = (design.all_rows(), &design.pools);
+        let (rows, strata) = (design.all_rows(), &design.strata);
         let in_cluster =
             self.excess_within(|row| cluster_of[row] as usize, design.unit_count(), rows, auc);
         let mut interactions = vec![0.0; design.unit_count()];
         for row in 0..self.cases {
-            let boost = pools.boost(design.pool_of_row(row));
+            let boost = strata.deletion_reweight(design.stratum_of_row(row));
             interactions[cluster_of[row] as usize] +=
                 boost * boost * rows.weight(row) * in_cluster[row];
         }
-        if pools.any_reweighted() {
+        if strata.any_reweighted() {
             let in_stratum =
-                self.excess_within(|row| design.pool_of_row(row), pools.sizes.len(), rows, auc);
-            let mut of_stratum = vec![0.0; pools.sizes.len()];
+                self.excess_within(|row| design.stratum_of_row(row), strata.sizes.len(), rows, auc);
+            let mut of_stratum = vec![0.0; strata.sizes.len()];
             for (row, excess) in in_stratum.into_iter().enumerate() {
-                let stratum = design.pool_of_row(row);
-                let (boost, excess) = (pools.boost(stratum), rows.weight(row) * excess);
+                let stratum = design.stratum_of_row(row);
+                let (boost, excess) =
+                    (strata.deletion_reweight(stratum), rows.weight(row) * excess);
                 interactions[cluster_of[row] as usize] -= boost * (boost - 1.0) * excess;
                 if row < self.cases {
                     of_stratum[stratum] += (boost - 1.0).powi(2) * excess;
@@ -95,7 +96,7 @@ impl Scores {
             interactions
                 .iter_mut()
                 .enumerate()
-                .for_each(|(unit, sum)| *sum += of_stratum[pools.of(unit)]);
+                .for_each(|(unit, sum)| *sum += of_stratum[strata.of(unit)]);
         }
         interactions
     }
@@ -112,7 +113,7 @@ impl Fitted for Scores {
         if cases == 0.0 || controls == 0.0 {
             let sample = if cases == 0.0 { "cases" } else { "controls" };
             return refuse(
-                "too_few_rows",
+                Status::TooFewRows,
                 format!("no row with a positive weight remains in `{sample}`"),
             );
         }
@@ -120,8 +121,8 @@ impl Fitted for Scores {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
-        let (auc, gain) = (estimate[0], design.gain());
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let (auc, gain) = (estimate[0], design.pseudo_value_scale());
         if design.is_plain() {
             let [cases, controls] = self.pooled.sweep(
                 Rows::default(),
@@ -147,7 +148,7 @@ impl Fitted for Scores {
                 #[inline(always)]
                 move |below, []| control_factor * ((cases - below) / cases - auc),
             );
-            return Ok(Noise::direct(1.0));
+            return Ok(Tolerance::direct(1.0));
         }
         let rows = design.all_rows();
         let excess = self.excess_within(|_| 0, 1, rows, auc);
@@ -168,15 +169,15 @@ impl Fitted for Scores {
             value[0] = -gain * (change[2] + interactions.get(unit).unwrap_or(&0.0)) / pairs;
             Ok(())
         })?;
-        Ok(Noise::direct((design.row_count() as f64).sqrt()))
+        Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 
-    fn flatness(&self, design: &Design, auc: f64) -> (&'static str, &'static str) {
+    fn degeneracy(&self, design: &Design, auc: f64) -> (Status, &'static str) {
         if auc.min(1.0 - auc) > 1e-12 {
-            return ("no_variation", "as when all scores are tied");
+            return (Status::NoVariation, "as when all scores are tied");
         }
         // The exact bound that `jel` gives a separated AUC needs independent, unweighted rows.
-        let status = if design.is_plain() { "separated" } else { "no_variation" };
+        let status = if design.is_plain() { Status::Separated } else { Status::NoVariation };
         (status, "because the samples are perfectly separated")
     }
 }

@@ -3,9 +3,9 @@
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
-use crate::kernels::simd::dot;
-use crate::kernels::summary::Summary;
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::dot;
+use crate::kernels::numeric::summary::Summary;
 
 const MOST_STEPS: usize = 30;
 const ROWS_PER_TASK: usize = 4096;

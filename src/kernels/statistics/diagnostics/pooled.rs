@@ -2,9 +2,9 @@
 
 use crate::kernels::design::Rows;
 use crate::kernels::error::Result;
-use crate::kernels::simd;
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::{Data, arguments};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::statistic::{Data, arguments};
 
 pub struct Pooled<const K: usize> {
     sorted: Sorted,

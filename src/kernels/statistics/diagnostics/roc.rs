@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd::{greater, lesser};
-use crate::kernels::statistics::grid::{Family, Plan};
-use crate::kernels::statistics::order_statistics::{Table, Tally, Weights};
-use crate::kernels::statistics::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd::{greater, lesser};
+use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::l_statistic::{Table, Tally, Weights};
+use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
+use crate::kernels::statistic::Window;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance};
 
 const FEW_CONTROLS: f64 = 10.0;
 
@@ -215,7 +216,8 @@ impl<C> Ranks<C> {
 impl<C: Credits> Family for Ranks<C> {
     type Point = C;
     type Tally = Option<(Tally, Tally)>;
-    const FLATNESS: &str = "because the samples are perfectly separated or all tied in this range";
+    const DEGENERACY: &str =
+        "because the samples are perfectly separated or all tied in this range";
 
     fn tally(&self, rows: Rows) -> Self::Tally {
         Tally::new(&self.cases, rows, 0).zip(Tally::new(&self.controls, rows, self.cases.len()))
@@ -230,7 +232,7 @@ impl<C: Credits> Family for Ranks<C> {
         ) -> Result<f64> {
             let (m, n) = (cases(ranks.cases.len()), controls(ranks.controls.len()));
             if m == 0 || n == 0 {
-                return refuse("too_few_rows", "no row remains in a sample");
+                return refuse(Status::TooFewRows, "no row remains in a sample");
             }
             let (credit, beyond) = (credits.among(n)?, |place: u32| n - controls(place as usize));
             let within = ranks.cases_within(credit.support(), beyond);
@@ -306,7 +308,7 @@ impl<C: Credits> Family for Ranks<C> {
         ])
     }
 
-    fn noise(design: &Design) -> Noise {
-        Noise::direct((design.row_count() as f64).sqrt())
+    fn noise(design: &Design) -> Tolerance {
+        Tolerance::direct((design.row_count() as f64).sqrt())
     }
 }

@@ -10,11 +10,10 @@ use nalgebra::{DMatrix, DVector};
 
 use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel;
-use crate::kernels::simd::add;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::{add, dot};
+use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance};
 
 const SMALL_PROBABILITY: f64 = 0.02;
 const DISEASE: usize = 0;
@@ -50,7 +49,7 @@ impl Statistic for SensitivitySpecificity {
         let disease = data.remove(1).values;
         if let Some(row) = disease.iter().position(|&d| d != 0.0 && d != 1.0 && !d.is_nan()) {
             return refuse(
-                "invalid",
+                Status::Invalid,
                 format!(
                     "`disease` must be 1, 0, or NaN where it was not verified, not {}",
                     disease[row]
@@ -59,20 +58,20 @@ impl Statistic for SensitivitySpecificity {
         }
         if [0.0, 1.0].iter().any(|&class| disease.iter().filter(|&&d| d == class).count() < 2) {
             return refuse(
-                "too_few_rows",
+                Status::TooFewRows,
                 "`disease` needs at least 2 verified rows in each class",
             );
         }
         if known.iter().flat_map(|known| known.iter()).any(|&p| p <= 0.0 || p > 1.0) {
             return refuse(
-                "invalid",
+                Status::Invalid,
                 "each known `probability` of verification must lie in (0, 1]",
             );
         }
         let is_positive: Vec<bool> =
             data[0].values.iter().map(|&score| score >= self.cutoff).collect();
         if is_positive.iter().all(|&positive| positive == is_positive[0]) {
-            return refuse("no_variation", "no `score` lies on one side of the `cutoff`");
+            return refuse(Status::NoVariation, "no `score` lies on one side of the `cutoff`");
         }
         let predictors =
             Predictors::new(&data.iter().flat_map(|array| array.columns()).collect::<Vec<_>>());
@@ -139,9 +138,10 @@ impl Study<'_> {
                 .fit(start.unwrap_or_else(|| DVector::zeros(self.predictors.width)), observation)?
             {
                 Ok(fit) => Ok(Some(fit)),
-                Err(Failure::Collinear) => {
-                    refuse("collinear", "`score` and the columns of `X` are constant or collinear")
-                }
+                Err(Failure::Collinear) => refuse(
+                    Status::Collinear,
+                    "`score` and the columns of `X` are constant or collinear",
+                ),
                 Err(Failure::Separated) => separated(model),
             }
         };
@@ -198,7 +198,7 @@ impl Study<'_> {
 
 fn no_weight<T>() -> Result<T> {
     refuse(
-        "undefined",
+        Status::Undefined,
         "the weights of the cases or of the controls do not sum to a positive number",
     )
 }
@@ -212,7 +212,7 @@ fn separated<T>(model: usize) -> Result<T> {
             "the verification model has no finite fit (separation). If the design fixed who was verified, use `known_probability`"
         }
     };
-    refuse("not_converged", message)
+    refuse(Status::NotConverged, message)
 }
 
 struct Verified<'a> {
@@ -317,10 +317,10 @@ impl Fitted for Verified<'_> {
         self.study.rates(rows, |row| self.study.terms(row, &models), out).map(drop)
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let totals = self.study.rates(Rows::default(), |row| self.terms[row], &mut [0.0; 2])?;
         let (models, predictors, gain) =
-            (self.linearize(estimate)?, &self.study.predictors, design.gain());
+            (self.linearize(estimate)?, &self.study.predictors, design.pseudo_value_scale());
         let finish = |weights: [f64; 2], equations: [f64; 2], values: &mut [f64]| {
             (0..2).for_each(|k| values[k] = -gain * equations[k] / (totals[k] + weights[k]));
             if (0..2).all(|k| totals[k] + weights[k] > 1e-10 * totals[k]) {
@@ -346,7 +346,7 @@ impl Fitted for Verified<'_> {
                     finish(weights, equations, values)
                 },
             )?;
-            return Ok(Noise::direct(1.0));
+            return Ok(Tolerance::direct(1.0));
         }
         // The weights and the equations, then for each model its sums and its two gradients.
         let (width, length) = (predictors.width, predictors.width * (predictors.width + 3));
@@ -381,7 +381,7 @@ impl Fitted for Verified<'_> {
                 finish([change[0], change[1]], equations, values)
             },
         )?;
-        Ok(Noise::direct((design.row_count() as f64).sqrt()))
+        Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 
     fn remarks(&self, _: &Design) -> Remarks {

@@ -5,9 +5,9 @@
 
 use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, refit_deletions};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, refit_deletions};
 
 pub struct Vus;
 
@@ -76,18 +76,18 @@ impl Fitted for Scores {
             |_, at, below| triples += at[2] * triples_of_high(&mut pairs, at, below[0]),
         );
         if sizes.contains(&0.0) {
-            return refuse("too_few_rows", "no row remains in a sample");
+            return refuse(Status::TooFewRows, "no row remains in a sample");
         }
         out[0] = (triples / sizes.iter().product::<f64>()).min(1.0);
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
-        let gain = design.gain();
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let gain = design.pseudo_value_scale();
         if design.is_plain() {
             let factors = std::array::from_fn(|sample| gain / (design.sizes[sample] - 1) as f64);
             self.placements(design, estimate[0], factors, out);
-        } else if design.pools.sizes.len() == 3 && design.pools.of_unit.is_none() {
+        } else if design.strata.sizes.len() == 3 && design.strata.of_unit.is_none() {
             // Each unit lies in one sample, and the volume is linear in that sample.
             let mut excess = vec![0.0; self.0.row_count()];
             self.placements(design, estimate[0], [1.0; 3], &mut excess);
@@ -97,16 +97,16 @@ impl Fitted for Scores {
             };
             design.for_each_change(2, add, out, |unit, change, value| {
                 value[0] =
-                    -gain * change[1] / (design.sizes[design.pools.of(unit)] as f64 + change[0]);
+                    -gain * change[1] / (design.sizes[design.strata.of(unit)] as f64 + change[0]);
                 Ok(())
             })?;
         } else {
             return refit_deletions(self, design, estimate, out);
         }
-        Ok(Noise::direct((design.row_count() as f64).sqrt()))
+        Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 
-    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as when the samples are perfectly separated or all tied")
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as when the samples are perfectly separated or all tied")
     }
 }

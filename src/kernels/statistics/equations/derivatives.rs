@@ -1,10 +1,10 @@
 //! Derivatives of every row at once, by differences of the fourth order.
 
 use super::function::RowsAt;
-use crate::kernels::el::algebra::{self, Matrix, Vector};
 use crate::kernels::error::Result;
-use crate::kernels::simd;
-use crate::kernels::summary::unit_scale;
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::unit_scale;
 
 /// A step, as a share of its parameter's scale.
 const STEP: f64 = 1e-3;

@@ -9,12 +9,14 @@ use super::refits::{self, Refits};
 use super::tangent::Tangent;
 use super::{derivatives, moments};
 use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::el::descent::{Equation, Point};
-use crate::kernels::el::equation::Likelihood;
-use crate::kernels::el::profile::{Memory, Profiled, dependent_equations, remember, require_units};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic, UserFunction};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::descent::{Equation, Point};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::profile::{
+    Memory, Profiled, dependent_equations, remember, require_units,
+};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
 
 /// How the likelihood gets rid of the nuisance parameters.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +45,7 @@ impl Statistic for EstimatingEquations {
         let (equations, parameters) = (function.width, self.start.len());
         if equations < parameters {
             return refuse(
-                "not_identified",
+                Status::NotIdentified,
                 format!(
                     "fewer equations than parameters: `g` returns {equations} columns, and `start` has {parameters} values"
                 ),
@@ -111,7 +113,7 @@ fn examine(f: RowsAt, rough: Place) -> Result<(Place, Matrix)> {
             };
             if let Some(equation) = flat.iter().find(jumps) {
                 return refuse(
-                    "not_smooth",
+                    Status::NotSmooth,
                     format!(
                         "equation {equation} of `g` is a step function of parameter {k}, and must be smooth"
                     ),
@@ -241,7 +243,7 @@ impl Fitted for Solved<'_> {
         }
     }
 
-    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let of_sums = self.system.by_units.then(|| Design::plain(vec![design.unit_count()]));
         self.on_refits(|refits| refits.deletions(of_sums.as_ref().unwrap_or(design), out))
     }

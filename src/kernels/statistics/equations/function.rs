@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::kernels::design::{Design, Units};
-use crate::kernels::el::algebra::Matrix;
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::{Data, UserFunction};
-use crate::kernels::summary::Extent;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::algebra::Matrix;
+use crate::kernels::numeric::summary::Extent;
+use crate::kernels::statistic::{Data, UserFunction};
 
 /// The rows of a function at a parameter value, or `None` outside the parameter space.
 pub type RowsAt<'a> = &'a (dyn Fn(&[f64]) -> Result<Option<Matrix>> + Sync);
@@ -34,7 +34,7 @@ impl<'a> Function<'a> {
             Some(place) => {
                 let (value, row) = (values[place], place % function.rows);
                 refuse(
-                    "undefined",
+                    Status::Undefined,
                     format!("`{name}` is not finite at `start`: it gives {value} in row {row}"),
                 )
             }
@@ -54,7 +54,7 @@ impl<'a> Function<'a> {
         if values.len() != self.rows * self.width {
             let (first, now) = (self.width, values.len() / self.rows);
             return refuse(
-                "undefined",
+                Status::Undefined,
                 format!("the function returned {first} columns at `start`, and then {now}"),
             );
         }

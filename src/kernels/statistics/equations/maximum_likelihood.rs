@@ -8,9 +8,9 @@ use super::newton::{self, MOST_HALVINGS, MOST_STEPS, Place};
 use super::refits::Refits;
 use super::tangent::Tangent;
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::{Result, contain, refuse};
-use crate::kernels::statistics::{Data, Fitted, Noise, Remarks, Statistic, UserFunction};
+use crate::kernels::error::{Result, Status, contain, refuse};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
 
 /// The climb hands over to Newton's method on the score once its steps are this short.
 const NEAR: f64 = 1e-3;
@@ -47,7 +47,7 @@ impl Statistic for MaximumLikelihood {
             Err(_) => maximise(&logpdf, climb(&with_signs_kept, Place::start(&self.start))?)?,
         };
         let log_likelihood = height(&logpdf, &tangent.place.theta)?;
-        Ok(Box::new(Summit { function, tangent, log_likelihood }))
+        Ok(Box::new(MleFit { function, tangent, log_likelihood }))
     }
 }
 
@@ -123,7 +123,7 @@ fn climb(logpdf: RowsAt, mut place: Place) -> Result<Place> {
 
 /// The scores' tangent at the maximum that is reached from `start`.
 fn maximise(logpdf: RowsAt, start: Place) -> Result<Tangent> {
-    let no_maximum = || refuse("not_converged", NO_MAXIMUM);
+    let no_maximum = || refuse(Status::NotConverged, NO_MAXIMUM);
     let mut near = climb(logpdf, start)?.with_fresh_steps();
     let Some(rows) = logpdf(near.theta.as_slice())? else { return no_maximum() };
     derivatives::tuned(logpdf, near.theta.as_slice(), &mut near.steps, rows.shape())?;
@@ -158,13 +158,13 @@ fn is_maximum(logpdf: RowsAt, tangent: &Tangent) -> Result<bool> {
     Ok(true)
 }
 
-struct Summit<'a> {
+struct MleFit<'a> {
     function: Function<'a>,
     tangent: Tangent,
     log_likelihood: f64,
 }
 
-impl Summit<'_> {
+impl MleFit<'_> {
     fn on_refits<T>(&self, work: impl FnOnce(&Refits) -> Result<T>) -> Result<T> {
         let (place, logpdf) = (&self.tangent.place, |theta: &[f64]| self.function.at(theta));
         let resolve = |kept: &[usize]| {
@@ -181,7 +181,7 @@ impl Summit<'_> {
     }
 }
 
-impl Fitted for Summit<'_> {
+impl Fitted for MleFit<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         if let Some(counts) = rows.counts {
             return self.on_refits(|refits| refits.estimate(counts, out));
@@ -190,7 +190,7 @@ impl Fitted for Summit<'_> {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         self.on_refits(|refits| refits.deletions(design, out))
     }
 

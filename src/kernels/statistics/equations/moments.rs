@@ -3,10 +3,10 @@
 use super::derivatives;
 use super::function::RowsAt;
 use super::newton::{self, Place};
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::el::descent::{Descent, Equation, Point, side_by_side};
-use crate::kernels::el::profile::{dependent_equations, require_units};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::descent::{Descent, Equation, Point, side_by_side};
+use crate::kernels::likelihood::profile::{dependent_equations, require_units};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
 
 /// On the ratio, so about its square root in standard errors.
 const TOLERANCE: f64 = 1e-19;
@@ -63,7 +63,7 @@ pub fn least_ratio(f: RowsAt, place: &Place) -> Result<Point> {
     match descent.at(place.theta.clone(), None)? {
         Some(start) => descent.finite_minimum(start, TOLERANCE),
         None => refuse(
-            "outside_hull",
+            Status::OutsideHull,
             "the equations contradict the data: no weighting of the units solves them all at the GMM estimate",
         ),
     }

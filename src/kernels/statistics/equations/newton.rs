@@ -2,9 +2,9 @@
 
 use super::derivatives;
 use super::function::RowsAt;
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::el::profile::dependent_equations;
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::profile::dependent_equations;
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
 
 pub const MOST_STEPS: usize = 500;
 pub const MOST_HALVINGS: usize = 200;
@@ -55,7 +55,7 @@ impl Place {
 
     /// The matrix that turns a sum of rows into the change of the parameters that would make it,
     /// and whether the derivatives have full rank. It tunes the steps.
-    pub fn gain(
+    pub fn pseudo_value_scale(
         &mut self,
         f: RowsAt,
         rows: &Matrix,
@@ -83,7 +83,7 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
     let (start, mut has_full_rank) = (place.theta.clone(), true);
     for _ in 0..MOST_STEPS {
         let gain;
-        (gain, has_full_rank) = place.gain(f, &rows, weighting)?;
+        (gain, has_full_rank) = place.pseudo_value_scale(f, &rows, weighting)?;
         place.measure(&rows, &gain);
         let total = algebra::totals(&rows);
         let step = -(&gain * &total);
@@ -131,14 +131,14 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
 
 fn not_converged<T>() -> Result<T> {
     refuse(
-        "not_converged",
+        Status::NotConverged,
         "the equations did not converge to a root: there may be none, or try another `start`",
     )
 }
 
 pub fn not_identified<T>() -> Result<T> {
     refuse(
-        "not_identified",
+        Status::NotIdentified,
         "the derivative of `g` has rank below the number of parameters: they are not identified, \
          `g` is a step function, there is no finite root, or the search needs another `start`",
     )

@@ -4,9 +4,9 @@ use super::function::Function;
 use super::newton::{self, Place};
 use super::tangent::{self, FirstSteps, Tangent};
 use crate::kernels::design::Design;
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::el::descent::Equation;
-use crate::kernels::error::{Result, contain, refuse};
+use crate::kernels::error::{Result, Status, contain, refuse};
+use crate::kernels::likelihood::descent::Equation;
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
 
 const SINGULAR: &str = "the equations of the nuisance parameters have a singular derivative: \
     equation k must determine parameter k, so reorder the equations, or use `method=\"profile\"`";
@@ -44,7 +44,7 @@ impl<'a> Jackknifed<'a> {
         let enters =
             own.row_iter().zip(scaled.row_iter()).all(|(own, all)| own.amax() > 1e-9 * all.amax());
         let ((inverse, true), true) = (algebra::pseudo_inverse(&own), enters) else {
-            return refuse("singular", SINGULAR);
+            return refuse(Status::Singular, SINGULAR);
         };
         let drift = -inverse * scaled.select_columns(interest);
         let order = [nuisance.as_slice(), &others].concat();
@@ -89,7 +89,7 @@ impl Equation for Jackknifed<'_> {
         let scales = start.scales.clone();
         let Ok(root) = contain(newton::solve(&own, start, None))? else { return no_root() };
         let Some(tangent) = Tangent::new(&all, Place { scales, ..root })? else {
-            return refuse("singular", SINGULAR);
+            return refuse(Status::Singular, SINGULAR);
         };
         let steps = FirstSteps::new(&tangent, self.design)?;
         let shifts = steps.shifts(SINGULAR)?;
@@ -123,7 +123,7 @@ impl Equation for Jackknifed<'_> {
 
 fn no_root<T>() -> Result<T> {
     refuse(
-        "not_converged",
+        Status::NotConverged,
         "the equations of the nuisance parameters did not converge to a root at a tested value: use `method=\"profile\"`",
     )
 }

@@ -3,9 +3,9 @@
 use super::function::RowsAt;
 use super::tangent::{self, FirstSteps, Tangent};
 use crate::kernels::design::Design;
-use crate::kernels::el::algebra::{self, Vector};
 use crate::kernels::error::Result;
-use crate::kernels::statistics::Noise;
+use crate::kernels::numeric::algebra::{self, Vector};
+use crate::kernels::statistic::Tolerance;
 
 /// Up to this many rows every deletion is iterated, though that takes quadratic time.
 const ALWAYS_EXACT: usize = 2000;
@@ -37,7 +37,7 @@ impl Refits<'_> {
     }
 
     /// As `Fitted::deletions`, for a design whose rows are those of the system.
-    pub fn deletions(&self, design: &Design, out: &mut [f64]) -> Result<Noise> {
+    pub fn deletions(&self, design: &Design, out: &mut [f64]) -> Result<Tolerance> {
         let (tangent, rows, units) = (self.tangent, design.row_count(), design.unit_count());
         let place = &tangent.place;
         let steps = FirstSteps::new(tangent, design)?;
@@ -50,8 +50,11 @@ impl Refits<'_> {
             None => first.clone(),
         };
         let may_skip = rows > ALWAYS_EXACT && curvatures.is_some();
-        let factors: Vec<f64> =
-            self.components.iter().map(|&k| -design.gain() * place.scales[k]).collect();
+        let factors: Vec<f64> = self
+            .components
+            .iter()
+            .map(|&k| -design.pseudo_value_scale() * place.scales[k])
+            .collect();
         let chosen =
             algebra::stretch(shifts.select_columns(self.components), factors.iter().copied());
         out.copy_from_slice(chosen.as_slice());
@@ -74,7 +77,7 @@ impl Refits<'_> {
                 out[unit] = factor * shift[k];
             }
         }
-        Ok(Noise::COPIED)
+        Ok(Tolerance::COPIED)
     }
 }
 

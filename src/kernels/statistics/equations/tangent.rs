@@ -6,9 +6,9 @@ use super::derivatives;
 use super::function::{RowsAt, by_unit};
 use super::newton::{Place, ROUNDING, TOLERANCE};
 use crate::kernels::design::Design;
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::simd;
 
 const MOST_ROUNDS: usize = 40;
 /// A unit with no more than this share of the derivative is solved for by a series.
@@ -217,7 +217,9 @@ impl<'a> FirstSteps<'a> {
             let is_sound = factors.u().diagonal().amin() > SINGULAR;
             match factors.solve(&targets.row(unit).transpose()).filter(|_| is_sound) {
                 Some(shift) => solution.set_row(unit, &shift.transpose()),
-                None => return refuse("singular", singular).map_err(|error| error.without(unit)),
+                None => {
+                    return refuse(Status::Singular, singular).map_err(|error| error.without(unit));
+                }
             }
         }
         Ok(solution)

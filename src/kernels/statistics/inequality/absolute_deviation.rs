@@ -7,11 +7,11 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::simd::{greater, lesser};
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments, refit_deletions};
-use crate::kernels::summary::{Extent, unit_scale};
-use crate::kernels::{parallel, simd};
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::{self, greater, lesser};
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
 pub struct MeanAbsoluteDeviation;
 
@@ -109,11 +109,12 @@ impl Fitted for Deviations<'_> {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         if !design.is_plain() {
             return refit_deletions(self, design, estimate, out);
         }
-        let (values, frame, share) = (self.values.as_ref(), self.full, design.gain().recip());
+        let (values, frame, share) =
+            (self.values.as_ref(), self.full, design.pseudo_value_scale().recip());
         let near = parallel::map(values.chunks(simd::CHUNK), simd::CHUNK, |values| {
             let deviations = values.iter().map(|&value| frame.deviation(value));
             deviations.filter(|d| d.abs() < 2.0 * share).collect::<Vec<_>>()
@@ -126,6 +127,6 @@ impl Fitted for Deviations<'_> {
             let opposite = &sides[usize::from(deviation > 0.0)];
             2.0 * opposite.capped_sum(deviation.abs() * share) * unit - estimate
         });
-        Ok(Noise::direct(estimate))
+        Ok(Tolerance::direct(estimate))
     }
 }

@@ -3,17 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{OrderSums, refit_gaps};
 use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::order_statistics::{Weighting, Weights};
-use crate::kernels::statistics::power_sums::DOMINANT;
-
-use crate::kernels::parallel::collect;
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments};
-use crate::kernels::summary::unit_scale;
-use crate::kernels::{parallel, simd};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::parallel::{self, collect};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::summary::unit_scale;
+use crate::kernels::shared::l_statistic::{Weighting, Weights};
+use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::shared::power_sums::DOMINANT;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_gaps};
 
 pub struct GiniMeanDifference(Arc<[Weights]>);
 
@@ -143,24 +142,24 @@ impl Differences<'_> {
 
     /// For a unit, the part of its deletion that comes from pairs whose weights both change.
     fn interactions(&self, design: &Design) -> impl Fn(usize) -> f64 + Sync {
-        let (pools, order) = (&design.pools, &self.sums.sorted.rows);
-        let (mut to_stratum, mut in_stratum) = (Vec::new(), vec![0.0; pools.sizes.len()]);
-        if pools.any_reweighted() {
-            let strata =
-                collect(order.len(), |place| design.pool_of_row(order[place] as usize) as u32);
-            to_stratum = self.distances(|place| strata[place] as usize, pools.sizes.len());
+        let (strata, order) = (&design.strata, &self.sums.sorted.rows);
+        let (mut to_stratum, mut in_stratum) = (Vec::new(), vec![0.0; strata.sizes.len()]);
+        if strata.any_reweighted() {
+            let of_place =
+                collect(order.len(), |place| design.stratum_of_row(order[place] as usize) as u32);
+            to_stratum = self.distances(|place| of_place[place] as usize, strata.sizes.len());
             for (row, distance) in to_stratum.iter_mut().enumerate() {
                 *distance *= design.all_rows().weight(row);
-                in_stratum[design.pool_of_row(row)] += *distance / 2.0;
+                in_stratum[design.stratum_of_row(row)] += *distance / 2.0;
             }
         }
         move |unit| {
             let within = self.within(design, unit);
-            if !pools.any_reweighted() {
+            if !strata.any_reweighted() {
                 return within;
             }
-            let (stratum, mut across) = (pools.of(unit), 0.0);
-            let boost = pools.boost(stratum);
+            let (stratum, mut across) = (strata.of(unit), 0.0);
+            let boost = strata.deletion_reweight(stratum);
             design.for_each_row(unit, |row| across += to_stratum[row]);
             boost * boost * within
                 + (boost - 1.0) * ((boost - 1.0) * in_stratum[stratum] - boost * across)
@@ -185,7 +184,7 @@ impl Fitted for Differences<'_> {
             }
         };
         if pairs <= 0.0 {
-            return refuse("too_few_rows", "fewer than 2 rows with a positive weight remain");
+            return refuse(Status::TooFewRows, "fewer than 2 rows with a positive weight remain");
         }
         out[0] = distance / pairs / self.scale;
         Ok(())
@@ -193,12 +192,12 @@ impl Fitted for Differences<'_> {
 
     /// The sum over pairs is a quadratic form in the weights. Changing them changes it by a linear
     /// term, which is a sum over rows, and by the form of the change itself.
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         if design.is_plain() {
             return self.sums.deletions(design, estimate, out);
         }
         let (full, to_all) = (self.full, self.distances(|_| 0, 1));
-        let (mean, factor) = (full.pair_distance / full.pair_mass, design.gain());
+        let (mean, factor) = (full.pair_distance / full.pair_mass, design.pseudo_value_scale());
         let unit = self.scale.recip();
         // From the changes of the total weight, its squares and the distance. NaN where they cancel.
         let deletion = move |mass: f64, squares: f64, distance: f64| {
@@ -229,6 +228,6 @@ impl Fitted for Differences<'_> {
             }
         }
         refit_gaps(self, design, estimate, out)?;
-        Ok(Noise::direct(estimate[0] * design.row_count() as f64))
+        Ok(Tolerance::direct(estimate[0] * design.row_count() as f64))
     }
 }

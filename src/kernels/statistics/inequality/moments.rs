@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::OrderSums;
 use crate::kernels::design::Design;
 use crate::kernels::error::Result;
-use crate::kernels::statistics::order_statistics::{Weighting, Weights};
-use crate::kernels::statistics::{Data, Fitted, Statistic};
-use crate::kernels::{parallel, simd};
+use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::shared::l_statistic::{Weighting, Weights};
+use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::statistic::{Data, Fitted, Statistic};
 
 pub struct ProbabilityWeightedMoments {
     weights: Arc<[Weights]>,

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use crate::kernels::design::{AddTerms, Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::resampling::{Scheme, TotalsTable};
-use crate::kernels::simd;
-use crate::kernels::statistics::{Data, Fitted, Noise, Shortcut, Statistic, arguments};
-use crate::kernels::summary::{Extent, unit_scale};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::sampling::{Scheme, TotalsTable};
+use crate::kernels::statistic::{Data, Fitted, Shortcut, Statistic, Tolerance, arguments};
 
 /// A table of totals for more ranks than this takes too much memory.
 const MOST_TABULATED: usize = 8;
@@ -38,7 +38,7 @@ impl Statistic for RankedSetMean {
         }
         match sample.classes.iter().position(|class| class.count < 2.0) {
             Some(index) => {
-                refuse("too_few_rows", format!("rank {} has fewer than 2 rows", index + 1))
+                refuse(Status::TooFewRows, format!("rank {} has fewer than 2 rows", index + 1))
             }
             None => Ok(Box::new(sample)),
         }
@@ -86,7 +86,7 @@ impl Sample<'_> {
         let mut sum = 0.0;
         for (index, [count, total]) in totals.enumerate() {
             if count == 0.0 {
-                return refuse("too_few_rows", format!("no row of rank {} remains", index + 1));
+                return refuse(Status::TooFewRows, format!("no row of rank {} remains", index + 1));
             }
             sum += total / count;
         }
@@ -106,8 +106,8 @@ impl Fitted for Sample<'_> {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
-        let (gain, classes) = (design.gain(), self.classes.as_slice());
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let (gain, classes) = (design.pseudo_value_scale(), self.classes.as_slice());
         if design.is_plain() {
             let factor = gain / classes.len() as f64;
             simd::fill(out, [&self.values, &self.ranks], move |[value, rank]| {
@@ -127,7 +127,7 @@ impl Fitted for Sample<'_> {
                 },
             )?;
         }
-        Ok(Noise::direct(self.scale.recip()))
+        Ok(Tolerance::direct(self.scale.recip()))
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
@@ -140,7 +140,7 @@ impl Fitted for Sample<'_> {
         }))
     }
 
-    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as when each rank's values are equal")
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as when each rank's values are equal")
     }
 }

@@ -2,9 +2,8 @@
 
 use nalgebra::{DMatrix, DMatrixView};
 
-use crate::kernels::error::{Result, refuse};
-
-use crate::kernels::simd::dot;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd::dot;
 
 /// Enough for singular values down to about a millionth.
 const MOST_STEPS: usize = 26;
@@ -30,7 +29,7 @@ impl Alignment {
         let own = DMatrixView::from_slice(vectors, length, count);
         let overlap = own.tr_mul(&DMatrixView::from_slice(reference, length, count));
         let Some(rotation) = nearest_rotation(overlap) else {
-            return refuse("not_converged", "the rotation of the components did not converge");
+            return refuse(Status::NotConverged, "the rotation of the components did not converge");
         };
         let rotated = own * rotation;
         vectors.copy_from_slice(rotated.as_slice());

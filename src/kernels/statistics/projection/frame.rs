@@ -2,13 +2,12 @@
 
 use nalgebra::DMatrix;
 
-use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::parallel::stoppable;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::Array;
-use crate::kernels::statistics::regression::dense::{combine, multiply};
-use crate::kernels::summary::{Extent, unit_scale};
-use crate::kernels::{parallel, simd};
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::numeric::dense::{combine, multiply};
+use crate::kernels::numeric::parallel::{self, stoppable};
+use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::statistic::Array;
 
 /// X and y, shifted to about their means and scaled by powers of two.
 pub struct Frame {
@@ -48,7 +47,7 @@ impl Frame {
         let extents = parallel::map(&columns, rows / 2, extent);
         if let Some(j) = extents[..width].iter().position(|e| standardizes && e.min == e.max) {
             let message = format!("column {j} of `X` is constant, so `scale=True` cannot scale it");
-            return refuse("constant", message);
+            return refuse(Status::Constant, message);
         }
         let common = |of: &[Extent]| unit_scale(of.iter().map(Extent::width).fold(0.0, f64::max));
         let (x_scale, y_scale) = (common(&extents[..width]), common(&extents[width..]));

@@ -4,10 +4,9 @@ use nalgebra::DMatrix;
 
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
-use crate::kernels::parallel::stoppable;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::regression::dense::{add_scaled, combine, normalize};
+use crate::kernels::numeric::dense::{add_scaled, combine, normalize};
+use crate::kernels::numeric::parallel::{self, stoppable};
+use crate::kernels::numeric::simd::dot;
 
 /// The relative gap that must follow the last pair, and the least ratio of its value to the first.
 const CLEAR: f64 = 1e-6;

@@ -1,17 +1,17 @@
 //! The refits of a projection: downdated where that is accurate, aligned, and cross-validated.
 
-use crate::kernels::statistics::as_deletions;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use super::align::{Alignment, negate, points_backwards};
 use super::frame::{Frame, Totals};
 use super::moments::Moments;
 use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::resampling::Scheme;
-use crate::kernels::statistics::regression::dense::{clear_rounding, cross_products};
-use crate::kernels::statistics::{Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic};
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::numeric::dense::{clear_rounding, cross_products};
+use crate::kernels::sampling::Scheme;
+use crate::kernels::statistic::{
+    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, as_deletions,
+};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub trait Method: Copy + Send + Sync + 'static {
     type Fit: Send + Sync;
@@ -78,7 +78,7 @@ impl<M: Method> Statistic for Projection<M> {
             let message = format!(
                 "too few rows: `n_components` needs at least {needed}, and there are {rows}"
             );
-            return refuse("too_few_rows", message);
+            return refuse(Status::TooFewRows, message);
         }
         let frame = Frame::new(&x, &y, self.standardizes, None)?.compressed()?;
         let all = frame.totals(&vec![1.0; rows]);
@@ -137,7 +137,7 @@ impl<M: Method> Model<'_, M> {
     ) -> Result<()> {
         let method = self.settings.method;
         if counts.iter().filter(|&&count| count > 0.0).count() <= method.components() {
-            return refuse("too_few_rows", "too few rows: no more than `n_components` remain");
+            return refuse(Status::TooFewRows, "too few rows: no more than `n_components` remain");
         }
         let frame = Frame::new(&self.x, &self.y, self.settings.standardizes, Some(&counts))?;
         let moments = Moments::of_counts(&frame, counts);
@@ -161,8 +161,9 @@ impl<M: Method> Fitted for Model<'_, M> {
         }
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
-        let (method, frame, gain) = (self.settings.method, &self.frame, design.gain());
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let (method, frame, gain) =
+            (self.settings.method, &self.frame, design.pseudo_value_scale());
         let products = (frame.dimension <= frame.rows)
             .then(|| cross_products(frame.x(), &vec![1.0; frame.rows]))
             .transpose()?;
@@ -208,7 +209,7 @@ impl<M: Method> Fitted for Model<'_, M> {
         }
         let sizes = method.sizes(&self.all_rows(), estimate);
         clear_rounding(out, units, |entry| 32.0 * f64::EPSILON * gain * sizes[entry]);
-        Ok(Noise::refitted(design))
+        Ok(Tolerance::refitted(design))
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
@@ -231,8 +232,11 @@ impl<M: Method> Fitted for Model<'_, M> {
         Remarks { extras, ..Remarks::default() }
     }
 
-    fn flatness(&self, _design: &Design, _estimate: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as for a constant column, an exact fit or a direction that cannot turn")
+    fn degeneracy(&self, _design: &Design, _estimate: f64) -> (Status, &'static str) {
+        (
+            Status::NoVariation,
+            "as for a constant column, an exact fit or a direction that cannot turn",
+        )
     }
 }
 
@@ -240,5 +244,5 @@ pub fn refuse_exhausted<T>(found: usize) -> Result<T> {
     let message = format!(
         "the rank is exhausted: to working precision the data hold only {found} of the `n_components`"
     );
-    refuse("rank_exhausted", message)
+    refuse(Status::RankExhausted, message)
 }

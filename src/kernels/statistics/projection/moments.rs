@@ -4,10 +4,8 @@ use nalgebra::DMatrix;
 
 use super::frame::{Frame, Totals};
 use crate::kernels::error::Result;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::regression::dense::{
-    KEPT, add_scaled, combine, cross_products, multiply,
-};
+use crate::kernels::numeric::dense::{KEPT, add_scaled, combine, cross_products, multiply};
+use crate::kernels::numeric::simd::dot;
 
 enum Source<'a> {
     /// How often each row counts.

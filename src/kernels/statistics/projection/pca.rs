@@ -5,11 +5,10 @@ use super::lanczos;
 use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::{Spectrum, TIED};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel::stoppable;
-use crate::kernels::simd;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::regression::dense::{add_scaled, normalize};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::dense::{add_scaled, normalize};
+use crate::kernels::numeric::parallel::stoppable;
+use crate::kernels::numeric::simd::{self, dot};
 
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;
@@ -62,7 +61,7 @@ impl Pca {
         let Some(tie) = (first..self.components).find(is_tied) else { return Ok(()) };
         let (a, b) = (tie + 1, tie + 2);
         refuse(
-            "tied",
+            Status::Tied,
             format!(
                 "components {a} and {b} have equal variances, so their loadings are not determined"
             ),

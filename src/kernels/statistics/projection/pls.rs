@@ -6,9 +6,9 @@ use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::regression::dense::{add_scaled, combine, multiply, normalize};
+use crate::kernels::numeric::dense::{add_scaled, combine, multiply, normalize};
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::dot;
 
 /// A cross-product this small beside the lengths of its columns is a rounding error.
 const EXHAUSTED: f64 = 32.0 * f64::EPSILON;

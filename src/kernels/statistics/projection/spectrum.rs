@@ -2,11 +2,10 @@
 
 use nalgebra::DMatrix;
 
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel::stoppable;
-use crate::kernels::simd;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::regression::dense::{combine, normalize};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::dense::{combine, normalize};
+use crate::kernels::numeric::parallel::stoppable;
+use crate::kernels::numeric::simd::{self, dot};
 
 /// Eigenvalues whose relative gap is no larger coincide.
 pub const TIED: f64 = 1e-10;
@@ -27,7 +26,7 @@ impl Spectrum {
         let graded = DMatrix::from_fn(size, size, |i, j| matrix[(places[i], places[j])]);
         let decompose = move || graded.try_symmetric_eigen(f64::EPSILON, 100 * size);
         let Some(eigen) = stoppable(size.pow(3), decompose)? else {
-            return refuse("not_converged", "the eigenvalues did not converge");
+            return refuse(Status::NotConverged, "the eigenvalues did not converge");
         };
         let (order, mut vectors) =
             (descending(eigen.eigenvalues.as_slice()), vec![0.0; size * size]);

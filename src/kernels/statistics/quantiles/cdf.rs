@@ -5,13 +5,15 @@ use std::sync::Arc;
 use super::steps::Steps;
 use super::{quantile, sort_varying};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
-use crate::kernels::smoothing::Kernel;
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::grid::{Family, Plan};
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window, arguments, means};
-use crate::kernels::summary::Summary;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::summary::Summary;
+use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::means;
+use crate::kernels::shared::smoothing::Kernel;
+use crate::kernels::statistic::Window;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments};
 
 #[derive(Clone)]
 pub struct SmoothCdf {
@@ -101,7 +103,7 @@ impl Sample {
 impl Family for Sample {
     type Point = f64;
     type Tally = Option<Arc<Masses>>;
-    const FLATNESS: &str = "because `at` lies outside the data";
+    const DEGENERACY: &str = "because `at` lies outside the data";
 
     fn tally(&self, rows: Rows) -> Self::Tally {
         if rows.counts.is_none() { self.full.clone() } else { Masses::of(&self.sorted, rows) }
@@ -111,7 +113,7 @@ impl Family for Sample {
         let (steps, count) = (self.steps(at), self.sorted.values.len());
         let Some(masses) = masses else { return Ok(steps.sum() / count as f64) };
         if masses.before[count] == 0.0 {
-            return refuse("too_few_rows", "no row with a positive weight remains");
+            return refuse(Status::TooFewRows, "no row with a positive weight remains");
         }
         let columns = [&steps.values, &masses.each[steps.first..][..steps.values.len()]];
         let [inside] = simd::sums(
@@ -126,8 +128,8 @@ impl Family for Sample {
         Ok(vec![self.steps(at).into_window(&self.sorted.rows, estimate)])
     }
 
-    fn noise(_: &Design) -> Noise {
-        Noise::direct(1.0)
+    fn noise(_: &Design) -> Tolerance {
+        Tolerance::direct(1.0)
     }
 
     fn deletions(&self, &at: &f64, design: &Design, _: f64, out: &mut [f64]) -> Option<Result<()>> {

@@ -3,15 +3,15 @@
 use super::quantile;
 use super::steps::Steps;
 use crate::kernels::design::Design;
-use crate::kernels::el::equation::{Likelihood, crossing};
-use crate::kernels::el::root::{self, Probe};
-use crate::kernels::el::scalar::Curve;
-use crate::kernels::el::vector::{Cloud, Maximum};
-use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::smoothing::Kernel;
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::means;
-use crate::kernels::summary::Points;
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::likelihood::equation::{Likelihood, crossing};
+use crate::kernels::likelihood::scalar::ScalarEl;
+use crate::kernels::likelihood::vector::{Maximum, VectorEl};
+use crate::kernels::numeric::root::{self, Probe};
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::summary::Points;
+use crate::kernels::shared::means;
+use crate::kernels::shared::smoothing::Kernel;
 
 #[derive(Clone, Copy)]
 pub struct QuantileEquation {
@@ -89,7 +89,8 @@ impl Single<'_> {
 
     fn signed_ratio(self, anchor: f64, shift: f64, adjusted: bool) -> Result<f64> {
         let solve = |points: Points| {
-            Curve::new(points).map_or(f64::NAN, |curve| curve.solve(0.0, adjusted).signed_ratio())
+            ScalarEl::new(points)
+                .map_or(f64::NAN, |curve| curve.solve(0.0, adjusted).signed_ratio())
         };
         if !self.design.is_plain() {
             return Ok(solve(self.rows(anchor, shift)?.as_slice().into()));
@@ -140,7 +141,7 @@ impl Equations<'_> {
     fn single(&self, component: usize) -> Result<Single<'_>> {
         match self.equations[component] {
             Some(equation) => Ok(Single { sorted: self.sorted, design: self.design, equation }),
-            None => refuse("too_few_rows", "too few observations for this quantile"),
+            None => refuse(Status::TooFewRows, "too few observations for this quantile"),
         }
     }
 }
@@ -159,7 +160,7 @@ impl Likelihood for Equations<'_> {
             .map(|(&component, &value)| self.single(component)?.rows(value, 0.0));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let rows: Vec<&[f64]> = rows.iter().map(Vec::as_slice).collect();
-        let cloud = Cloud::new(&rows)?;
+        let cloud = VectorEl::new(&rows)?;
         let maximum = cloud.solve(&vec![0.0; rows.len()], adjusted)?;
         let rank = if maximum.ratio.is_finite() { cloud.rank().max(1) } else { rows.len() };
         Ok((maximum, rank))

@@ -10,13 +10,13 @@ pub use cdf::SmoothCdf;
 pub use plain::Quantile;
 pub use smooth::{Contrast, SmoothQuantiles};
 
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::sort::Sorted;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::sort::Sorted;
 
 fn sort_varying(values: &[f64]) -> Result<Sorted> {
     let sorted = Sorted::new(&[values])?;
     if sorted.values.first() == sorted.values.last() {
-        return refuse("constant", "a sample is constant, so it has no variation");
+        return refuse(Status::Constant, "a sample is constant, so it has no variation");
     }
     Ok(sorted)
 }

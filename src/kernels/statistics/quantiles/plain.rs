@@ -3,13 +3,13 @@
 use super::equation::{Equations, QuantileEquation};
 use super::{interpolate, quantile, sort_varying};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::el::equation::Likelihood;
-use crate::kernels::error::{Error, Result, contain, refuse};
-use crate::kernels::resampling::Scheme;
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::order_statistics::Tally;
-use crate::kernels::statistics::smooth_step::{require_row_beyond, rows_beyond};
-use crate::kernels::statistics::{Data, Fitted, Remarks, Shortcut, Statistic, arguments};
+use crate::kernels::error::{Error, Result, Status, contain, refuse};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::sampling::Scheme;
+use crate::kernels::shared::l_statistic::Tally;
+use crate::kernels::shared::smooth_step::{require_row_beyond, rows_beyond};
+use crate::kernels::statistic::{Data, Fitted, Remarks, Shortcut, Statistic, arguments};
 
 const FEW_BEYOND: f64 = 5.0;
 /// Below this, drawing rows is quick enough, and keeps the replicates those of a batch's column.
@@ -58,7 +58,7 @@ impl Fitted for Sample {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let (values, tally) = (&self.sorted.values, Tally::new(&self.sorted.rows, rows, 0));
         if tally.as_ref().is_some_and(|tally| tally.total() == 0) {
-            return refuse("too_few_rows", "no row remains");
+            return refuse(Status::TooFewRows, "no row remains");
         }
         for (equation, out) in self.equations.iter().zip(out) {
             *out = equation.map_or(f64::NAN, |QuantileEquation { q, .. }| match &tally {

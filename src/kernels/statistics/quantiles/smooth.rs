@@ -3,11 +3,12 @@
 use super::sort_varying;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::sort::Sorted;
-use crate::kernels::statistics::grid::{Family, Plan};
-use crate::kernels::statistics::order_statistics::{Tally, Weighting, Weights};
-use crate::kernels::statistics::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window};
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::l_statistic::{Tally, Weighting, Weights};
+use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
+use crate::kernels::statistic::Window;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance};
 
 const FEW_BEYOND: f64 = 10.0;
 const FEW_DISTINCT: usize = 5;
@@ -93,7 +94,7 @@ struct Samples(Vec<Sorted>);
 impl Family for Samples {
     type Point = Vec<(usize, Weights)>;
     type Tally = Vec<Option<Tally>>;
-    const FLATNESS: &str =
+    const DEGENERACY: &str =
         "because every value near the quantile is tied (`jel` with `Quantile` handles ties)";
 
     fn tally(&self, rows: Rows) -> Self::Tally {
@@ -122,7 +123,7 @@ impl Family for Samples {
         Ok(if windows.len() > self.0.len() { vec![windows[0].plus(&windows[1])] } else { windows })
     }
 
-    fn noise(_: &Design) -> Noise {
-        Noise { relative: 64.0 * f64::EPSILON, absolute: 0.0 }
+    fn noise(_: &Design) -> Tolerance {
+        Tolerance { relative: 64.0 * f64::EPSILON, absolute: 0.0 }
     }
 }

@@ -1,9 +1,9 @@
 //! The terms of a smoothed distribution function, of which few are neither 0 nor 1.
 
-use crate::kernels::simd;
-use crate::kernels::smoothing::Kernel;
-use crate::kernels::statistics::Window;
-use crate::kernels::summary::Extent;
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::Extent;
+use crate::kernels::shared::smoothing::Kernel;
+use crate::kernels::statistic::Window;
 
 /// A sorted sample's steps K((at - value) / bandwidth), which are 1 before `first` and 0 after `values`.
 pub struct Steps {

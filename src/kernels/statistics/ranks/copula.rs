@@ -6,11 +6,12 @@ use std::ops::RangeInclusive;
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel::collect;
-use crate::kernels::statistics::grid::{Family, Plan};
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, Window, arguments};
-use crate::kernels::{parallel, smoothing};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::parallel::{self, collect};
+use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::smoothing;
+use crate::kernels::statistic::Window;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments};
 
 /// A quadrant with fewer rows than this gets a warning.
 const FEWEST_IN_QUADRANT: f64 = 3.0;
@@ -85,12 +86,15 @@ impl Statistic for TailCopula {
         let mut plan = Frozen { corners, scale: count / k, upper: self.upper }.plan(data)?;
         for (corner, &[x, y]) in plan.points.iter_mut().zip(&self.points) {
             let (status, cause) = if k * x.min(y) < 2.0 {
-                ("too_few_rows", "k is too small: k * min(x, y) must be at least 2".into())
+                (Status::TooFewRows, "k is too small: k * min(x, y) must be at least 2".into())
             } else if k * x.max(y) * (1.0 + bandwidth) > count {
                 let rule = "k * max(x, y) * (1 + bandwidth) must not exceed it";
-                ("too_few_rows", format!("k is too large for n = {count}: {rule}"))
+                (Status::TooFewRows, format!("k is too large for n = {count}: {rule}"))
             } else if corner.as_ref().is_ok_and(|corner| corner.estimate == 0.0) {
-                ("no_extremes", "there are no joint extremes among the k most extreme rows".into())
+                (
+                    Status::NoExtremes,
+                    "there are no joint extremes among the k most extreme rows".into(),
+                )
             } else {
                 continue;
             };
@@ -210,7 +214,7 @@ impl Surface {
 impl Family for Surface {
     type Point = Corner;
     type Tally = Option<Result<Ranks>>;
-    const FLATNESS: &str = "as under perfect dependence";
+    const DEGENERACY: &str = "as under perfect dependence";
 
     fn tally(&self, rows: Rows) -> Self::Tally {
         rows.counts.map(|_| self.pairs.ranks(rows))
@@ -255,7 +259,7 @@ impl Family for Surface {
         Ok(vec![Window { order: rows, start: 0, before: 0.0, values, after: 0.0 }])
     }
 
-    fn noise(design: &Design) -> Noise {
-        Noise::direct(design.row_count() as f64)
+    fn noise(design: &Design) -> Tolerance {
+        Tolerance::direct(design.row_count() as f64)
     }
 }

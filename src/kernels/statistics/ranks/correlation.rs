@@ -6,10 +6,10 @@ use std::ops::Range;
 use super::dominance::earlier_below;
 use super::pairs::{Margin, Pairs, require_variation, runs};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::Result;
-use crate::kernels::statistics::change::{Change, Number};
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments, refit_deletions};
-use crate::kernels::{parallel, simd};
+use crate::kernels::error::{Result, Status};
+use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::shared::change::{Change, Number};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
 pub struct Kendall;
 pub struct Spearman;
@@ -77,13 +77,13 @@ impl<C: Coefficient> Fitted for Correlation<C> {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         if !design.is_plain() {
             return refit_deletions(self, design, estimate, out);
         }
         self.pairs.require_deletable()?;
         let (losses, full, gain) =
-            (self.coefficient.losses(&self.pairs)?, self.full, design.gain());
+            (self.coefficient.losses(&self.pairs)?, self.full, design.pseudo_value_scale());
         let mut values = vec![0.0; out.len()];
         parallel::map(values.chunks_mut(PIECE).enumerate(), 4 * PIECE, |(piece, values)| {
             // Looking the losses up apart from the arithmetic lets many cache misses overlap.
@@ -102,11 +102,11 @@ impl<C: Coefficient> Fitted for Correlation<C> {
             );
         });
         self.pairs.scatter(&values, out);
-        Ok(Noise::direct(1.0))
+        Ok(Tolerance::direct(1.0))
     }
 
-    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as under perfect dependence")
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as under perfect dependence")
     }
 }
 

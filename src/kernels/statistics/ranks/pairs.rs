@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::kernels::design::Rows;
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel::collect;
-use crate::kernels::simd;
-use crate::kernels::sort::Sorted;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::parallel::collect;
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::sort::Sorted;
 
 pub const NAMES: [&str; 2] = ["x", "y"];
 
@@ -117,7 +117,7 @@ impl Pairs {
 
 pub fn require_variation(is_constant: [bool; 2]) -> Result<()> {
     match is_constant.iter().position(|&is_constant| is_constant) {
-        Some(column) => refuse("constant", format!("`{}` is constant", NAMES[column])),
+        Some(column) => refuse(Status::Constant, format!("`{}` is constant", NAMES[column])),
         None => Ok(()),
     }
 }

@@ -8,8 +8,7 @@
 use super::dominance::earlier_below;
 use super::pairs::runs;
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
-use crate::kernels::parallel::overwrite;
+use crate::kernels::numeric::parallel::{self, overwrite};
 
 /// A point's state is how many half ranks it loses.
 const BELOW: usize = 0;

@@ -1,13 +1,13 @@
 //! The least-squares coefficients, and what deleting a row says about that row.
 
-use super::dense::{KEPT, clear_rounding, combine, for_each_band};
 use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
 use crate::kernels::design::{Design, Remainder, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::simd;
-use crate::kernels::statistics::{Noise, Remarks};
+use crate::kernels::numeric::dense::{KEPT, clear_rounding, combine, for_each_band};
+use crate::kernels::numeric::simd;
+use crate::kernels::statistic::{Remarks, Tolerance};
 
 pub struct Coefficients(LeastSquares);
 
@@ -35,7 +35,7 @@ impl Target for Coefficients {
 
     fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
         let LeastSquares { rows, width, ref columns, ref readout, ref units, .. } = self.0;
-        let gain = design.gain();
+        let gain = design.pseudo_value_scale();
         for_each_band(out, rows, width + width * width / 8, |band, parts| {
             for ((part, readout), &unit) in
                 parts.iter_mut().zip(readout.as_slice().chunks(width)).zip(units)
@@ -51,12 +51,13 @@ impl Target for Coefficients {
         })
     }
 
-    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Noise {
+    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Tolerance {
         let (fit, units) = (&self.0, design.unit_count());
         // What residuals of rounding size would do, in each coefficient's own units.
-        let reach = 4.0 * design.gain() * fit.rounding / (fit.rows as f64 * units as f64).sqrt();
+        let reach = 4.0 * design.pseudo_value_scale() * fit.rounding
+            / (fit.rows as f64 * units as f64).sqrt();
         clear_rounding(deletions, units, |j| reach * fit.readout.column(j).norm() * fit.units[j]);
-        Noise::COPIED
+        Tolerance::COPIED
     }
 
     fn extras(&self, sample: &Sample, design: &Design, leverages: &[f64]) -> Result<Remarks> {

@@ -4,9 +4,9 @@ use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
-use crate::kernels::statistics::Noise;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::statistic::Tolerance;
 
 pub struct ErrorVariance {
     fit: LeastSquares,
@@ -28,7 +28,7 @@ impl Target for ErrorVariance {
         let count = fit.masses.as_ref().map_or(fit.rows as f64, |counts| counts.iter().sum());
         let freedom = count - fit.width as f64;
         if freedom < 1.0 {
-            return refuse("too_few_rows", "too few rows: there are no more than coefficients");
+            return refuse(Status::TooFewRows, "too few rows: there are no more than coefficients");
         }
         Ok(Self { variance: fit.rss / freedom, fit, freedom })
     }
@@ -45,7 +45,7 @@ impl Target for ErrorVariance {
         if self.variance > 0.0 {
             return Ok(());
         }
-        refuse("no_variation", "the fit is exact, so there is no residual variation")
+        refuse(Status::NoVariation, "the fit is exact, so there is no residual variation")
     }
 
     fn terms(&self) -> Vec<f64> {
@@ -59,7 +59,8 @@ impl Target for ErrorVariance {
     }
 
     fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
-        let (factor, variance) = (design.gain() / (self.freedom - 1.0), self.variance);
+        let (factor, variance) =
+            (design.pseudo_value_scale() / (self.freedom - 1.0), self.variance);
         let unit = 1.0 / self.fit.scale;
         simd::fill(
             out,
@@ -70,9 +71,9 @@ impl Target for ErrorVariance {
         Ok(())
     }
 
-    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Noise {
+    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
         // Capped, because residuals that barely exceed their rounding still vary by their own size.
         let relative = (self.fit.rounding / self.fit.rss.sqrt()).min(1e-3);
-        Noise { relative, absolute: 0.0 }
+        Tolerance { relative, absolute: 0.0 }
     }
 }

@@ -1,14 +1,13 @@
 //! The mean of a response whose missing values are predicted by a regression on the others.
 
-use super::dense::{KEPT, combine};
 use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::simd;
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::Noise;
+use crate::kernels::numeric::dense::{KEPT, combine};
+use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::statistic::Tolerance;
 
 pub struct ImputedMean {
     /// On the respondents.
@@ -82,7 +81,7 @@ impl Target for ImputedMean {
     }
 
     fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
-        let (gain, total, unit) = (design.gain(), self.mass, 1.0 / self.fit.scale);
+        let (gain, total, unit) = (design.pseudo_value_scale(), self.mass, 1.0 / self.fit.scale);
         combine(&self.fit.columns, self.fit.rows, &self.exposure, out);
         simd::update(
             out,
@@ -96,7 +95,10 @@ impl Target for ImputedMean {
         Ok(())
     }
 
-    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Noise {
-        Noise { absolute: self.fit.rounding / self.mass.sqrt() / self.fit.scale, ..Noise::COPIED }
+    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
+        Tolerance {
+            absolute: self.fit.rounding / self.mass.sqrt() / self.fit.scale,
+            ..Tolerance::COPIED
+        }
     }
 }

@@ -5,12 +5,12 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::dense::{self, combine, cross_products, for_each_band};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel::stoppable;
-use crate::kernels::simd;
-use crate::kernels::statistics::Array;
-use crate::kernels::summary::{Extent, unit_scale};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::dense::{self, combine, cross_products, for_each_band};
+use crate::kernels::numeric::parallel::stoppable;
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::statistic::Array;
 
 /// Each pass gains five digits of conditioning or more.
 const MOST_PASSES: usize = 8;
@@ -55,7 +55,7 @@ impl LeastSquares {
         let rows = y.len();
         let mass = masses.as_ref().map_or(rows as f64, |masses| Extent::of(masses).sum);
         if mass == 0.0 {
-            return refuse("too_few_rows", "no row remains to fit the regression on");
+            return refuse(Status::TooFewRows, "no row remains to fit the regression on");
         }
         let ones = vec![1.0; rows];
         let given = intercept.then_some(ones.as_slice()).into_iter().chain(x.columns()).chain([y]);
@@ -82,7 +82,10 @@ impl LeastSquares {
             }
             let found = stoppable(width.pow(3), move || orthonormalizer(&products))?;
             let Some((step, is_last)) = found.filter(|_| pass <= MOST_PASSES) else {
-                return refuse("not_converged", "the columns of `X` could not be orthogonalized");
+                return refuse(
+                    Status::NotConverged,
+                    "the columns of `X` could not be orthogonalized",
+                );
             };
             total = if pass == 1 { step.clone() } else { total * &step };
             if let Some(column) = (0..width).find(|&j| total.column(j).abs().dot(&collinear) > 1.0)
@@ -248,5 +251,5 @@ fn refuse_collinear<T>(column: usize, intercept: bool) -> Result<T> {
     let message = format!(
         "the columns are collinear: column {column} of `X` is {others} other columns, so its coefficient is not determined"
     );
-    refuse("collinear", message)
+    refuse(Status::Collinear, message)
 }

@@ -1,7 +1,6 @@
 //! Least squares, and the statistics that are functions of one regression.
 
 mod coefficients;
-pub(super) mod dense;
 mod error_variance;
 mod imputed_mean;
 mod least_squares;

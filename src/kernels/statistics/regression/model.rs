@@ -3,17 +3,17 @@
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::dense::{KEPT, multiply};
 use super::least_squares::LeastSquares;
 use super::update::Update;
 use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
-use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::resampling::{Scheme, Stream, TotalsTable};
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::{
-    Array, Data, Fitted, Noise, Remarks, Shortcut, Statistic, refit_deletion, refit_reusing,
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::numeric::dense::{KEPT, multiply};
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::sampling::{Scheme, Stream, TotalsTable};
+use crate::kernels::statistic::{
+    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, refit_deletion, refit_reusing,
 };
-use crate::kernels::{parallel, simd};
 
 /// A row whose leverage is this near 1 determines a coefficient alone.
 pub const ALONE: f64 = 1e-10;
@@ -64,7 +64,7 @@ pub trait Target: Sized + Send + Sync + 'static {
     fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()>;
 
     /// The rounding error of the deletions, which it may also clear of it.
-    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Noise;
+    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Tolerance;
 
     /// By-products of deleting single rows.
     fn extras(&self, _sample: &Sample, _design: &Design, _leverages: &[f64]) -> Result<Remarks> {
@@ -99,7 +99,7 @@ impl<T: Target> Statistic for Regression<T> {
             let message = format!(
                 "too few {name}: {width} coefficients need at least {needed} {name}{which}, and there are {count}"
             );
-            return refuse("too_few_rows", message);
+            return refuse(Status::TooFewRows, message);
         }
         let sample = Sample { y, x, intercept: self.intercept };
         let full = parallel::enter(sample.x.values.len() * width, || T::new(&sample, rows))?;
@@ -121,7 +121,7 @@ impl<T: Target> Model<'_, T> {
         let leverages = fit.leverages()?;
         if let Some(row) = leverages.iter().position(|leverage| 1.0 - leverage <= ALONE) {
             let message = "the columns are collinear: that row alone determines a coefficient (its leverage is 1)";
-            return refuse("collinear", message).map_err(|error| error.without(row));
+            return refuse(Status::Collinear, message).map_err(|error| error.without(row));
         }
         let mut pulls = vec![0.0; fit.rows];
         simd::fill(
@@ -144,9 +144,9 @@ impl<T: Target> Model<'_, T> {
     }
 
     fn delete_units(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<()> {
-        let (terms, factor) = (self.full.terms(), -design.gain());
+        let (terms, factor) = (self.full.terms(), -design.pseudo_value_scale());
         let width = self.total_count(&terms);
-        require_memory([design.pools.sizes.len(), width], "the cross-products of the strata")?;
+        require_memory([design.strata.sizes.len(), width], "the cross-products of the strata")?;
         design.for_each_change(width, self.add_terms(&terms), out, |unit, change, values| {
             if self.write_change(change, factor, values) {
                 return Ok(());
@@ -207,7 +207,7 @@ impl<T: Target> Fitted for Model<'_, T> {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         match design.deletes_single_rows() {
             true => self.delete_rows(design, estimate, out)?,
             false => self.delete_units(design, estimate, out)?,
@@ -249,7 +249,7 @@ impl<T: Target> Fitted for Model<'_, T> {
         self.leverages.get().and_then(extras).unwrap_or_default()
     }
 
-    fn flatness(&self, _design: &Design, _estimate: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as for an exact fit or a constant response")
+    fn degeneracy(&self, _design: &Design, _estimate: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as for an exact fit or a constant response")
     }
 }

@@ -7,13 +7,13 @@
 
 use nalgebra::DMatrix;
 
-use super::dense::{add_scaled, normalize};
 use crate::kernels::design::{Members, Rows};
-use crate::kernels::el::gram::Column;
-use crate::kernels::error::{Result, refuse, require_memory};
-use crate::kernels::parallel;
-use crate::kernels::simd::dot;
-use crate::kernels::summary::unit_scale;
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::numeric::dense::{add_scaled, normalize};
+use crate::kernels::numeric::gram::Column;
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::dot;
+use crate::kernels::numeric::summary::unit_scale;
 
 pub struct Spline<'a> {
     /// The columns whose coefficients vary.
@@ -47,7 +47,7 @@ impl<'a> Spline<'a> {
         let knots = knots(t, pieces);
         let count = knots.len() - 1;
         if count == 0 {
-            return refuse("constant", "`t` is constant, so no coefficient can vary with it");
+            return refuse(Status::Constant, "`t` is constant, so no coefficient can vary with it");
         }
         let width = 2 * varying.len() + responses.len();
         require_memory([3 * count * width, width], "the pieces' cross-products")?;

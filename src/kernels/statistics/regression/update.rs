@@ -5,9 +5,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::dense::{KEPT, cross_products};
 use super::least_squares::LeastSquares;
 use crate::kernels::error::Result;
+use crate::kernels::numeric::dense::{KEPT, cross_products};
 
 pub struct Update {
     /// Of the fitted values, along the basis.

@@ -5,11 +5,11 @@ use nalgebra::{DMatrix, DVector};
 use super::model::ALONE;
 use super::spline::{Residuals, Spline};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::el::gram::Column;
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd::dot;
-use crate::kernels::statistics::{Array, Data, Fitted, Noise, Statistic, refit_deletions};
-use crate::kernels::summary::{Extent, unit_scale};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::gram::Column;
+use crate::kernels::numeric::simd::dot;
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::statistic::{Array, Data, Fitted, Statistic, Tolerance, refit_deletions};
 
 const TOO_NOISY: &str = "`measurement_cov` exceeds the variation in the data";
 
@@ -63,10 +63,13 @@ impl Statistic for VaryingCoefficientErrorVariance {
 
         let freedom = model.freedom(rows, &model.full, 2)?;
         if model.full.triangle[(p, p)].abs() <= model.rounding[p] {
-            return refuse("no_variation", "the fit is exact, so there is no residual variation");
+            return refuse(
+                Status::NoVariation,
+                "the fit is exact, so there is no residual variation",
+            );
         }
         if model.correct(&model.full, freedom)?.rss <= 0.0 {
-            return refuse("undefined", format!("the variance is not positive: {TOO_NOISY}"));
+            return refuse(Status::Undefined, format!("the variance is not positive: {TOO_NOISY}"));
         }
         Ok(Box::new(model))
     }
@@ -101,7 +104,7 @@ impl Model {
             let message = format!(
                 "too few rows for that many `pieces`: they need at least {needed}, and there are {rows}"
             );
-            return refuse("too_few_rows", message);
+            return refuse(Status::TooFewRows, message);
         }
         Ok((rows - residuals.rank) as f64)
     }
@@ -113,7 +116,7 @@ impl Model {
             let message = format!(
                 "column {j} of `X` is collinear with the varying part and the other columns"
             );
-            return refuse("collinear", message);
+            return refuse(Status::Collinear, message);
         }
         let mut inverse = DMatrix::identity(p, p);
         triangle.view((0, 0), (p, p)).solve_upper_triangular_mut(&mut inverse);
@@ -121,7 +124,7 @@ impl Model {
         let root = (DMatrix::identity(p, p) - &noise).cholesky().map(|cholesky| cholesky.unpack());
         let Some(root) = root.filter(|root| root.diagonal().iter().all(|d| d * d > ALONE)) else {
             let message = format!("{TOO_NOISY}, or `X` is nearly collinear with the varying part");
-            return refuse("undefined", message);
+            return refuse(Status::Undefined, message);
         };
         let mut whitening = inverse.transpose();
         root.solve_lower_triangular_mut(&mut whitening);
@@ -154,11 +157,11 @@ impl Fitted for Model {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         if !design.deletes_single_rows() {
             return refit_deletions(self, design, estimate, out);
         }
-        let (p, gain) = (self.noise.nrows(), design.gain());
+        let (p, gain) = (self.noise.nrows(), design.pseudo_value_scale());
         let variance = self.variance(self.rows, &self.full)?;
         let freedom = self.freedom(self.rows, &self.full, 2)? - 1.0;
         let Corrected { rss, slopes, whitening } = self.correct(&self.full, freedom)?;
@@ -177,8 +180,8 @@ impl Fitted for Model {
         })?;
         if let Some(row) = out.iter().position(|value| value.is_nan()) {
             let message = format!("{TOO_NOISY}, or `X` is collinear with the varying part");
-            return refuse("undefined", message).map_err(|error| error.without(row));
+            return refuse(Status::Undefined, message).map_err(|error| error.without(row));
         }
-        Ok(Noise::refitted(design))
+        Ok(Tolerance::refitted(design))
     }
 }

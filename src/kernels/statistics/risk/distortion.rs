@@ -4,10 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use crate::kernels::design::Design;
 use crate::kernels::error::Result;
-use crate::kernels::statistics::inequality::OrderSums;
-use crate::kernels::statistics::order_statistics::{Weighting, Weights};
-use crate::kernels::statistics::{Data, Fitted, Statistic, UserFunction};
-use crate::kernels::{chebyshev, normal};
+use crate::kernels::numeric::{chebyshev, normal};
+use crate::kernels::shared::l_statistic::{Weighting, Weights};
+use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::statistic::{Data, Fitted, Statistic, UserFunction};
 
 pub enum Distortion {
     /// s^r.

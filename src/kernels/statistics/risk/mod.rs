@@ -6,8 +6,8 @@ mod shortfall;
 pub use distortion::{Distortion, DistortionRisk};
 pub use shortfall::ExpectedShortfall;
 
-use super::Statistic;
-use super::inequality::Relative;
+use crate::kernels::shared::relative::Relative;
+use crate::kernels::statistic::Statistic;
 
 /// The measure itself, or over the mean.
 pub fn measure(numerator: impl Statistic + 'static, relative: bool) -> Box<dyn Statistic> {

@@ -7,14 +7,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::fit::too_large;
-use crate::kernels::simd;
-use crate::kernels::statistics::inequality::OrderSums;
-use crate::kernels::statistics::means::Means;
-use crate::kernels::statistics::order_statistics::{Weighting, Weights};
-use crate::kernels::statistics::{Array, Data, Fitted, Noise, Remarks, Statistic};
-use crate::kernels::summary::Extent;
+use crate::kernels::error::{Result, Status, refuse, too_large};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::Extent;
+use crate::kernels::shared::l_statistic::{Weighting, Weights};
+use crate::kernels::shared::means::Means;
+use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::statistic::{Array, Data, Fitted, Remarks, Statistic, Tolerance};
 
 /// Fewer rows than these beyond the quantile are refused, and get a warning.
 const FEWEST_BEYOND: usize = 2;
@@ -68,7 +67,7 @@ impl Statistic for ExpectedShortfall {
                 "too few rows beyond the level: {beyond} of {}, and {FEWEST_BEYOND} are needed",
                 values.len()
             );
-            return refuse("too_few_rows", message);
+            return refuse(Status::TooFewRows, message);
         }
         let note =
             || format!("only {beyond} rows lie beyond the level, so the interval may be too short");
@@ -103,7 +102,7 @@ impl Fitted for Held<'_> {
         self.mean.estimate(rows, out)
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         self.mean.deletions(design, estimate, out)
     }
 
@@ -115,7 +114,7 @@ impl Fitted for Held<'_> {
         Remarks { notes: self.notes.clone(), ..Remarks::default() }
     }
 
-    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as when no loss exceeds the quantile")
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as when no loss exceeds the quantile")
     }
 }

@@ -6,11 +6,11 @@ use super::basis::Basis;
 use super::gehan::{Gehan, Ramp};
 use super::regression::{self, Model, Regression, Sample, Search};
 use crate::kernels::design::{Design, Units};
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel;
-use crate::kernels::statistics::{Data, Fitted, Remarks, Statistic};
-use crate::kernels::summary::{Extent, Summary};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::summary::{Extent, Summary};
+use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic};
 
 /// A ramp that is this many doublings wider takes in every pair.
 const MOST_DOUBLINGS: usize = 60;
@@ -28,7 +28,10 @@ impl Statistic for Aft {
         let Sample { times, events, x, basis } = Sample::new(data)?;
         let (extent, count) = (Extent::of(&times), times.len() as f64);
         if extent.min <= 0.0 {
-            return refuse("invalid", format!("`time` must be positive, but holds {}", extent.min));
+            return refuse(
+                Status::Invalid,
+                format!("`time` must be positive, but holds {}", extent.min),
+            );
         }
         // Centred, so that the prefix sums of the residuals keep their digits.
         let mut log_times: Vec<f64> = times.iter().map(|time| time.ln()).collect();
@@ -58,7 +61,7 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
         .zip(&spreads)
         .position(|(values, spread)| Extent::of(values).width() <= 1e-9 * spread)
     {
-        return refuse("collinear", format!("column {index} of `X` is constant{AMONG}"));
+        return refuse(Status::Collinear, format!("column {index} of `X` is constant{AMONG}"));
     }
     let (own, x) = Basis::new(given, AMONG)?;
     let summary = Summary::of(log_times.as_slice().into()).expect("there are events");
@@ -69,7 +72,7 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
     let spread = algebra::norms(&residuals)[0] / ((x.nrows() - x.ncols() - 1) as f64).sqrt();
     if spread <= rounding {
         return refuse(
-            "no_variation",
+            Status::NoVariation,
             "the events fit exactly: their log times are linear in `X`, with no error",
         );
     }
@@ -113,7 +116,7 @@ impl Ranks {
             }
         }
         refuse(
-            "singular",
+            Status::Singular,
             "the estimate is not unique: the derivative of Gehan's function is singular at its root",
         )
     }

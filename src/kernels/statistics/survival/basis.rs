@@ -1,9 +1,8 @@
 //! Predictors made uncorrelated and of unit variance, so that no solver sees their units.
 
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::fit::too_large;
-use crate::kernels::summary::Summary;
+use crate::kernels::error::{Result, Status, refuse, too_large};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::summary::Summary;
 
 pub struct Basis {
     /// Turns the coefficients of the new columns into those of the given ones.
@@ -18,7 +17,10 @@ impl Basis {
         let mut scales = Vector::zeros(x.ncols());
         for (index, values) in algebra::slices_mut(&mut x).enumerate() {
             let Some(summary) = Summary::of((&*values).into()).filter(|s| s.min < s.max) else {
-                return refuse("collinear", format!("column {index} of `X` is constant{among}"));
+                return refuse(
+                    Status::Collinear,
+                    format!("column {index} of `X` is constant{among}"),
+                );
             };
             values.iter_mut().for_each(|value| *value = summary.standardize(*value));
             scales[index] = summary.scale;
@@ -26,7 +28,7 @@ impl Basis {
         let (mixing, is_independent) = algebra::whitening(&x, None)?;
         let mixing = mixing * (x.nrows() as f64).sqrt();
         let ((unmixing, true), true) = (algebra::pseudo_inverse(&mixing), is_independent) else {
-            return refuse("collinear", format!("the columns of `X` are collinear{among}"));
+            return refuse(Status::Collinear, format!("the columns of `X` are collinear{among}"));
         };
         let restoring = Matrix::from_diagonal(&scales) * &mixing;
         if !restoring.iter().all(|entry| entry.is_finite()) {

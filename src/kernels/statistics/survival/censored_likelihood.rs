@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use super::kaplan_meier::Runs;
-use crate::kernels::el::equation::Likelihood;
-use crate::kernels::el::root::{self, Probe};
-use crate::kernels::el::vector::{Maximum, OUTSIDE};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::simd;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::vector::{Maximum, OUTSIDE};
+use crate::kernels::numeric::root::{self, Probe};
+use crate::kernels::numeric::simd;
 
 /// On the distance to a root, in standard errors. A last Newton step squares it.
 const TOLERANCE: f64 = 1e-8;
@@ -179,7 +179,7 @@ fn refuse_adjusted(adjusted: bool) -> Result<()> {
     match adjusted {
         false => Ok(()),
         true => refuse(
-            "undefined",
+            Status::Undefined,
             "the exact censored-data likelihood has no form for `adjusted=True`, and is finite for every probability in (0, 1)",
         ),
     }

@@ -2,11 +2,11 @@
 //!
 //! Row i's sum is R_i = sum over j of (x_i - x_j) [d_i G(e_j - e_i) - d_j G(e_i - e_j)].
 
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::sort::Sorted;
-use crate::kernels::summary::Extent;
-use crate::kernels::{parallel, simd};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::summary::Extent;
+use crate::kernels::numeric::{parallel, simd};
 
 /// G is 0 below -`width`, 1 above `width`, and `level + slope * v` between.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ impl Gehan {
             |fitted, [log_time]| log_time - fitted,
         );
         if !(ramp.width > 0.0 && Extent::of(residuals.as_slice()).sum.is_finite()) {
-            return refuse("not_converged", "the coefficients left the range of floats");
+            return refuse(Status::NotConverged, "the coefficients left the range of floats");
         }
         let Sorted { values: residuals, rows } = Sorted::new(&[residuals.as_slice()])?;
         let rows: Vec<usize> = rows.into_iter().map(|row| row as usize).collect();

@@ -6,10 +6,9 @@
 use super::censored_likelihood::Censored;
 use super::{check_events, timeline};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::el::equation::Likelihood;
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::as_deletions;
-use crate::kernels::statistics::{Data, Fitted, Noise, Statistic, arguments};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, as_deletions};
 
 pub struct SurvivalProbability {
     /// Rising.
@@ -46,7 +45,7 @@ impl Statistic for SurvivalProbability {
             let message = format!(
                 "there is no follow-up at `at` = {latest}: the largest `time` is {longest}"
             );
-            return refuse("no_follow_up", message);
+            return refuse(Status::NoFollowUp, message);
         }
         // Run 0 has no failures. It holds the rows that are censored before the first.
         let (mut failures, mut survivors) = (vec![0.0], vec![count as f64]);
@@ -145,13 +144,13 @@ impl Fitted for Runs {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
-        let gain = design.gain();
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let gain = design.pseudo_value_scale();
         if design.is_plain() {
             for (component, out) in out.chunks_mut(self.cells.len()).enumerate() {
                 self.row_deletions(component, gain, out);
             }
-            return Ok(Noise::direct(1.0));
+            return Ok(Tolerance::direct(1.0));
         }
         let all = self.tallies(std::iter::repeat(1));
         design.for_each_unit(out, 50 + all.len(), 1, |tallies: &mut Vec<u32>, unit, values| {
@@ -161,14 +160,14 @@ impl Fitted for Runs {
             as_deletions(values, estimate, gain);
             Ok(())
         })?;
-        Ok(Noise::refitted(design))
+        Ok(Tolerance::refitted(design))
     }
 
     fn likelihood<'a>(&'a self, _: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
         Ok(Box::new(Censored(self)))
     }
 
-    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as when no row fails by `at`, or none outlives it")
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as when no row fails by `at`, or none outlives it")
     }
 }

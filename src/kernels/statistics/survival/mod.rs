@@ -13,14 +13,14 @@ pub use aft::Aft;
 pub use kaplan_meier::SurvivalProbability;
 pub use transformation::{Link, TransformationModel};
 
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::sort::Sorted;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::sort::Sorted;
 
 fn check_events(events: &[f64]) -> Result<()> {
     match events.iter().find(|&&event| event != 0.0 && event != 1.0) {
         None => Ok(()),
         Some(value) => refuse(
-            "invalid",
+            Status::Invalid,
             format!("`event` must be 1 for a failure and 0 for a censored row, but holds {value}"),
         ),
     }

@@ -5,10 +5,10 @@
 
 use std::array;
 
-use crate::kernels::el::algebra::{self, Matrix, Vector};
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
-use crate::kernels::simd::{self, LANES, greater, lesser};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::simd::{self, LANES, greater, lesser};
 
 /// Each task has its own table of sums, so there are few.
 const MOST_TASKS: usize = 16;

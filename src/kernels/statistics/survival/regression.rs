@@ -6,13 +6,13 @@ use std::sync::OnceLock;
 use super::basis::Basis;
 use super::check_events;
 use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::el::descent::{Equation, central_slopes};
-use crate::kernels::el::equation::Likelihood;
-use crate::kernels::el::profile::{Memory, Profiled, remember};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel;
-use crate::kernels::statistics::{Array, Data, Fitted, Noise, Remarks, Statistic};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::descent::{Equation, central_slopes};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::profile::{Memory, Profiled, remember};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::parallel;
+use crate::kernels::statistic::{Array, Data, Fitted, Remarks, Statistic, Tolerance};
 
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: usize = 50;
@@ -77,14 +77,14 @@ impl Sample {
         check_events(&events.values)?;
         let (width, failures) = (x.columns().len(), events.values.iter().sum::<f64>() as usize);
         if width == 0 {
-            return refuse("undefined", "`X` has no columns");
+            return refuse(Status::Undefined, "`X` has no columns");
         }
         if failures < width + 2 {
             let needed = width + 2;
             let message = format!(
                 "too few events: {width} coefficients need at least {needed}, and there are {failures}"
             );
-            return refuse("too_few_events", message);
+            return refuse(Status::TooFewEvents, message);
         }
         let x = Matrix::from_vec(x.rows, width, x.values.into_owned());
         let (basis, x) =
@@ -138,19 +138,19 @@ pub fn newton(model: &impl Model, mut beta: Vector) -> Result<Search> {
         }
         break;
     }
-    refuse("not_converged", "the coefficients did not converge")
+    refuse(Status::NotConverged, "the coefficients did not converge")
 }
 
 /// A row for each unit, of the pseudo-values of a mean over ordered pairs. `rest` has a row for each
 /// unit too: the sum over the pairs that its deletion leaves.
 pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Result<Matrix> {
-    let (rows, gain) = (design.row_count(), design.gain());
+    let (rows, gain) = (design.row_count(), design.pseudo_value_scale());
     let pairs = |rows: usize| rows as f64 * (rows as f64 - 1.0);
     let factor = |unit: usize| {
         let mut left = rows;
         design.for_each_row(unit, |_| left -= 1);
         match left {
-            0 | 1 => refuse("too_few_rows", "no pair of rows remains")
+            0 | 1 => refuse(Status::TooFewRows, "no pair of rows remains")
                 .map_err(|error| error.without(unit)),
             _ => Ok(gain / pairs(left)),
         }
@@ -190,17 +190,20 @@ impl<M: Model> Fitted for Regression<M> {
     }
 
     /// One Newton step for each unit.
-    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let gain = remember(&self.gain, || {
             match inverse(self.model.score(&self.beta)?.1, self.model.reach()) {
                 Some(inverse) => Ok(-(&self.basis.restoring * inverse).transpose()),
-                None => refuse("singular", "the derivative of the estimating function is singular"),
+                None => refuse(
+                    Status::Singular,
+                    "the derivative of the estimating function is singular",
+                ),
             }
         })?;
         out.copy_from_slice(
             algebra::product(&self.model.rows(&self.beta, design)?, gain).as_slice(),
         );
-        Ok(Noise::COPIED)
+        Ok(Tolerance::COPIED)
     }
 
     fn frozen(&self) -> Option<Box<dyn Statistic>> {

@@ -10,9 +10,9 @@ use super::ordered_pairs::OrderedPairs;
 use super::regression::{self, Model, Regression, Sample, Search};
 use super::timeline;
 use crate::kernels::design::{Design, Units};
-use crate::kernels::el::algebra::{self, Matrix, Vector};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::{Data, Fitted, Statistic};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::statistic::{Data, Fitted, Statistic};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Link {
@@ -133,11 +133,11 @@ impl Comparisons {
         match regression::newton(self, start)? {
             Search::Root(root) => Ok(root),
             Search::FlatStart => refuse(
-                "collinear",
+                Status::Collinear,
                 "the coefficients are not identified: a combination of the columns of `X` is equal in every pair of a failure and a later row",
             ),
             Search::FlatEnd => refuse(
-                "separated_times",
+                Status::SeparatedTimes,
                 "there is no finite root: a combination of the columns of `X` orders every pair of a failure and a later row correctly",
             ),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::choices::Batch;
 use crate::kernels::error::Result;
-use crate::kernels::statistics::{Array, UserFunction};
+use crate::kernels::statistic::{Array, UserFunction};
 
 pub trait Kernel: Send + Sync {
     fn calls_python(&self) -> bool;

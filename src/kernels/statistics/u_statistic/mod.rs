@@ -12,9 +12,11 @@ pub use kernel::{Kernel, Vectorized};
 
 use self::pair_table::PairTable;
 use self::pass::{Frame, Pass, Sums};
-use super::{Array, Data, Fitted, Noise, Remarks, Statistic, refit_deletions};
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::statistic::{
+    Array, Data, Fitted, Remarks, Statistic, Tolerance, refit_deletions,
+};
 
 const MOST_CHOICES: f64 = 1e10;
 /// A jackknife variance below this many times the most that degeneracy gives gets a warning.
@@ -35,7 +37,7 @@ impl UStatistic {
     /// The number of choices among what remains of the samples.
     fn count(&self, sizes: &[usize]) -> Result<f64> {
         match choices::count(sizes, &self.degrees) {
-            0.0 => refuse("too_few_rows", "fewer rows than the degree remain in a sample"),
+            0.0 => refuse(Status::TooFewRows, "fewer rows than the degree remain in a sample"),
             count => Ok(count),
         }
     }
@@ -56,13 +58,13 @@ impl Statistic for UStatistic {
             let message = format!(
                 "too few rows: a sample has {size}, and needs more than its degree, {degree}"
             );
-            return refuse("too_few_rows", message);
+            return refuse(Status::TooFewRows, message);
         }
         let count = self.count(&design.sizes)?;
         if count > MOST_CHOICES {
             let message =
                 format!("there are {count:.3e} choices of rows, and the limit is {MOST_CHOICES:e}");
-            return refuse("too_large", message);
+            return refuse(Status::TooLarge, message);
         }
         let pass = Pass::new(self, &samples);
         let frames = pass.probe()?;
@@ -169,7 +171,7 @@ impl Fitted for Means<'_> {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         if design.is_plain() {
             let values = self.sums.iter().flat_map(|sums| self.row_deletions(sums));
             out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
@@ -191,7 +193,7 @@ impl Fitted for Means<'_> {
                 for (value, sums) in values.iter_mut().zip(&self.sums) {
                     let lost = rows.iter().map(|&row| sums.by_row[row]).sum::<f64>() - *value;
                     let expected = sums.total * ((self.count - count) / self.count);
-                    *value = design.gain() / count * (lost - expected);
+                    *value = design.pseudo_value_scale() / count * (lost - expected);
                 }
                 Ok(())
             })?;
@@ -199,7 +201,7 @@ impl Fitted for Means<'_> {
         // One figure serves all components, so it is that of the one in the smallest units.
         let spread = |component| self.variance(component).sqrt() / self.frames[component].scale;
         let least = (0..self.sums.len()).map(spread).fold(f64::INFINITY, f64::min);
-        Ok(Noise::direct(least * (design.row_count() as f64).sqrt()))
+        Ok(Tolerance::direct(least * (design.row_count() as f64).sqrt()))
     }
 
     fn remarks(&self, design: &Design) -> Remarks {
@@ -215,7 +217,7 @@ impl Fitted for Means<'_> {
         Remarks { notes, ..Remarks::default() }
     }
 
-    fn flatness(&self, _: &Design, _: f64) -> (&'static str, &'static str) {
-        ("no_variation", "as for a constant kernel")
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, "as for a constant kernel")
     }
 }

@@ -3,7 +3,7 @@
 use super::choices::Batch;
 use super::pass::{Frame, Pass};
 use crate::kernels::error::Result;
-use crate::kernels::simd;
+use crate::kernels::numeric::simd;
 
 const MOST_ENTRIES: usize = 1 << 24;
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::UStatistic;
 use super::choices::{self, Batch, Choices};
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::statistics::Array;
-use crate::kernels::summary::{Extent, unit_scale};
-use crate::kernels::{parallel, simd};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::statistic::Array;
 
 const PROBES: u64 = 256;
 /// A share of the largest value, by which swapped arguments may change the kernel.
@@ -43,7 +43,7 @@ pub struct Pass<'a> {
 }
 
 pub fn not_finite<T>() -> Result<T> {
-    refuse("undefined", "the kernel's values, or their sum, are not finite")
+    refuse(Status::Undefined, "the kernel's values, or their sum, are not finite")
 }
 
 impl<'a> Pass<'a> {
@@ -69,7 +69,10 @@ impl<'a> Pass<'a> {
         parallel::check()?;
         self.statistic.kernel.evaluate(&self.arguments, batch, spare, out)?;
         if out.len() != batch.count * self.statistic.components {
-            return refuse("undefined", "the kernel's number of components changes between calls");
+            return refuse(
+                Status::Undefined,
+                "the kernel's number of components changes between calls",
+            );
         }
         Ok(())
     }
@@ -100,7 +103,7 @@ impl<'a> Pass<'a> {
                 let message = format!(
                     "the kernel is not symmetric in its arguments {first} and {second}: average it over their orders"
                 );
-                return refuse("asymmetric", message);
+                return refuse(Status::Asymmetric, message);
             }
         }
         let frame = |extent: &Extent| Frame {

@@ -2,12 +2,12 @@
 
 use super::{Model, roots};
 use crate::kernels::design::{Design, Remainder};
-use crate::kernels::el::equation::{Likelihood, crossing};
-use crate::kernels::el::scalar::{Curve, Solution};
-use crate::kernels::el::vector::Maximum;
-use crate::kernels::error::{Result, refuse};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::equation::{Likelihood, crossing};
+use crate::kernels::likelihood::scalar::{ScalarEl, Solution};
+use crate::kernels::likelihood::vector::Maximum;
+use crate::kernels::numeric::summary::Summary;
 use crate::kernels::statistics::ranks::Family;
-use crate::kernels::summary::Summary;
 
 pub struct ScoreEquation<'a> {
     pub model: &'a Model,
@@ -29,7 +29,7 @@ impl ScoreEquation<'_> {
             let ranks = model.pairs.ranks(design.delete(unit, remainder))?;
             let rest =
                 model.with_scores(&ranks, |scores| model.mean_score(scores, &ranks, theta))?;
-            row[0] = full + design.gain() * (full - rest);
+            row[0] = full + design.pseudo_value_scale() * (full - rest);
             Ok(())
         })?;
         Ok(rows)
@@ -57,10 +57,11 @@ impl ScoreEquation<'_> {
         };
         if !(is_inside && theta.is_finite()) {
             let message = format!("{theta} is outside the range: the parameter is {range}");
-            return refuse("outside_range", message);
+            return refuse(Status::OutsideRange, message);
         }
         let rows = self.rows(self.confine(theta))?;
-        let solution = Curve::new(rows.as_slice().into()).map(|curve| curve.solve(0.0, adjusted));
+        let solution =
+            ScalarEl::new(rows.as_slice().into()).map(|curve| curve.solve(0.0, adjusted));
         Ok((solution.map_or_else(overflow, Ok)?, rows))
     }
 
@@ -70,7 +71,7 @@ impl ScoreEquation<'_> {
 }
 
 fn overflow<T>() -> Result<T> {
-    refuse("overflow", "the scores are not finite")
+    refuse(Status::Overflow, "the scores are not finite")
 }
 
 impl Likelihood for ScoreEquation<'_> {
@@ -93,7 +94,7 @@ impl Likelihood for ScoreEquation<'_> {
         }
         let (summary, information) = (self.summary(model.theta)?, model.information()?);
         if summary.min == summary.max {
-            return refuse("no_variation", "no variation: the pseudo-values are all equal");
+            return refuse(Status::NoVariation, "no variation: the pseudo-values are all equal");
         }
         let error = (summary.m2 / summary.count).sqrt() / summary.scale / information;
         let mean = summary.mean_minus(0.0);

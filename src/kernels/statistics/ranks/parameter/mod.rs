@@ -9,11 +9,11 @@ use super::families::{Family, Scores};
 use super::pairs::{NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
-use crate::kernels::el::equation::Likelihood;
-use crate::kernels::error::{Result, refuse};
-use crate::kernels::parallel;
-use crate::kernels::statistics::{
-    Data, Fitted, Noise, Remarks, Statistic, arguments, refit_deletions,
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::numeric::parallel;
+use crate::kernels::statistic::{
+    Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_deletions,
 };
 
 /// A column with fewer distinct values gets a warning.
@@ -39,7 +39,7 @@ impl Statistic for CopulaParameter {
         let model = Model::fit(self.0, data)?;
         if self.0.is_one_sided() && model.theta == self.0.origin() {
             let advice = "the data show no positive dependence: use \"gaussian\" or \"frank\"";
-            return refuse("no_dependence", advice);
+            return refuse(Status::NoDependence, advice);
         }
         Ok(Box::new(model))
     }
@@ -110,7 +110,9 @@ impl Model {
             match roots::next(origin, at_origin, stride, edge, f64::EPSILON, mean_score)? {
                 Some(theta) => Ok(theta),
                 None if edge == origin => Ok(origin),
-                None => refuse("perfect", "the likelihood has no maximum: perfect dependence"),
+                None => {
+                    refuse(Status::Perfect, "the likelihood has no maximum: perfect dependence")
+                }
             }
         })
     }
@@ -147,15 +149,15 @@ impl Fitted for Model {
         Ok(())
     }
 
-    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Noise> {
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         if !design.is_plain() {
             return refit_deletions(self, design, estimate, out);
         }
         self.pairs.require_deletable()?;
-        let (roots, gain) = (roots::of_deletions(self, design)?, design.gain());
+        let (roots, gain) = (roots::of_deletions(self, design)?, design.pseudo_value_scale());
         self.pairs.scatter(&roots, out);
         out.iter_mut().for_each(|root| *root = gain * (self.theta - *root));
-        Ok(Noise::refitted(design))
+        Ok(Tolerance::refitted(design))
     }
 
     fn frozen(&self) -> Option<Box<dyn Statistic>> {

@@ -1,14 +1,13 @@
 //! Roots of mean scores: of one, and of all n that the deletions leave.
 
 use super::Model;
-use crate::kernels::chebyshev::{self, Chebyshev};
 use crate::kernels::design::{Design, Remainder};
-use crate::kernels::el::root::{self, Probe};
 use crate::kernels::error::Result;
-use crate::kernels::parallel;
-use crate::kernels::parallel::collect;
+use crate::kernels::numeric::chebyshev::{self, Chebyshev};
+use crate::kernels::numeric::parallel::{self, collect};
+use crate::kernels::numeric::root::{self, Probe};
+use crate::kernels::numeric::summary::Extent;
 use crate::kernels::statistics::ranks::Family;
-use crate::kernels::summary::Extent;
 
 /// On the secant step, relative to the distance travelled. The error is far smaller.
 const TOLERANCE: f64 = 1e-11;

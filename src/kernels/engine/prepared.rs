@@ -1,0 +1,93 @@
+//! Fits that outlive one call, for results that cannot keep a table of pseudo-values: grids, whose
+//! table would be too large, and equations, whose rows depend on the parameter.
+
+use super::fit::Fit;
+use super::pseudo_values::{self, Element};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::scalar::ScalarEl;
+use crate::kernels::numeric::summary::{Points, Summary};
+use crate::kernels::statistic::Fitted;
+use crate::kernels::statistic::Window;
+
+pub struct Held {
+    /// `None` for a refused column.
+    pub columns: Vec<Option<Fit<'static>>>,
+    pub components: usize,
+}
+
+/// One element of a held fit.
+#[derive(Clone, Copy)]
+pub struct Point<'a> {
+    pub fit: &'a Fit<'static>,
+    pub component: usize,
+}
+
+impl Held {
+    /// `None` for a refused element.
+    pub fn point(&self, element: usize) -> Option<Point<'_>> {
+        let (fit, component) =
+            (self.columns[element / self.components].as_ref()?, element % self.components);
+        fit.estimate[component].is_finite().then_some(Point { fit, component })
+    }
+}
+
+impl<'a> Point<'a> {
+    pub fn likelihood(self) -> Result<Box<dyn Likelihood + 'a>> {
+        self.fit.fitted.likelihood(&self.fit.design)
+    }
+
+    /// Fills this point's row of the table.
+    pub fn tabulate(self, out: &mut [f64]) -> Result<Element> {
+        let estimate = [self.estimate()];
+        Ok(pseudo_values::tabulate(self.fit, self.fitted()?, &estimate, out)?.remove(0))
+    }
+
+    /// What goes with this point's row, without writing the row out if it can be avoided.
+    pub fn describe(self) -> Result<Element> {
+        let (fitted, design, estimate) = (self.fitted()?, &self.fit.design, self.estimate());
+        let Some((windows, noise)) = fitted.windows(design, estimate) else {
+            return Ok(self.row()?.1);
+        };
+        let noise = noise.at(estimate);
+        let is_degenerate = |window: &Window| {
+            let points = Points { values: &window.values, repeated: &window.outside() };
+            Summary::extent(points).0.width() <= noise
+        };
+        let flat = windows
+            .iter()
+            .all(is_degenerate)
+            .then(|| pseudo_values::degeneracy(fitted, design, estimate));
+        Ok(Element { estimate, origin: estimate, noise, flat, exact: Vec::new() })
+    }
+
+    /// Calls `work` on the curve of this point's pseudo-values, measured from its origin.
+    pub fn on_curve<T>(self, work: impl FnOnce(&ScalarEl) -> T) -> Result<Option<T>> {
+        let Some((windows, _)) = self.fitted()?.windows(&self.fit.design, self.estimate()) else {
+            return Ok(ScalarEl::of_present(&self.row()?.0, work));
+        };
+        let repeated: Vec<_> = windows.iter().flat_map(Window::outside).collect();
+        let values = windows.into_iter().map(|window| window.values).reduce(|a, b| [a, b].concat());
+        Ok(ScalarEl::new(Points { values: &values.unwrap_or_default(), repeated: &repeated })
+            .map(|curve| work(&curve)))
+    }
+
+    fn estimate(self) -> f64 {
+        self.fit.estimate[self.component]
+    }
+
+    fn fitted(self) -> Result<&'a dyn Fitted> {
+        self.fit
+            .fitted
+            .point(self.component)
+            .map_or_else(|| refuse(Status::Undefined, "this statistic is not a grid"), Ok)
+    }
+
+    fn row(self) -> Result<(Vec<f64>, Element)> {
+        let mut row = vec![0.0; self.fit.design.unit_count()];
+        let element =
+            pseudo_values::fill(self.fitted()?, &self.fit.design, &[self.estimate()], &mut row)?
+                .remove(0);
+        Ok((row, element))
+    }
+}

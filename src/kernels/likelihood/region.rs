@@ -1,0 +1,62 @@
+//! The boundary of a confidence region in two dimensions.
+//!
+//! The region's furthest point in a direction has the weights of the scalar problem for the points'
+//! projections on it, so each boundary point is one scalar solve.
+
+use std::f64::consts::TAU;
+
+use nalgebra::Vector2;
+
+use super::adjustment;
+use super::scalar::ScalarEl;
+use super::vector::VectorEl;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::{gram, parallel, simd};
+
+/// `count` points, anticlockwise, at which the ratio equals `cut`.
+pub fn boundary(cloud: &VectorEl, cut: f64, adjusted: bool, count: usize) -> Result<Vec<[f64; 2]>> {
+    if cloud.rank() < 2 {
+        return refuse(
+            Status::Collinear,
+            "the two components are collinear, so their region is a line: use `confidence_interval`",
+        );
+    }
+    let rows = cloud.coordinates()[0].len();
+    let summaries = cloud.summaries();
+    let columns = cloud.columns(|index| summaries[index].centre);
+    // Directions that are evenly spread after whitening give evenly spread points.
+    let (products, _) = gram::products(&columns, &vec![1.0; rows])?;
+    let mut whitening = gram::Correlation::new(&products).whitening(1e-9);
+    if whitening[(0, 0)] * whitening[(1, 1)] < whitening[(0, 1)] * whitening[(1, 0)] {
+        whitening.swap_columns(0, 1);
+    }
+    parallel::try_map(0..count, 500 + 5 * rows, |point| {
+        let (sine, cosine) = (TAU * point as f64 / count as f64).sin_cos();
+        let direction = &whitening * Vector2::new(cosine, sine);
+        let mut projections = vec![0.0; rows];
+        gram::combine(&columns, direction.as_slice(), &mut projections);
+        let curve = ScalarEl::new(projections.as_slice().into()).expect("the cloud holds no NaN");
+        let end = curve.end(1.0, cut, adjusted);
+        let mut weights = vec![0.0; rows + usize::from(adjusted)];
+        let solution = curve.solve(end, adjusted);
+        if solution.ratio.is_finite() {
+            solution.weights(&projections, &mut weights);
+        } else {
+            // So large a cut that the region is the hull.
+            let outermost = (0..rows).max_by(|&a, &b| projections[a].total_cmp(&projections[b]));
+            weights[outermost.expect("the cloud has points")] = 1.0;
+        }
+        let extra =
+            weights.get(rows).map_or(0.0, |weight| weight * (1.0 + adjustment(rows as f64)));
+        Ok(std::array::from_fn(|index| {
+            let summary = summaries[index];
+            let columns = [cloud.coordinates()[index], &weights[..rows]];
+            let [shift] = simd::sums(
+                columns,
+                #[inline(always)]
+                move |[value, weight]| [weight * summary.standardize(value)],
+            );
+            summary.restore(shift / (1.0 - extra))
+        }))
+    })
+}

@@ -1,0 +1,392 @@
+//! The private thread pool, and watching and stopping a job that runs on it.
+//!
+//! Work is cut into pieces that depend on the input alone and results come back in index order, so
+//! the thread count never changes a bit. A cost is a rough time in nanoseconds.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::simd::CHUNK;
+use crate::kernels::error::{Error, Result};
+
+/// Waking the pool costs more than it saves on less work than this.
+const WORTH_WAKING: usize = 150_000;
+/// The least work worth a task of its own.
+const TASK_COST: usize = 20_000;
+/// A loop this long is what a job spends its time on, so it counts as progress.
+const WORTH_TRACKING: usize = 200_000_000;
+/// A whole job, in units of progress.
+const WHOLE: u64 = 1 << 50;
+const MOST_TASKS: usize = 512;
+const POLL_EVERY: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Threads {
+    /// As the environment says, else one for each core.
+    Default,
+    Exactly(usize),
+    /// Only the thread that runs the job, because the job calls back into its caller.
+    Caller,
+}
+
+/// Told the share of the job that is done, it says whether to stop.
+pub type Watcher = fn(f64) -> bool;
+
+struct Job {
+    threads: Threads,
+    watcher: Watcher,
+    stopped: AtomicBool,
+    done: AtomicU64,
+    next_poll: Mutex<Option<Instant>>,
+}
+
+impl Job {
+    fn poll(&self) {
+        let done = self.done.load(Ordering::Relaxed) as f64 / WHOLE as f64;
+        if !self.stopped.load(Ordering::Relaxed) && (self.watcher)(done) {
+            self.stopped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn poll_if_due(&self) {
+        let (mut next, now) =
+            (self.next_poll.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        if next.is_none_or(|next| next <= now) {
+            *next = Some(now + POLL_EVERY);
+            self.poll();
+        }
+    }
+}
+
+thread_local! {
+    static JOB: RefCell<Option<Arc<Job>>> = const { RefCell::new(None) };
+    /// The progress that the running task has yet to account for.
+    static OWED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Runs `work` as one job. While that takes long, this thread calls `watcher` now and then.
+pub fn run<T>(threads: Threads, watcher: Watcher, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let job = Arc::new(Job {
+        threads,
+        watcher,
+        stopped: false.into(),
+        done: 0.into(),
+        next_poll: None.into(),
+    });
+    let outcome = within(&job, WHOLE, work);
+    if job.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { outcome }
+}
+
+/// Fails once the job has been stopped. Long loops call it every few milliseconds.
+#[inline]
+pub fn check() -> Result<()> {
+    // The watcher may start a job of its own, so it is not called under the borrow.
+    let is_due =
+        |job: &&Arc<Job>| job.threads == Threads::Caller || job.stopped.load(Ordering::Relaxed);
+    let Some(job) = JOB.with_borrow(|job| job.as_ref().filter(is_due).cloned()) else {
+        return Ok(());
+    };
+    if job.threads == Threads::Caller {
+        job.poll_if_due();
+    }
+    if job.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// The running task's progress, divided equally over its steps.
+#[derive(Clone, Copy)]
+pub struct Progress(u64);
+
+impl Progress {
+    pub fn over(steps: usize) -> Self {
+        Self(OWED.replace(0) / steps.max(1) as u64)
+    }
+
+    /// Loops inside `work` may account for parts of the step. The rest is counted at its end.
+    pub fn step<T>(self, work: impl FnOnce() -> T) -> T {
+        if self.0 == 0 {
+            return work();
+        }
+        let outer = OWED.replace(self.0);
+        let outcome = work();
+        let rest = OWED.replace(outer);
+        JOB.with_borrow(|job| job.as_ref().map(|job| job.done.fetch_add(rest, Ordering::Relaxed)));
+        outcome
+    }
+}
+
+/// Moves `work` onto the pool if it is large, so that its parallel steps start without a wake-up.
+pub fn enter<T: Send>(cost: usize, work: impl FnOnce() -> T + Send) -> T {
+    match job_worth(cost) {
+        Some(job) => on_pool(&job, work),
+        None => work(),
+    }
+}
+
+/// `work` on every item, for passes too short to need stopping.
+pub fn map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
+    cost_each: usize,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    let items = items.into_iter();
+    match job_to_share(items.len(), cost_each) {
+        Some(job) => share(&job, items.collect(), cost_each, work),
+        None => items.map(work).collect(),
+    }
+}
+
+/// `work` on every item. The error, if any, is that of the first item to have one.
+pub fn try_map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
+    cost_each: usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    let is_long = items.len().saturating_mul(cost_each) >= WORTH_TRACKING;
+    checked_map(
+        if is_long { Progress::over(items.len()) } else { Progress(0) },
+        items,
+        cost_each,
+        work,
+    )
+}
+
+/// `try_map` for a loop that counts as progress, however short its cost makes it look.
+pub fn tracked_map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
+    cost_each: usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    checked_map(Progress::over(items.len()), items, cost_each, work)
+}
+
+fn checked_map<I: Send, T: Send>(
+    progress: Progress,
+    items: impl ExactSizeIterator<Item = I>,
+    cost_each: usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let checked = |item| check().and_then(|()| progress.step(|| work(item)));
+    match job_to_share(items.len(), cost_each) {
+        Some(job) => share(&job, items.collect(), cost_each, checked).into_iter().collect(),
+        None => enter_in_turn(items, cost_each, checked),
+    }
+}
+
+/// Fills `out`, a row of `count` items for each component, by `each(state, item, components)`.
+/// A task takes consecutive items, at least `least` of them, and starts from a default state.
+pub fn fill<S: Default>(
+    out: &mut [f64],
+    count: usize,
+    cost_each: usize,
+    least: usize,
+    each: impl Fn(&mut S, usize, &mut [f64]) -> Result<()> + Sync,
+) -> Result<()> {
+    let length = items_per_task(cost_each).max(least).max(count / MOST_TASKS);
+    let mut tasks: Vec<_> = ranges(count, length).map(|items| (items, Vec::new())).collect();
+    for component in out.chunks_mut(count) {
+        for ((_, pieces), piece) in tasks.iter_mut().zip(component.chunks_mut(length)) {
+            pieces.push(piece);
+        }
+    }
+    tracked_map(tasks, cost_each.saturating_mul(length.min(count)), |(items, mut pieces)| {
+        let (mut state, mut values) = (S::default(), vec![0.0; pieces.len()]);
+        for (offset, item) in items.enumerate() {
+            check()?;
+            each(&mut state, item, &mut values)?;
+            pieces.iter_mut().zip(&values).for_each(|(piece, &value)| piece[offset] = value);
+        }
+        Ok(())
+    })
+    .map(drop)
+}
+
+/// `value(index)` for each index below `count`, on all threads.
+pub fn collect<T: Copy + Default + Send>(
+    count: usize,
+    value: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    let mut values = vec![T::default(); count];
+    overwrite(&mut values, value);
+    values
+}
+
+/// `collect` into a slice.
+pub fn overwrite<T: Send>(out: &mut [T], value: impl Fn(usize) -> T + Sync) {
+    if out.len() <= CHUNK {
+        return out.iter_mut().enumerate().for_each(|(index, slot)| *slot = value(index));
+    }
+    map(out.chunks_mut(CHUNK).enumerate(), CHUNK, |(chunk, out)| {
+        out.iter_mut().zip(chunk * CHUNK..).for_each(|(slot, index)| *slot = value(index));
+    });
+}
+
+/// Runs a decomposition, which never looks whether the job has been stopped. A long one gets a
+/// thread of its own, so that a stopped job can return at once and leave it to finish unheard.
+pub fn stoppable<T: Send + 'static>(
+    operations: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    if operations < WORTH_TRACKING {
+        return Ok(work());
+    }
+    let (sender, receiver) = mpsc::sync_channel(1);
+    std::thread::spawn(move || drop(sender.send(work())));
+    loop {
+        match receiver.recv_timeout(POLL_EVERY) {
+            Err(RecvTimeoutError::Timeout) => check()?,
+            finished => return Ok(finished.expect("the decomposition does not panic")),
+        }
+    }
+}
+
+/// Cuts `0..count` into consecutive ranges of `length`.
+pub fn ranges(count: usize, length: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    (0..count).step_by(length).map(move |start| start..count.min(start + length))
+}
+
+/// How many items of this cost make one task.
+pub fn items_per_task(cost_each: usize) -> usize {
+    TASK_COST.div_ceil(cost_each.max(1))
+}
+
+/// A lone item may still be long, and only a job on the pool can be stopped.
+fn enter_in_turn<I: Send, T: Send>(
+    mut items: impl ExactSizeIterator<Item = I>,
+    cost_each: usize,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    if items.len() == 1
+        && let Some(item) = items.next()
+    {
+        return Ok(vec![enter(cost_each, || work(item))?]);
+    }
+    items.map(work).collect()
+}
+
+fn job_worth(cost: usize) -> Option<Arc<Job>> {
+    let on_worker = || rayon::current_thread_index().is_some();
+    let worth = cost >= WORTH_WAKING || (cost >= 2 * TASK_COST && on_worker());
+    worth
+        .then(|| JOB.with_borrow(Clone::clone))
+        .flatten()
+        .filter(|job| job.threads != Threads::Caller)
+}
+
+fn job_to_share(count: usize, cost_each: usize) -> Option<Arc<Job>> {
+    (count > 1).then(|| job_worth(count.saturating_mul(cost_each))).flatten()
+}
+
+fn share<I: Send, T: Send>(
+    job: &Arc<Job>,
+    items: Vec<I>,
+    cost_each: usize,
+    work: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    let least = items_per_task(cost_each);
+    on_pool(job, || {
+        // Short tasks, so that an idle thread finds some to steal until the very end.
+        let tasks = items.into_par_iter().with_min_len(least).with_max_len(4 * least);
+        tasks.map(|item| within(job, 0, || work(item))).collect()
+    })
+}
+
+fn within<T>(job: &Arc<Job>, owed: u64, work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Arc<Job>>, u64);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            JOB.set(self.0.take());
+            OWED.set(self.1);
+        }
+    }
+    let _outer = Restore(JOB.replace(Some(job.clone())), OWED.replace(owed));
+    work()
+}
+
+fn on_pool<T: Send>(job: &Arc<Job>, work: impl FnOnce() -> T + Send) -> T {
+    if rayon::current_thread_index().is_some() {
+        return work();
+    }
+    let ((sender, receiver), owed) = (mpsc::sync_channel(1), OWED.get());
+    let outcome = pool(job.threads).in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(within(job, owed, || (work(), OWED.get())))));
+        loop {
+            match receiver.recv_timeout(POLL_EVERY) {
+                Err(RecvTimeoutError::Timeout) => job.poll(),
+                finished => return finished,
+            }
+        }
+    });
+    let (outcome, owed) = outcome.expect("the scope passes on a worker's panic");
+    OWED.set(owed);
+    outcome
+}
+
+fn pool(threads: Threads) -> Arc<ThreadPool> {
+    static POOL: Mutex<Option<(u32, Threads, Arc<ThreadPool>)>> = Mutex::new(None);
+    let process = std::process::id();
+    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    // A forked child has the parent's pool but none of its threads, so it must not even drop it.
+    std::mem::forget(slot.take_if(|(owner, ..)| *owner != process));
+    slot.take_if(|(_, size, _)| *size != threads);
+    let (.., pool) = slot.get_or_insert_with(|| {
+        // Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each
+        // large sort faults its scratch memory in afresh, which takes a third of its time.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20)));
+        let builder = ThreadPoolBuilder::new().num_threads(thread_count(threads));
+        (process, threads, Arc::new(builder.build().expect("threads can be started")))
+    });
+    pool.clone()
+}
+
+fn thread_count(threads: Threads) -> usize {
+    let variable = |name| std::env::var(name).ok()?.parse().ok().filter(|&count| count > 0);
+    match threads {
+        Threads::Exactly(count) => count,
+        Threads::Caller => 1,
+        // Given zero, rayon takes the number of cores.
+        Threads::Default => {
+            variable("RAYON_NUM_THREADS").or_else(|| variable("OMP_NUM_THREADS")).unwrap_or(0)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::error::{Status, refuse};
+
+    #[test]
+    fn results_keep_their_order() {
+        let squares =
+            run(Threads::Exactly(3), |_| false, || try_map(0..500, 10_000, |i| Ok(i * i)));
+        assert_eq!(squares.unwrap(), (0..500).map(|i| i * i).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn the_first_error_wins() {
+        let fail_late =
+            |i: usize| if i < 300 { Ok(()) } else { refuse(Status::Undefined, i.to_string()) };
+        let outcome = run(Threads::Exactly(3), |_| false, || try_map(0..500, 10_000, fail_late));
+        assert!(matches!(outcome, Err(Error::Refused(refusal)) if refusal.message == "300"));
+    }
+
+    #[test]
+    fn a_stopped_job_ends() {
+        let endless = |_| -> Result<()> {
+            loop {
+                check()?;
+            }
+        };
+        let outcome = run(Threads::Exactly(3), |_| true, || try_map(0..4, usize::MAX, endless));
+        assert!(matches!(outcome, Err(Error::Interrupted)));
+    }
+}

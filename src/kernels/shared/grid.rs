@@ -1,0 +1,170 @@
+//! A statistic at several points, which share their sorted data and stand or fall one by one.
+
+use std::sync::Arc;
+
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::{Error, Result, Status, contain};
+use crate::kernels::numeric::parallel;
+use crate::kernels::statistic::Window;
+use crate::kernels::statistic::{Fitted, Remarks, Statistic, Tolerance, refit_deletions};
+
+/// The data that the points share.
+pub trait Family: Send + Sync + 'static {
+    type Point: Send + Sync + 'static;
+    /// What every point needs to know of some rows. For all rows it must cost next to nothing.
+    type Tally: Sync;
+    /// The likely cause of pseudo-values that are all equal.
+    const DEGENERACY: &str;
+
+    fn tally(&self, rows: Rows) -> Self::Tally;
+
+    fn value(&self, point: &Self::Point, tally: &Self::Tally) -> Result<f64>;
+
+    /// The deletions of single, unweighted rows, sample by sample.
+    fn windows(&self, point: &Self::Point, gain: f64, estimate: f64) -> Result<Vec<Window<'_>>>;
+
+    fn noise(design: &Design) -> Tolerance;
+
+    /// `Fitted::deletions` in any other design, if there is a way faster than refits.
+    fn deletions(
+        &self,
+        _point: &Self::Point,
+        _design: &Design,
+        _estimate: f64,
+        _out: &mut [f64],
+    ) -> Option<Result<()>> {
+        None
+    }
+}
+
+/// The parts of a grid, before any is evaluated.
+pub struct Plan<F: Family> {
+    pub family: F,
+    pub points: Vec<Result<F::Point>>,
+    pub notes: Vec<String>,
+    /// Those of all points, in order, if the statistic smooths.
+    pub bandwidths: Vec<f64>,
+    pub frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
+}
+
+impl<F: Family> Plan<F> {
+    pub fn fit<'a>(self, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let (family, mut points, mut refusals) = (Arc::new(self.family), Vec::new(), Vec::new());
+        for (component, point) in self.points.into_iter().enumerate() {
+            let point = contain(point)?.map_err(|refusal| refusals.push((component, refusal)));
+            points.push(point.ok().map(|point| Single { family: family.clone(), point }));
+        }
+        if refusals.len() == points.len() {
+            return Err(Error::Refused(Box::new(refusals.swap_remove(0).1)));
+        }
+        let extras =
+            Vec::from_iter((!self.bandwidths.is_empty()).then_some(("bandwidth", self.bandwidths)));
+        let remarks = Remarks { notes: self.notes, refusals, extras };
+        Ok(Box::new(Grid {
+            family,
+            points,
+            remarks,
+            frozen: self.frozen,
+            point_cost: 50 + design.row_count() / 16,
+        }))
+    }
+}
+
+struct Grid<F: Family> {
+    family: Arc<F>,
+    points: Vec<Option<Single<F>>>,
+    remarks: Remarks,
+    frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
+    point_cost: usize,
+}
+
+struct Single<F: Family> {
+    family: Arc<F>,
+    point: F::Point,
+}
+
+impl<F: Family> Single<F> {
+    fn fast_deletions(
+        &self,
+        design: &Design,
+        estimate: f64,
+        out: &mut [f64],
+    ) -> Option<Result<()>> {
+        if !design.is_plain() {
+            return self.family.deletions(&self.point, design, estimate, out);
+        }
+        let windows = self.family.windows(&self.point, design.pseudo_value_scale(), estimate);
+        Some(windows.map(|windows| Window::expand(&windows, out)))
+    }
+}
+
+impl<F: Family> Fitted for Single<F> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        out[0] = self.family.value(&self.point, &self.family.tally(rows))?;
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        match self.fast_deletions(design, estimate[0], out) {
+            Some(done) => done.map(|()| F::noise(design)),
+            None => refit_deletions(self, design, estimate, out),
+        }
+    }
+
+    fn windows(&self, design: &Design, estimate: f64) -> Option<(Vec<Window<'_>>, Tolerance)> {
+        let windows = design
+            .is_plain()
+            .then(|| self.family.windows(&self.point, design.pseudo_value_scale(), estimate))?;
+        Some((windows.ok()?, F::noise(design)))
+    }
+
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, F::DEGENERACY)
+    }
+}
+
+impl<F: Family> Fitted for Grid<F> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let tally = self.family.tally(rows);
+        parallel::try_map(self.points.iter().zip(out), self.point_cost, |(single, out)| {
+            *out = single
+                .as_ref()
+                .map_or(Ok(f64::NAN), |single| self.family.value(&single.point, &tally))?;
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let rows = self.points.iter().zip(estimate).zip(out.chunks_mut(design.unit_count()));
+        let done =
+            parallel::try_map(rows, 3 * design.row_count(), |((single, &estimate), out)| {
+                single
+                    .as_ref()
+                    .map_or(Some(Ok(())), |single| single.fast_deletions(design, estimate, out))
+                    .transpose()
+            })?;
+        // Refitting all points together lets them share each deletion's tally.
+        if done.contains(&None) {
+            refit_deletions(self, design, estimate, out)
+        } else {
+            Ok(F::noise(design))
+        }
+    }
+
+    fn point(&self, component: usize) -> Option<&dyn Fitted> {
+        self.points[component].as_ref().map(|single| single as &dyn Fitted)
+    }
+
+    fn frozen(&self) -> Option<Box<dyn Statistic>> {
+        Some((self.frozen)())
+    }
+
+    fn remarks(&self, _: &Design) -> Remarks {
+        self.remarks.clone()
+    }
+
+    fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
+        (Status::NoVariation, F::DEGENERACY)
+    }
+}

@@ -1,0 +1,257 @@
+//! Weighted sums of order statistics, with all their deletions from one prefix and one suffix sum.
+//!
+//! A statistic gives G(m, j), the total weight on the order statistics above the j-th in a sample of
+//! m rows. With gap(j) = x(j + 1) - x(j), its value is G(m, 0) x(1) + the sum of G(m, j) gap(j).
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use crate::kernels::design::Rows;
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::statistic::Window;
+
+/// Tables are kept until there are this many and they hold this many numbers.
+const KEPT_TABLES: usize = 8;
+const KEPT_NUMBERS: usize = 1 << 16;
+/// The gaps in one task of a pass.
+const PIECE: usize = 1 << 13;
+
+pub trait Weighting: Send + Sync {
+    /// G(m, 0), which is the same for every m.
+    fn total(&self) -> f64;
+
+    /// The j, within 1..m, below which G is the total and from whose end on it is zero.
+    fn support(&self, m: usize) -> Range<usize> {
+        1..m
+    }
+
+    /// Writes G(m, j) for j = `first`, `first` + 1, and so on.
+    fn fill(&self, m: usize, first: usize, out: &mut [f64]) -> Result<()>;
+
+    /// Whether `fill` must get a whole table in one call, and not pieces on several threads.
+    fn fills_at_once(&self) -> bool {
+        false
+    }
+}
+
+/// G(m, j) for one m.
+pub struct Table {
+    total: f64,
+    pub support: Range<usize>,
+    values: Vec<f64>,
+    running: OnceLock<Vec<f64>>,
+}
+
+impl Table {
+    #[inline(always)]
+    pub fn at(&self, j: usize) -> f64 {
+        let outside = if j < self.support.start { self.total } else { 0.0 };
+        self.values.get(j.wrapping_sub(self.support.start)).copied().unwrap_or(outside)
+    }
+
+    /// The mean of G over `first..=last`.
+    #[inline]
+    pub fn mean(&self, first: usize, last: usize) -> f64 {
+        if first == last {
+            return self.at(first);
+        }
+        let running = self.running.get_or_init(|| {
+            let sums = self
+                .values
+                .iter()
+                .scan(0.0, |sum, value| Some(std::mem::replace(sum, *sum + value)));
+            sums.chain([self.values.iter().sum()]).collect()
+        });
+        let Range { start, end } = self.support;
+        let inside = running[(last + 1).clamp(start, end) - start]
+            - running[first.clamp(start, end) - start];
+        let below = (last + 1).min(start) - first.min(start);
+        (below as f64 * self.total + inside) / (last + 1 - first) as f64
+    }
+}
+
+/// G(m, j) for one m, from its table or else from the weighting.
+struct Source<'a> {
+    weighting: &'a dyn Weighting,
+    m: usize,
+    support: Range<usize>,
+    table: Option<Arc<Table>>,
+}
+
+impl Source<'_> {
+    fn stretch(&self, places: Range<usize>) -> Result<Vec<f64>> {
+        let [start, end] =
+            [self.support.start, self.support.end].map(|j| j.clamp(places.start, places.end));
+        let mut out = vec![0.0; places.len()];
+        out[..start - places.start].fill(self.weighting.total());
+        let inside = &mut out[start - places.start..end - places.start];
+        match &self.table {
+            _ if inside.is_empty() => (),
+            Some(table) => {
+                inside.copy_from_slice(&table.values[start - self.support.start..][..end - start]);
+            }
+            None => self.weighting.fill(self.m, start, inside)?,
+        }
+        Ok(out)
+    }
+}
+
+/// How many copies there are of the rows before each place in sorted order.
+pub struct Tally(Vec<u32>);
+
+impl Tally {
+    /// `None` when every row counts once. `first_row` is the sample's place among `rows`.
+    pub fn new(order: &[u32], rows: Rows, first_row: usize) -> Option<Self> {
+        let counts = &rows.counts?[first_row..];
+        let (mut before, mut total) = (vec![0; order.len() + 1], 0);
+        for (slot, &row) in before[1..].iter_mut().zip(order) {
+            total += counts[row as usize];
+            *slot = total;
+        }
+        Some(Self(before))
+    }
+
+    #[inline(always)]
+    pub fn before(&self, place: usize) -> usize {
+        self.0[place] as usize
+    }
+
+    pub fn total(&self) -> usize {
+        self.before(self.0.len() - 1)
+    }
+
+    /// The place of the row that holds the order statistic of this rank, counted from 0.
+    pub fn place_of(&self, rank: usize) -> usize {
+        self.0.partition_point(|&before| before as usize <= rank) - 1
+    }
+}
+
+/// A weighting and its tables, which every column and resample of one size can share.
+pub struct Weights {
+    weighting: Box<dyn Weighting>,
+    tables: RwLock<Vec<(usize, Arc<Table>)>>,
+}
+
+impl Weights {
+    pub fn new(weighting: impl Weighting + 'static) -> Self {
+        Self { weighting: Box::new(weighting), tables: RwLock::default() }
+    }
+
+    pub fn table(&self, m: usize) -> Result<Arc<Table>> {
+        let kept = self.tables.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, table)) = kept.iter().find(|(size, _)| *size == m) {
+            return Ok(table.clone());
+        }
+        let numbers: usize = kept.iter().map(|(_, table)| table.values.len() + 64).sum();
+        let has_room = kept.len() < KEPT_TABLES || numbers < KEPT_NUMBERS;
+        drop(kept);
+        if m == 0 {
+            return refuse(Status::TooFewRows, "no row remains in a sample");
+        }
+        let support = self.weighting.support(m);
+        let mut values = vec![0.0; support.len()];
+        let length = if self.weighting.fills_at_once() { m } else { simd::CHUNK };
+        parallel::try_map(
+            values.chunks_mut(length).enumerate(),
+            5 * length.min(support.len()),
+            |(chunk, out)| self.weighting.fill(m, support.start + chunk * length, out),
+        )?;
+        let table = Arc::new(Table {
+            total: self.weighting.total(),
+            support,
+            values,
+            running: OnceLock::new(),
+        });
+        if has_room {
+            self.tables.write().unwrap_or_else(PoisonError::into_inner).push((m, table.clone()));
+        }
+        Ok(table)
+    }
+
+    /// G(m, j) for a single pass. Fresh memory for a long table costs more than filling it.
+    fn source(&self, m: usize) -> Result<Source<'_>> {
+        let (weighting, support) = (self.weighting.as_ref(), self.weighting.support(m));
+        let is_long = support.len() > KEPT_NUMBERS && !weighting.fills_at_once();
+        let table = if is_long { None } else { Some(self.table(m)?) };
+        Ok(Source { weighting, m, support, table })
+    }
+
+    /// The statistic of the sorted values, each counted as the tally says.
+    pub fn value(&self, values: &[f64], tally: Option<&Tally>) -> Result<f64> {
+        let Some(tally) = tally else {
+            let source = self.source(values.len())?;
+            let (first, length) = (source.support.start, source.support.len());
+            let sums = parallel::try_map(parallel::ranges(length, PIECE), PIECE, |piece| {
+                let Range { start, end } = first + piece.start..first + piece.end;
+                let weights = source.stretch(start..end)?;
+                let [sum] = simd::sums(
+                    [&values[start - 1..end - 1], &values[start..end], &weights],
+                    #[inline(always)]
+                    |[low, high, weight]| [(high - low) * weight],
+                );
+                Ok(sum)
+            })?;
+            return Ok(self.weighting.total() * values[first - 1] + sums.iter().sum::<f64>());
+        };
+        let table = self.table(tally.total())?;
+        let Range { start, end } = table.support;
+        let (first, last) = (tally.place_of(start - 1), tally.place_of(end - 1));
+        let gaps = values[first..=last].windows(2).zip(&tally.0[first + 1..]);
+        // Two sums, so that no addition waits for the one before.
+        let (a, b) = gaps.fold((0.0, 0.0), |(a, b), (pair, &j)| {
+            (b, a + (pair[1] - pair[0]) * table.values[j as usize - start])
+        });
+        Ok(table.total * values[first] + (a + b))
+    }
+
+    /// `gain * (T - T(-row))` for every row.
+    pub fn window<'a>(&self, sorted: &'a Sorted, gain: f64) -> Result<Window<'a>> {
+        let (values, n) = (&sorted.values, sorted.values.len());
+        let (full, fewer) = (self.source(n)?, self.source(n - 1)?);
+        // Outside these gaps a deletion changes no weight.
+        let first = full.support.start.min(fewer.support.start);
+        let end = full.support.end.max(fewer.support.end + 1).min(n);
+        let mut changes = vec![0.0; end - first];
+        let pieces = changes.chunks_mut(PIECE).enumerate();
+        let totals = parallel::try_map(pieces, 2 * PIECE, |(piece, changes)| {
+            let (start, count) = (first + piece * PIECE, changes.len());
+            let values = &values[start - 1..][..=count];
+            let (full, fewer) =
+                (full.stretch(start..start + count)?, fewer.stretch(start - 1..start + count)?);
+            let (full, fewer) = (&full[..count], &fewer[..=count]);
+            let gap = |j: usize| gain * (values[j + 1] - values[j]);
+            let (mut below, mut above) = (0.0, 0.0);
+            for (j, change) in changes.iter_mut().enumerate().rev() {
+                *change = above;
+                above += gap(j) * (full[j] - fewer[j]);
+            }
+            for (j, change) in changes.iter_mut().enumerate() {
+                below += gap(j) * (full[j] - fewer[j + 1]);
+                *change += below;
+            }
+            Ok((below, above))
+        })?;
+        // What the other pieces add to each.
+        let (mut others, mut below, mut above) = (vec![0.0; totals.len()], 0.0, 0.0);
+        for (piece, back) in (0..totals.len()).zip((0..totals.len()).rev()) {
+            others[piece] += below;
+            others[back] += above;
+            (below, above) = (below + totals[piece].0, above + totals[back].1);
+        }
+        if totals.len() > 1 {
+            parallel::map(changes.chunks_mut(PIECE).zip(others), PIECE / 2, |(changes, others)| {
+                changes.iter_mut().for_each(|change| *change += others);
+            });
+        }
+        changes.pop();
+        Ok(Window {
+            order: &sorted.rows,
+            start: first,
+            before: above,
+            values: changes,
+            after: below,
+        })
+    }
+}

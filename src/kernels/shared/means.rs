@@ -1,0 +1,199 @@
+//! The mean of one sample, and the difference between the means of two.
+
+use std::borrow::Cow;
+
+use super::power_sums::DOMINANT;
+use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::sampling::{Scheme, TotalsTable};
+use crate::kernels::statistic::{
+    Array, Data, Fitted, Shortcut, Statistic, Tolerance, refit_deletion,
+};
+
+/// The mean of the first sample, minus that of the second if there is one.
+pub struct Means;
+
+const SIGNS: [f64; 2] = [1.0, -1.0];
+
+impl Statistic for Means {
+    fn minimum_rows(&self) -> usize {
+        2
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let sample = |(index, array): (usize, Array<'a>)| {
+            let first_row = design.sample_rows(index).start;
+            let full = Mean::new(&array.values, first_row, design.all_rows())?;
+            Ok(Sample { values: array.values, first_row, full })
+        };
+        Ok(Box::new(Samples(data.into_iter().enumerate().map(sample).collect::<Result<_>>()?)))
+    }
+}
+
+/// `Fitted::deletions` for the mean of one term for each row. Returns that mean.
+pub fn deletions_of_mean(terms: &[f64], design: &Design, out: &mut [f64]) -> Result<f64> {
+    let (fitted, mut mean) = (Means.prepare(vec![Array::vector(terms)], design)?, [0.0]);
+    fitted.estimate(design.all_rows(), &mut mean)?;
+    fitted.deletions(design, &mean, out)?;
+    Ok(mean[0])
+}
+
+struct Samples<'a>(Vec<Sample<'a>>);
+
+struct Sample<'a> {
+    values: Cow<'a, [f64]>,
+    first_row: usize,
+    full: Mean,
+}
+
+/// The mean is `origin + excess`, in two parts so that an offset costs no digits.
+#[derive(Clone, Copy)]
+struct Mean {
+    /// The point of the values' range nearest to zero, so that sums of integers stay exact.
+    origin: f64,
+    excess: f64,
+    weight: f64,
+    width: f64,
+}
+
+impl Mean {
+    fn new(values: &[f64], first_row: usize, rows: Rows) -> Result<Self> {
+        let masses = rows.masses(first_row..first_row + values.len());
+        let masses = masses.as_deref();
+        let (extent, weight) = match masses {
+            None => (Extent::of(values), values.len() as f64),
+            Some(masses) => (Extent::weighted(values, masses), Extent::of(masses).sum),
+        };
+        if weight == 0.0 {
+            return refuse(Status::TooFewRows, "no row with a positive weight remains in a sample");
+        }
+        let origin = 0f64.clamp(extent.min, extent.max);
+        let scale = unit_scale(extent.width());
+        let excess = if origin == 0.0 && extent.sum.is_finite() {
+            extent.sum / weight
+        } else {
+            let [sum] = match masses {
+                None => simd::sums(
+                    [values],
+                    #[inline(always)]
+                    move |[value]| [(value - origin) * scale],
+                ),
+                Some(masses) => simd::sums(
+                    [values, masses],
+                    #[inline(always)]
+                    move |[value, mass]| [(value - origin) * mass * scale],
+                ),
+            };
+            sum / weight / scale
+        };
+        Ok(Self { origin, excess, weight, width: extent.width() })
+    }
+}
+
+impl Samples<'_> {
+    /// The signed sum of the means, given each one's origin and excess.
+    fn contrast(means: impl Iterator<Item = (f64, f64)>) -> f64 {
+        let signed =
+            means.zip(SIGNS).map(|((origin, excess), sign)| [sign * origin, sign * excess]);
+        signed.fold([0.0; 2], simd::add).iter().sum()
+    }
+
+    fn none_dominates(&self, weights: &[f64]) -> bool {
+        let heaviest =
+            |sample: &Sample| Extent::of(&weights[sample.first_row..][..sample.values.len()]).max;
+        self.0.iter().all(|sample| heaviest(sample) <= DOMINANT * sample.full.weight)
+    }
+
+    /// Lays the totals out as each sample's weight and its sum about `origin`.
+    fn add_terms(&self, origin: fn(&Mean, f64) -> f64) -> impl AddTerms {
+        move |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {
+            let index = usize::from(row >= self.0[0].values.len());
+            let Sample { values, first_row, full } = &self.0[index];
+            totals[2 * index] += copies * weight;
+            totals[2 * index + 1] += copies * weight * origin(full, values[row - first_row]);
+        }
+    }
+}
+
+impl Fitted for Samples<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        let mut means = [(0.0, 0.0); 2];
+        for (sample, slot) in self.0.iter().zip(&mut means) {
+            let mean = match rows.counts {
+                None => sample.full,
+                Some(_) => Mean::new(&sample.values, sample.first_row, rows)?,
+            };
+            *slot = (mean.origin, mean.excess);
+        }
+        out[0] = Self::contrast(means.into_iter());
+        Ok(())
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let gain = design.pseudo_value_scale();
+        if design.is_plain() {
+            for (Sample { values, first_row, full }, sign) in self.0.iter().zip(SIGNS) {
+                let Mean { origin, excess, weight, .. } = *full;
+                let factor = sign * gain / (weight - 1.0);
+                let out = &mut out[*first_row..][..values.len()];
+                simd::fill(
+                    out,
+                    [values],
+                    #[inline(always)]
+                    move |[value]| factor * (value - origin - excess),
+                );
+            }
+        } else if let Some(weights) = design
+            .weights
+            .as_ref()
+            .filter(|weights| design.deletes_single_rows() && self.none_dominates(weights))
+        {
+            for (Sample { values, first_row, full }, sign) in self.0.iter().zip(SIGNS) {
+                let Mean { origin, excess, weight: total, .. } = *full;
+                let rows = *first_row..first_row + values.len();
+                simd::fill(
+                    &mut out[rows.clone()],
+                    [values, &weights[rows]],
+                    #[inline(always)]
+                    move |[value, weight]| {
+                        sign * gain * weight / (total - weight) * (value - origin - excess)
+                    },
+                );
+            }
+        } else {
+            let deviations = self.add_terms(|mean, value| value - mean.origin - mean.excess);
+            design.for_each_change(2 * self.0.len(), deviations, out, |unit, change, value| {
+                value[0] = 0.0;
+                for ((sample, change), sign) in self.0.iter().zip(change.chunks(2)).zip(SIGNS) {
+                    if change[0] < -DOMINANT * sample.full.weight {
+                        return refit_deletion(self, design, unit, estimate, value);
+                    }
+                    value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
+                }
+                Ok(())
+            })?;
+        }
+        let size = |Sample { full, .. }: &Sample| full.width + full.origin.abs() / 32.0;
+        Ok(Tolerance { relative: 0.0, ..Tolerance::direct(self.0.iter().map(size).sum()) })
+    }
+
+    fn row_terms(&self) -> Option<&[f64]> {
+        (self.0.len() == 1).then(|| self.0[0].values.as_ref())
+    }
+
+    fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
+        let width = 2 * self.0.len();
+        let table =
+            TotalsTable::new(scheme, width, self.add_terms(|mean, value| value - mean.origin));
+        Some(Box::new(move |stream, out| {
+            let mut totals = [0.0; 4];
+            table.draw(stream, &mut totals[..width]);
+            let means = self.0.iter().zip(totals.chunks(2));
+            out[0] =
+                Self::contrast(means.map(|(sample, sums)| (sample.full.origin, sums[1] / sums[0])));
+            out[0].is_finite()
+        }))
+    }
+}

@@ -1,0 +1,182 @@
+//! A statistic over a multiple of the mean, such as the Gini index.
+
+use std::borrow::Cow;
+
+use crate::kernels::design::{Design, Rows};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::simd;
+use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::statistic::{
+    Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_gaps,
+};
+
+/// A deletion that leaves less than this share of the sum or of the weight is refitted.
+const LEAST_LEFT: f64 = 0.5;
+/// Counts become floats this many at a time.
+const PIECE: usize = 512;
+
+pub struct Relative {
+    pub numerator: Box<dyn Statistic>,
+    pub multiple: f64,
+}
+
+impl Statistic for Relative {
+    fn minimum_rows(&self) -> usize {
+        self.numerator.minimum_rows()
+    }
+
+    fn calls_python(&self) -> bool {
+        self.numerator.calls_python()
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let [values] = arguments(data.clone());
+        let rows = design.all_rows();
+        let extent =
+            rows.weights.map_or_else(|| Extent::of(&values), |w| Extent::weighted(&values, w));
+        if extent.min < 0.0 {
+            let message = format!("`x` must not be negative, but holds {:?}", extent.min);
+            return refuse(Status::Negative, message);
+        }
+        let mut positive =
+            (0..values.len()).filter(|&row| values[row] > 0.0 && rows.weight(row) > 0.0);
+        match (positive.next(), positive.next()) {
+            (None, _) => return zero_mean(),
+            (Some(row), None) => {
+                let message = format!(
+                    "only one value, {:?}, is positive: the mean is zero without its row",
+                    values[row]
+                );
+                return refuse(Status::ZeroMean, message);
+            }
+            _ => (),
+        }
+        let numerator = self.numerator.prepare(data, design)?;
+        let mut top = [0.0];
+        numerator.estimate(rows, &mut top)?;
+        let (origin, scale) = (extent.min, unit_scale(extent.max));
+        let [weight, excess] = totals(&values, rows, origin, scale);
+        let mean = Mean { origin, excess: excess / weight / scale, weight };
+        Ok(Box::new(Ratio { numerator, values, multiple: self.multiple, scale, top: top[0], mean }))
+    }
+}
+
+fn zero_mean<T>() -> Result<T> {
+    refuse(Status::ZeroMean, "the mean is zero")
+}
+
+/// The mass of the rows, and their sum of (value - origin) * scale.
+fn totals(values: &[f64], rows: Rows, origin: f64, scale: f64) -> [f64; 2] {
+    let chunk = |chunk: std::ops::Range<usize>| {
+        simd::dispatch(
+            #[inline(always)]
+            move || {
+                let (mut sums, mut masses) = ([0.0; 2], [1.0; PIECE]);
+                for start in chunk.clone().step_by(PIECE) {
+                    let piece = start..chunk.end.min(start + PIECE);
+                    let masses = &mut masses[..piece.len()];
+                    if let Some(weights) = rows.weights {
+                        masses.copy_from_slice(&weights[piece.clone()]);
+                    }
+                    if let Some(counts) = rows.counts {
+                        for (mass, &count) in masses.iter_mut().zip(&counts[piece.clone()]) {
+                            *mass =
+                                f64::from(count) * if rows.weights.is_some() { *mass } else { 1.0 };
+                        }
+                    }
+                    let found = simd::lane_sums(
+                        [&values[piece], masses],
+                        #[inline(always)]
+                        |[value, mass]| [mass, (value - origin) * mass * scale],
+                    );
+                    sums = simd::add(sums, found);
+                }
+                sums
+            },
+        )
+    };
+    simd::reduce(values.len(), chunk, simd::add)
+}
+
+/// In two parts, so that an offset costs no digits.
+#[derive(Clone, Copy)]
+struct Mean {
+    origin: f64,
+    excess: f64,
+    weight: f64,
+}
+
+struct Ratio<'a> {
+    numerator: Box<dyn Fitted + 'a>,
+    values: Cow<'a, [f64]>,
+    multiple: f64,
+    scale: f64,
+    /// The numerator on all rows.
+    top: f64,
+    mean: Mean,
+}
+
+impl Fitted for Ratio<'_> {
+    fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        if rows.counts.is_none() {
+            out[0] = self.top / (self.mean.origin + self.mean.excess) / self.multiple;
+            return Ok(());
+        }
+        self.numerator.estimate(rows, out)?;
+        let [weight, sum] = totals(&self.values, rows, 0.0, self.scale);
+        out[0] *= self.scale / (self.multiple * sum / weight);
+        if sum > 0.0 { Ok(()) } else { zero_mean() }
+    }
+
+    fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
+        let noise = self.numerator.deletions(design, &[self.top], out)?;
+        let (Mean { origin, excess, weight }, gain) = (self.mean, design.pseudo_value_scale());
+        let (mean, multiple) = (origin + excess, self.multiple);
+        let ratio = self.top / mean;
+        // `lost` is the numerator's deletion and `shift` the mean's, times the gain.
+        let deletion = move |lost: f64, shift: f64, weight_left: f64| {
+            let mean_left = mean - shift / gain;
+            let is_safe =
+                mean_left / mean * weight_left.min(1.0) >= LEAST_LEFT && weight_left >= LEAST_LEFT;
+            if is_safe { (lost - ratio * shift) / mean_left / multiple } else { f64::NAN }
+        };
+        if design.is_plain() {
+            simd::update(
+                out,
+                [&self.values],
+                #[inline(always)]
+                move |lost, [value]| deletion(lost, value - origin - excess, gain / weight),
+            );
+        } else if let (Some(weights), true) = (&design.weights, design.deletes_single_rows()) {
+            simd::update(
+                out,
+                [&self.values, weights],
+                #[inline(always)]
+                move |lost, [value, own]| {
+                    let shift = gain * own / (weight - own) * (value - origin - excess);
+                    deletion(lost, shift, 1.0 - own / weight)
+                },
+            );
+        } else {
+            let add = |row: usize, copies: f64, row_weight: f64, totals: &mut [f64]| {
+                let share = copies * row_weight / weight;
+                totals[0] += share;
+                totals[1] += share * (self.values[row] - origin - excess);
+            };
+            let lost = out.to_vec();
+            design.for_each_change(2, add, out, |unit, change, value| {
+                let weight_left = 1.0 + change[0];
+                value[0] = deletion(lost[unit], -gain * change[1] / weight_left, weight_left);
+                Ok(())
+            })?;
+        }
+        refit_gaps(self, design, estimate, out)?;
+        let absolute =
+            noise.at(self.top) / mean + 64.0 * f64::EPSILON * ratio.abs() * excess / mean;
+        Ok(Tolerance { absolute, ..Tolerance::COPIED })
+    }
+
+    fn remarks(&self, design: &Design) -> Remarks {
+        self.numerator.remarks(design)
+    }
+}
