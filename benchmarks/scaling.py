@@ -43,17 +43,17 @@ def with_option(option, statistic, data):
     n = len(next(iter(data.values())))
 
     def per_row(values):
-        return (values,) * len(data) if statistic._independent else values
+        return (values,) * len(data) if statistic._tags.independent else values
 
     if option == "batch":
-        can = not statistic._matrices and n > SIZES[0]
+        can = not statistic._tags.matrices and n > SIZES[0]
         return (
             ({name: values.reshape(100, -1) for name, values in data.items()}, {}) if can else None
         )
     if option == "weights":
         return (
             None
-            if statistic._weights_refusal
+            if statistic._tags.weights_refusal
             else (data, {"weights": per_row(1 + np.arange(n) % 7)})
         )
     if option == "frames":
@@ -70,7 +70,7 @@ def build(statistic, verb, option, law, n, workers=None):
     if law == "sorted":
         order = np.argsort(np.reshape(next(iter(data.values())), (n, -1))[:, 0])
         data = {
-            name: np.sort(v) if statistic._independent else v[order] for name, v in data.items()
+            name: np.sort(v) if statistic._tags.independent else v[order] for name, v in data.items()
         }
     if (posed := with_option(option, statistic, data)) is None:
         return None
@@ -108,7 +108,7 @@ def survey(statistic, verb, option):
         return None
     largest = max(times)
     law = max(times[largest], key=times[largest].get)
-    samples = len(statistic._arguments) if statistic._independent else 1
+    samples = len(statistic._tags.arguments) if statistic._tags.independent else 1
     per_row = [
         f"{1e9 * max(times[n].values()) / n / samples:,.0f}" if n in times else "" for n in SIZES
     ]

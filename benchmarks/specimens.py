@@ -8,7 +8,7 @@ import dataclasses
 
 import numpy as np
 
-from jelrs.stats._lookup import by_name
+from jelrs._api.lookup import by_name
 
 
 def distance(a, b):
@@ -71,12 +71,12 @@ def statistics():
 
 def data(statistic, law, n, rng):
     """A dict of arguments. `law(rng, size)` draws positive values of about 1."""
-    names = [name for name in statistic._arguments if name not in statistic._optional]
+    names = [name for name in statistic._tags.arguments if name not in statistic._tags.optional]
 
     def draw(*size):
         return law(rng, size or n)
 
-    if statistic._independent:
+    if statistic._tags.independent:
         shifts = [0.3, 0] if names[0] == "cases" else [0, 0.3, 0.6]
         return {name: draw() + shift for name, shift in zip(names, shifts, strict=False)}
     x, predictors = draw(), draw(n, 2)
@@ -88,7 +88,7 @@ def data(statistic, law, n, rng):
     if hasattr(statistic, "tail"):
         # A sum of light-tailed terms has no tail dependence. This mixture has 1/2 at every depth.
         response = np.where(rng.random(n) < 0.5, x, draw())
-    if "y" in statistic._keeps_nan:
+    if "y" in statistic._tags.keeps_nan:
         response[rng.random(n) < 0.2] = np.nan
     arrays = {
         "x": x,

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use super::input::Input1;
+use super::arrays::Input1;
+use super::report::{Omitted, omitted};
 use super::run;
 use crate::kernels::design::{Design, Remainder, Strata, Units, labels};
-use crate::kernels::numeric::parallel;
+use crate::kernels::engine::omission::{Omission, SampleSizes};
+use crate::kernels::engine::replicates::Resamples;
 use crate::kernels::sampling::{Scheme, Stream};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -26,7 +28,7 @@ fn number_labels<'py>(labels: Input1<'py, i64>) -> PyResult<(Vector<'py, u32>, V
     Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
 }
 
-/// The fields of `jelrs._pools.Strata`.
+/// The fields of `jelrs._design.strata.Strata`.
 #[derive(FromPyObject)]
 pub struct StrataFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Option<f64>);
 
@@ -80,12 +82,14 @@ impl NativeDesign {
     }
 
     #[getter]
-    fn strata<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> (Vec<usize>, Option<Vector<'py, u32>>, Vec<bool>, Option<f64>) {
-        let Strata { sizes, of_unit, reweighted, block_share } = self.0.strata.clone();
-        (sizes, of_unit.map(|strata| strata.into_pyarray(py)), reweighted, block_share)
+    fn n_units(&self) -> usize {
+        self.0.unit_count()
+    }
+
+    /// Whether a resample is no more than a list of rows, as many as the data have.
+    #[getter]
+    fn draws_plain_rows(&self) -> bool {
+        !matches!(self.0.units, Units::Clusters { .. }) && self.0.strata.of_unit.is_none()
     }
 
     /// Whether a deletion removes one row and leaves the other rows' weights alone.
@@ -99,15 +103,17 @@ impl NativeDesign {
         self.0.positive_weight_units().into_pyarray(py)
     }
 
-    /// The design without the rows that are not kept and, if they were dropped rather than given
-    /// weight zero, the number that each remaining unit has here.
+    /// The design without the incomplete rows, the rows that supply its values, the numbers that
+    /// its units have here, and its sample sizes.
     fn omitting<'py>(
         &self,
-        py: Python<'py>,
-        kept: Input1<bool>,
-    ) -> PyResult<(Self, Option<Vector<'py, u32>>)> {
-        let (design, former) = self.0.omitting(kept.as_slice()?)?;
-        Ok((Self(design.into()), former.map(|units| units.into_pyarray(py))))
+        complete: Input1<'py, bool>,
+    ) -> PyResult<(Self, Vector<'py, u32>, Vector<'py, u32>, Omitted)> {
+        let Omission { design, rows, former_units } = Omission::new(&self.0, complete.as_slice()?)?;
+        let sizes = omitted(0, SampleSizes::new(&self.0, &design, former_units.as_deref()));
+        let units = former_units.unwrap_or_else(|| (0..design.unit_count() as u32).collect());
+        let [rows, units] = [rows, units].map(|indices| indices.into_pyarray(complete.py()));
+        Ok((Self(design.into()), rows, units, sizes))
     }
 
     /// Which rows a deletion keeps, and the weights of all rows after it.
@@ -137,26 +143,24 @@ impl NativeDesign {
         )
     }
 
-    /// Fills each row of `out` with the rows of one replicate, where all replicates have that many.
+    /// Fills each row of `out` with the rows of one resample, if the design `draws_plain_rows`.
     fn draw_rows(
         &self,
         seed: u64,
         first: usize,
-        out: &Bound<'_, PyArray2<isize>>,
+        mut out: PyReadwriteArray2<isize>,
         workers: Option<usize>,
     ) -> PyResult<()> {
-        let (py, length, mut out) = (out.py(), out.dims()[1], out.readwrite());
-        let out = out.as_slice_mut()?;
+        let (py, out) = (out.py(), out.as_array_mut());
         run(py, workers, || {
-            let scheme = Scheme::new(&self.0);
-            parallel::try_map(out.chunks_mut(length).enumerate(), length / 2, |(offset, out)| {
+            let (scheme, cost) = (Scheme::new(&self.0), out.ncols() / 2);
+            Resamples { seed, first }.draw(out, cost, |stream, out| {
                 let mut slots = out.iter_mut();
-                scheme.draw_rows(Stream::new(seed, first + offset), |_, _, row| {
-                    *slots.next().expect("the replicates are of one length") = row as isize;
+                scheme.draw_rows(stream, |_, _, row| {
+                    *slots.next().expect("the resamples are of one length") = row as isize;
                 });
-                Ok(())
-            })
-            .map(drop)
+            });
+            Ok(())
         })
     }
 }

@@ -3,7 +3,7 @@
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::{entries, run};
+use super::run;
 use crate::kernels::numeric::parallel;
 use crate::kernels::statistics::high_dimensional::{self, Matrix};
 
@@ -25,7 +25,7 @@ fn high_dimensional_pseudo_values(
     mut out: PyReadwriteArray2<f64>,
 ) -> PyResult<()> {
     let (py, x, y) = (x.py(), matrix("x", &x)?, matrix("y", &y)?);
-    let (direction, (out, _)) = (direction.as_slice()?, entries(&mut out)?);
+    let (direction, out) = (direction.as_slice()?, out.as_slice_mut()?);
     run(py, None, || {
         let cost = x.values.len() + y.values.len();
         parallel::enter(cost, || high_dimensional::pseudo_values(x, y, direction, out))

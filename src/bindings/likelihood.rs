@@ -1,10 +1,11 @@
-//! Empirical likelihood on a table of pseudo-values. Means are measured from the table's origins.
+//! Empirical likelihood on pseudo-values. Means are measured from the origins of their rows.
 
 use numpy::{PyArray1, PyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use super::input::{Input1, Input2};
-use super::{entries, rows, run, stack};
+use super::arrays::{Input1, Input2, rows, stack};
+use super::run;
+use crate::kernels::engine::entries;
 use crate::kernels::error::Result;
 use crate::kernels::likelihood::region;
 use crate::kernels::likelihood::scalar::ScalarEl;
@@ -24,62 +25,64 @@ fn solve_cost(rows: &[&[f64]]) -> usize {
     300 + 2 * rows[0].len()
 }
 
-/// A row of lower ends and a row of upper ends. `cuts` has one entry, or one for each element.
+/// A row of lower ends and a row of upper ends. `critical` has one entry, or one for each element.
 #[pyfunction]
 fn intervals<'py>(
-    table: Input2<'py, f64>,
-    cuts: Input1<f64>,
+    values: Input2<'py, f64>,
+    critical: Input1<f64>,
     adjusted: bool,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let (rows, cuts) = (rows(&table)?, cuts.as_slice()?);
+    let (rows, critical) = (rows(&values), critical.as_slice()?);
     let interval = |element: usize| {
-        let cut = cuts[element.min(cuts.len() - 1)];
-        Ok(ScalarEl::of_present(rows[element], |curve| curve.interval(cut, adjusted))
+        let critical = critical[element.min(critical.len() - 1)];
+        Ok(ScalarEl::of_present(rows[element], |el| el.interval(critical, adjusted))
             .unwrap_or([f64::NAN; 2]))
     };
-    let ends =
-        run(table.py(), workers, || parallel::try_map(0..rows.len(), solve_cost(&rows), interval))?;
-    Ok(stack(table.py(), &ends))
+    let ends = run(values.py(), workers, || {
+        parallel::try_map(0..rows.len(), solve_cost(&rows), interval)
+    })?;
+    Ok(stack(values.py(), &ends))
 }
 
 /// The ratio for each element at its mean, negative where the pseudo-values average less.
 #[pyfunction]
 fn signed_ratios<'py>(
-    table: Input2<'py, f64>,
+    values: Input2<'py, f64>,
     elements: Input1<isize>,
     means: Input1<f64>,
     adjusted: bool,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (rows, tests) = (rows(&table)?, elements.as_slice()?.iter().zip(means.as_slice()?));
+    let (rows, tests) = (rows(&values), elements.as_slice()?.iter().zip(means.as_slice()?));
     let ratio = |(&element, &mean): (&isize, &f64)| {
-        Ok(ScalarEl::of_present(rows[element as usize], |curve| {
-            curve.solve(mean, adjusted).signed_ratio()
+        Ok(ScalarEl::of_present(rows[element as usize], |el| {
+            el.solve(mean, adjusted).signed_ratio()
         })
         .unwrap_or(f64::NAN))
     };
-    let ratios = run(table.py(), workers, || parallel::try_map(tests, solve_cost(&rows), ratio))?;
-    Ok(PyArray1::from_vec(table.py(), ratios))
+    let ratios = run(values.py(), workers, || parallel::try_map(tests, solve_cost(&rows), ratio))?;
+    Ok(PyArray1::from_vec(values.py(), ratios))
 }
 
 /// Fills a row of `out` with the maximising weights for each element at its mean.
 #[pyfunction]
 fn weights(
-    table: Input2<f64>,
+    values: Input2<f64>,
     elements: Input1<isize>,
     means: Input1<f64>,
     adjusted: bool,
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (rows, (out, length)) = (rows(&table)?, entries(&mut out)?);
-    let tests = elements.as_slice()?.iter().zip(means.as_slice()?).zip(out.chunks_mut(length));
-    run(table.py(), workers, || {
+    let (rows, mut out) = (rows(&values), out.as_array_mut());
+    let tests =
+        elements.as_slice()?.iter().zip(means.as_slice()?).zip(out.outer_iter_mut().map(entries));
+    run(values.py(), workers, || {
         parallel::try_map(tests, solve_cost(&rows), |((&element, &mean), out)| {
-            let values = rows[element as usize];
+            let row = rows[element as usize];
             out.fill(f64::NAN);
-            ScalarEl::of_present(values, |curve| curve.solve(mean, adjusted).weights(values, out));
+            ScalarEl::of_present(row, |el| el.solve(mean, adjusted).weights(row, out));
             Ok(())
         })
         .map(drop)
@@ -89,24 +92,24 @@ fn weights(
 /// The a of each element's Bartlett factor 1 + a / N.
 #[pyfunction]
 fn bartlett<'py>(
-    table: Input2<'py, f64>,
+    values: Input2<'py, f64>,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let rows = rows(&table)?;
-    let constant = |values: &&[f64]| {
-        Ok(ScalarEl::of_present(values, |curve| curve.bartlett()).unwrap_or(f64::NAN))
-    };
-    let constants = run(table.py(), workers, || parallel::try_map(&rows, rows[0].len(), constant))?;
-    Ok(PyArray1::from_vec(table.py(), constants))
+    let rows = rows(&values);
+    let constant =
+        |row: &&[f64]| Ok(ScalarEl::of_present(row, |el| el.bartlett()).unwrap_or(f64::NAN));
+    let constants =
+        run(values.py(), workers, || parallel::try_map(&rows, rows[0].len(), constant))?;
+    Ok(PyArray1::from_vec(values.py(), constants))
 }
 
-fn on_cloud<T: Send>(
-    table: &Input2<f64>,
+fn on_vector<T: Send>(
+    values: &Input2<f64>,
     workers: Option<usize>,
     work: impl FnOnce(&VectorEl) -> Result<T> + Send,
 ) -> PyResult<T> {
-    let rows = rows(table)?;
-    run(table.py(), workers, || {
+    let rows = rows(values);
+    run(values.py(), workers, || {
         parallel::enter(rows.len() * solve_cost(&rows), || work(&VectorEl::new(&rows)?))
     })
 }
@@ -114,25 +117,25 @@ fn on_cloud<T: Send>(
 /// The ratio of all elements together, the rank, and the weights, which are empty outside the hull.
 #[pyfunction]
 fn joint_ratio<'py>(
-    table: Input2<'py, f64>,
+    values: Input2<'py, f64>,
     mean: Vec<f64>,
     adjusted: bool,
     workers: Option<usize>,
 ) -> PyResult<(f64, usize, Bound<'py, PyArray1<f64>>)> {
     let (maximum, rank) =
-        on_cloud(&table, workers, |cloud| Ok((cloud.solve(&mean, adjusted)?, cloud.rank())))?;
-    Ok((maximum.ratio, rank, PyArray1::from_vec(table.py(), maximum.weights)))
+        on_vector(&values, workers, |el| Ok((el.solve(&mean, adjusted)?, el.rank())))?;
+    Ok((maximum.ratio, rank, PyArray1::from_vec(values.py(), maximum.weights)))
 }
 
-/// The two coordinates of `count` points round the region of a table with two rows.
+/// The two coordinates of `count` points round the region of two elements.
 #[pyfunction]
 fn boundary<'py>(
-    table: Input2<'py, f64>,
-    cut: f64,
+    values: Input2<'py, f64>,
+    critical: f64,
     adjusted: bool,
     count: usize,
     workers: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let points = on_cloud(&table, workers, |cloud| region::boundary(cloud, cut, adjusted, count))?;
-    Ok(stack(table.py(), &points))
+    let points = on_vector(&values, workers, |el| region::boundary(el, critical, adjusted, count))?;
+    Ok(stack(values.py(), &points))
 }

@@ -1,112 +1,123 @@
-//! What the kernels have to say beside their numbers.
+//! What a kernel says beside the array that it fills. Python gets a dict, which can be pickled.
 
-use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2};
+use std::collections::BTreeMap;
+
+use ndarray::{Array1, Array2, Axis, aview1};
+use numpy::IntoPyArray;
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::kernels::engine::fit::Census;
+use crate::kernels::engine::omission::SampleSizes;
 use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::error::Refusal;
 use crate::kernels::statistic::Remarks;
 
+/// Each column of a batch may word its note differently, and one warning cannot hold them all.
+pub const MOST_NOTES: usize = 3;
+
 /// A refused element: its index, status, message, and the unit whose deletion caused it.
-pub type Fault = (usize, &'static str, String, Option<usize>);
+pub type Failure = (usize, &'static str, String, Option<usize>);
 
-/// A column that lost rows: its index, the rows of each sample, the units that remain, and those of
-/// them with weight. The last two have a byte for each unit.
-type Loss = (usize, Vec<usize>, Vec<u8>, Vec<u8>);
+/// A column's index, and the fields of its `SampleSizes` with a byte for each flag.
+pub type Omitted = (usize, Vec<usize>, Vec<u8>, Vec<u8>);
 
-pub fn fault(element: usize, refusal: &Refusal) -> Fault {
+pub fn failure(element: usize, refusal: &Refusal) -> Failure {
     (element, refusal.status.into(), refusal.message.clone(), refusal.unit)
 }
 
+pub fn omitted(column: usize, sizes: SampleSizes) -> Omitted {
+    let bytes = |flags: Vec<bool>| flags.into_iter().map(u8::from).collect();
+    (column, sizes.rows, bytes(sizes.present), bytes(sizes.positive_weight))
+}
+
+/// `Report` in `_core.pyi` describes the fields.
 #[derive(Default)]
-#[pyclass(frozen, module = "jelrs._core")]
 pub struct Report {
-    /// Elements that have no numbers.
-    #[pyo3(get)]
-    pub refused: Vec<Fault>,
-    /// Elements whose pseudo-values are all equal.
-    #[pyo3(get)]
-    flat: Vec<Fault>,
-    /// (element, unit, T(-unit)) where the pseudo-value does not determine it.
-    #[pyo3(get)]
+    columns: usize,
+    components: usize,
+    pub failures: Vec<Failure>,
+    degenerate: Vec<Failure>,
     exact: Vec<(usize, usize, f64)>,
-    #[pyo3(get)]
-    losses: Vec<Loss>,
-    #[pyo3(get)]
+    omitted: Vec<Omitted>,
     notes: Vec<String>,
-    /// Column after column, with NaN for a refused one.
-    extras: Vec<(&'static str, Vec<f64>)>,
+    extras: BTreeMap<&'static str, Array2<f64>>,
 }
 
-#[pymethods]
 impl Report {
-    #[getter]
-    fn extras<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> Vec<(&'static str, Bound<'py, numpy::PyArray1<f64>>)> {
-        self.extras
-            .iter()
-            .map(|(name, values)| (*name, numpy::PyArray1::from_slice(py, values)))
-            .collect()
+    pub fn new(columns: usize, components: usize) -> Self {
+        Self { columns, components, ..Self::default() }
     }
-}
 
-impl Report {
-    pub fn add_column(
-        &mut self,
-        column: usize,
-        columns: usize,
-        components: usize,
-        remarks: Remarks,
-        census: Option<Census>,
-    ) {
-        let bytes = |flags: Vec<bool>| flags.into_iter().map(u8::from).collect();
-        self.losses.extend(census.map(|c| (column, c.sizes, bytes(c.present), bytes(c.live))));
-        let refusals = remarks.refusals.iter();
-        self.refused.extend(
-            refusals.map(|(component, refusal)| fault(column * components + component, refusal)),
-        );
+    pub fn refuse_column(&mut self, column: usize, refusal: &Refusal) {
+        let elements = column * self.components..(column + 1) * self.components;
+        self.failures.extend(elements.map(|element| failure(element, refusal)));
+    }
+
+    pub fn add_remarks(&mut self, column: usize, remarks: Remarks, sizes: Option<SampleSizes>) {
+        self.omitted.extend(sizes.map(|sizes| omitted(column, sizes)));
+        for (component, refusal) in &remarks.refusals {
+            self.failures.push(failure(column * self.components + component, refusal));
+        }
         for (name, values) in remarks.extras {
-            match self.extras.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, all)) => {
-                    all[column * values.len()..][..values.len()].copy_from_slice(&values)
-                }
-                None if columns == 1 => self.extras.push((name, values)),
-                None => {
-                    let mut all = vec![f64::NAN; columns * values.len()];
-                    all[column * values.len()..][..values.len()].copy_from_slice(&values);
-                    self.extras.push((name, all));
-                }
+            let shape = (self.columns, values.len());
+            if self.columns == 1 {
+                // An extra may be as long as the data, so it is not copied.
+                self.extras.extend(Array2::from_shape_vec(shape, values).map(|row| (name, row)));
+            } else {
+                let all = self.extras.entry(name);
+                let all = all.or_insert_with(|| Array2::from_elem(shape, f64::NAN));
+                all.row_mut(column).assign(&aview1(&values));
             }
         }
-        // The columns of a batch may each have their own wording, and one warning cannot hold all.
         for note in remarks.notes {
-            if self.notes.len() < 3 && !self.notes.contains(&note) {
+            if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
                 self.notes.push(note);
             }
         }
     }
 
-    /// Returns the elements' estimates, origins and noise as three rows, NaN where there is none.
-    pub fn add_elements<'py>(
-        &mut self,
+    /// The dict, with each column's estimate.
+    pub fn with_estimates<'a, 'py>(
+        self,
         py: Python<'py>,
-        count: usize,
+        columns: impl Iterator<Item = Option<&'a Vec<f64>>>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let missing = vec![f64::NAN; self.components];
+        let estimates = columns.flat_map(|estimate| estimate.unwrap_or(&missing)).copied();
+        let estimates = Array1::from_iter(estimates);
+        self.into_dict(py, estimates.insert_axis(Axis(0)))
+    }
+
+    /// The dict, with what goes with each element's row of pseudo-values.
+    pub fn with_elements(
+        mut self,
+        py: Python<'_>,
         elements: impl Iterator<Item = (usize, Element)>,
-    ) -> Bound<'py, PyArray2<f64>> {
-        let mut numbers = Array2::from_elem((3, count), f64::NAN);
-        for (index, element) in elements {
-            for (row, number) in
-                [element.estimate, element.origin, element.noise].into_iter().enumerate()
-            {
+    ) -> PyResult<Bound<'_, PyDict>> {
+        let mut numbers = Array2::from_elem((3, self.columns * self.components), f64::NAN);
+        for (index, Element { estimate, origin, tolerance, degenerate, exact }) in elements {
+            for (row, number) in [estimate, origin, tolerance].into_iter().enumerate() {
                 numbers[(row, index)] = number;
             }
-            self.flat.extend(element.flat.map(|refusal| fault(index, &refusal)));
-            self.exact.extend(element.exact.into_iter().map(|(unit, value)| (index, unit, value)));
+            self.degenerate.extend(degenerate.map(|refusal| failure(index, &refusal)));
+            self.exact.extend(exact.into_iter().map(|(unit, value)| (index, unit, value)));
         }
-        numbers.into_pyarray(py)
+        self.into_dict(py, numbers)
+    }
+
+    fn into_dict(self, py: Python<'_>, numbers: Array2<f64>) -> PyResult<Bound<'_, PyDict>> {
+        let (report, extras) = (PyDict::new(py), PyDict::new(py));
+        for (name, values) in self.extras {
+            extras.set_item(name, values.into_pyarray(py))?;
+        }
+        report.set_item(intern!(py, "numbers"), numbers.into_pyarray(py))?;
+        report.set_item(intern!(py, "failures"), self.failures)?;
+        report.set_item(intern!(py, "degenerate"), self.degenerate)?;
+        report.set_item(intern!(py, "exact"), self.exact)?;
+        report.set_item(intern!(py, "omitted"), self.omitted)?;
+        report.set_item(intern!(py, "notes"), self.notes)?;
+        report.set_item(intern!(py, "extras"), extras)?;
+        Ok(report)
     }
 }

@@ -5,19 +5,27 @@ import functools
 import math
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _correction, _gate, _naming, _options, _progress
-from .._calibration import Reference
-from .._correction import BlockReport, Correction
-from .._faults import Fault, Faults, JelWarning, allocate
-from .._findings import UNBOUNDED, Findings, frozen, shaped, statuses
-from .._types import Alternative, Floats, Indices, Shape, Shaped
-from ._tables import Sheet, Tabular, heading
+from jelrs._core import Status
+from jelrs._estimates.base import Estimates
+from jelrs._inference.block_correction import BlockCorrection, BlockReport, block_report
+from jelrs._inference.null_distributions import NullDistribution
+from jelrs._input.arrays import as_float_array, row_labels
+from jelrs._input.failures import Failure, Failures, JelWarning, statuses
+from jelrs._input.labels import require_order, text
+from jelrs._utils import validation
+from jelrs._utils.arrays import allocate, read_only, shaped
+from jelrs._utils.progress import Watch
+from jelrs._utils.types import UNBOUNDED, Alternative, Floats, Indices, Shape, Shaped
+
+from ._members import StatisticMembers
+from ._tables import Table, Tabular, heading
 from ._test import TestResult
 
 if TYPE_CHECKING:
@@ -29,10 +37,6 @@ class ConfidenceInterval(NamedTuple):
     high: Shaped
 
 
-class Unavailable(AttributeError, ValueError):
-    """A member that this statistic, verb or design does not give."""
-
-
 class Hypotheses(NamedTuple):
     """A tested value, broadcast against the elements and flattened."""
 
@@ -42,44 +46,17 @@ class Hypotheses(NamedTuple):
     alternative: Alternative
 
 
-class Result(Tabular, ABC):
-    """Immutable. Members have the shape batch + components, and are floats for a scalar."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(StatisticMembers, Tabular, ABC):
+    """The base of the verbs' results. A member has the estimate's shape unless it says so."""
 
-    _verb: ClassVar[str]
-    _findings: Findings
-    _correction: Correction | None
-
-    def __init__(self, **fields: Any) -> None:
-        vars(self).update(fields)
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"results are immutable: cannot set {name!r}")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"results are immutable: cannot delete {name!r}")
-
-    def __getattr__(self, name: str) -> Any:
-        """The members that only some statistics give, such as a regression's `leverage`."""
-        if name.startswith("_") or hasattr(type(self), name):
-            return object.__getattribute__(self, name)
-        members = self._members()
-        if name not in members:
-            raise Unavailable(
-                f"`{self._verb}` of {self._findings.subject.title} has no member `{name}` here"
-            )
-        return frozen(members[name]())
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._members()]
-
-    def _members(self) -> Mapping[str, Callable[[], Any]]:
-        statistic = self._findings.subject.statistic
-        return {} if statistic is None else statistic._members(self._findings, self._verb)
+    _estimates: Estimates
+    _correction: BlockCorrection | None
 
     @property
     def estimate(self) -> Shaped:
         """The statistic on all the data."""
-        return self._member(self._findings.estimate)
+        return self._member(self._estimates.estimate)
 
     @property
     def standard_error(self) -> Shaped:
@@ -92,38 +69,38 @@ class Result(Tabular, ABC):
     @property
     def bias_corrected(self) -> Shaped:
         """The estimate minus its bias."""
-        return self._member(self._findings.estimate - self._spread[1])
+        return self._member(self._estimates.estimate - self._spread[1])
 
     @property
     def covariance(self) -> Shaped:
         """Between the components or, for a scalar statistic, between the columns of the batch."""
-        return frozen(self._covariance)
+        return read_only(self._covariance)
 
     @property
     def status(self) -> Shaped:
         """ "ok", or the cause of an element's NaN."""
-        return self._member(statuses(self._findings.faults, len(self._findings.estimate)))
+        return self._member(statuses(self._estimates.failures, len(self._estimates.estimate)))
 
     @property
     def n(self) -> Shaped:
         """The rows used: a tuple for several samples, and arrays if columns lost different rows."""
-        sizes = self._findings.census.rows(self._findings.subject.design)
-        counts = tuple(self._count(sample) for sample in sizes.T)
+        rows = self._estimates.sizes.rows(self._estimates.info.design)
+        counts = tuple(self._count(sample) for sample in rows.T)
         return counts if len(counts) > 1 else counts[0]
 
     @property
     def n_units(self) -> Shaped:
         """The rows, clusters or blocks that are deleted or drawn, in all samples together."""
-        return self._count(self._findings.census.units(self._findings.subject.design))
+        return self._count(self._estimates.sizes.units(self._estimates.info.design))
 
     @property
     def blocks(self) -> BlockReport | None:
         """The blocks used and their correction, or None without `blocks`."""
-        return _correction.report(self._findings.subject, self._correction)
+        return block_report(self._estimates.info, self._correction)
 
     @property
     def block_length(self) -> int | None:
-        plan = self._findings.subject.design.blocks
+        plan = self._estimates.info.design.blocks
         return None if plan is None else plan.length
 
     @abstractmethod
@@ -142,44 +119,42 @@ class Result(Tabular, ABC):
 
         For arrays it is the first of pandas, polars and pyarrow that is installed.
         """
-        subject, unknown = self._findings.subject, math.nan
+        info, unknown = self._estimates.info, math.nan
         low, high = self.confidence_interval(confidence_level)
         columns = {"estimate": self.estimate, "standard_error": unknown, "bias": unknown}
         # A tied quantile has an interval, but no jackknife.
         with contextlib.suppress(ValueError):
             columns |= {"standard_error": self.standard_error, "bias": self.bias}
-        rows = self._findings.census.rows(subject.design).sum(axis=1)
-        n = subject.per_element(rows).reshape(subject.shape) if len(rows) > 1 else rows[0]
+        rows = self._estimates.sizes.rows(info.design).sum(axis=1)
+        n = info.per_element(rows).reshape(info.shape) if len(rows) > 1 else rows[0]
         columns |= {"low": low, "high": high, "n": n, "status": self.status}
-        if subject.labels.series and not subject.batch:
-            columns = {"column": subject.labels.variable, **columns}
+        if info.labels.series and not info.batch:
+            columns = {"column": info.labels.variable, **columns}
         if self.block_length is not None:
             columns["block_length"] = self.block_length
-        return Sheet.of((), subject.labels, subject.batch, subject.components, columns).frame()
+        return Table.of((), info.labels, info.batch, info.components, columns).frame()
 
     def plot(self, confidence_level: float = 0.95, *, ax: "Axes | None" = None) -> "Axes":
         """A band for a curve such as `ROC` on a grid, and otherwise a forest plot."""
-        from .. import _plots
+        from . import _plots
 
-        subject, estimate = self._findings.subject, self._findings.estimate
+        info, estimate = self._estimates.info, self._estimates.estimate
         low, high = map(np.ravel, self.confidence_interval(confidence_level))
-        if subject.labels.curve is None or subject.width == 1:
-            names = subject.names(range(len(estimate)))
-            return _plots.forest(
-                ax, names, estimate, (low, high), subject.caption, confidence_level
-            )
-        curves = subject.labels._replace(components=()).of_elements(
-            subject.batch, (), range(math.prod(subject.batch))
+        if info.labels.curve is None or info.n_components == 1:
+            names = info.names(range(len(estimate)))
+            return _plots.forest(ax, names, estimate, (low, high), info.caption, confidence_level)
+        curves = info.labels._replace(components=()).of_elements(
+            info.batch, (), range(info.n_columns)
         )
-        rows = np.reshape([estimate, low, high], (3, -1, subject.width))
-        points = np.array(subject.labels.components[0][1])
+        rows = np.reshape([estimate, low, high], (3, -1, info.n_components))
+        points = np.array(info.labels.components[0][1])
         return _plots.bands(
             ax,
             points,
             curves,
             rows,
-            subject.labels.curve,
-            subject.labels.variable,
+            info.labels.curve,
+            info.labels.variable,
             confidence_level,
         )
 
@@ -194,9 +169,9 @@ class Result(Tabular, ABC):
 
     @abstractmethod
     def _covariances(self, out: Floats) -> None:
-        """Fills each square of `out` from the next run of elements."""
+        """Fills each square matrix of `out` from its share of the elements."""
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> Table:
         columns, lines = {"estimate": self.estimate}, self._heading()()
         if self._correction is not None:
             lines.append(self._correction.describe())
@@ -207,21 +182,21 @@ class Result(Tabular, ABC):
                 columns["95% low"], columns["95% high"] = self.confidence_interval()
             except ValueError as refusal:
                 lines.append(f"no 95% interval: {refusal}")
-        if self._findings.faults:
+        if self._estimates.failures:
             columns["status"] = self.status
-        subject = self._findings.subject
-        return Sheet.of(lines, subject.labels, subject.batch, subject.components, columns)
+        info = self._estimates.info
+        return Table.of(lines, info.labels, info.batch, info.components, columns)
 
-    def _watched(self) -> _progress.Watch:
+    def _watched(self) -> Watch:
         """For a member whose work may be long."""
-        return _progress.Watch(self._findings.subject.progress, self._verb)
+        return Watch(self._estimates.info.progress, self._verb)
 
     def _element(self, which: Any) -> tuple[int, str]:
         """The element at a position or with a label, and what a plot calls it."""
-        subject, count = self._findings.subject, len(self._findings.estimate)
+        info, count = self._estimates.info, len(self._estimates.estimate)
         if isinstance(which, int | np.integer) and -count <= which < count:
             element = int(which) % count
-        elif (label := _naming.text(which)) in (names := subject.names(range(count))):
+        elif (label := text(which)) in (names := info.names(range(count))):
             element = names.index(label)
         else:
             raise ValueError(
@@ -229,40 +204,37 @@ class Result(Tabular, ABC):
             )
         if element in self._unanswered:
             raise ValueError(
-                f"this element has no answer: {self._findings.faults[element].message}"
+                f"this element has no answer: {self._estimates.failures[element].message}"
             )
-        name = ", ".join(subject.names([element]))
-        return element, f"{subject.caption}: {name}" if name else subject.caption
+        name = ", ".join(info.names([element]))
+        return element, f"{info.caption}: {name}" if name else info.caption
 
     def _heading(self) -> Callable[[], list[str]]:
-        return functools.partial(
-            heading, self._findings.subject, self._findings.census, self._method
-        )
+        return functools.partial(heading, self._estimates.info, self._estimates.sizes, self._method)
 
     def _member(self, values: NDArray[Any]) -> Shaped:
-        return frozen(shaped(values, self._findings.subject.shape))
+        return read_only(shaped(values, self._estimates.info.shape))
 
     def _by_unit(self, values: Floats) -> Floats:
-        """A table with a row for each element, turned so that its own axis comes first."""
-        turned: Floats = frozen(values.T.reshape(-1, *self._findings.subject.shape))
-        return turned
+        """Rows of units or replicates, with that axis first and then the estimate's shape."""
+        return read_only(values.T.reshape(-1, *self._estimates.info.shape))
 
     def _count(self, counts: Indices) -> Shaped:
         if counts.min() == counts.max():
             return int(counts[0])
-        return frozen(counts.reshape(self._findings.subject.batch))
+        return read_only(counts.reshape(self._estimates.info.batch))
 
     @property
     def _joint_shape(self) -> tuple[Shape, Shape]:
         """The axes that joint methods run over one by one, and those that they take together."""
-        subject = self._findings.subject
-        return (subject.batch, subject.components) if subject.components else ((), subject.batch)
+        info = self._estimates.info
+        return (info.batch, info.components) if info.components else ((), info.batch)
 
     def _require_same_rows(self, what: str, columns: Any = slice(None)) -> None:
-        subject, census = self._findings.subject, self._findings.census
-        if subject.components or census.sizes is None or len(census.sizes) == 1:
+        info, sizes = self._estimates.info, self._estimates.sizes
+        if info.components or sizes.row_counts is None or len(sizes.row_counts) == 1:
             return
-        for per_column in census.filled(subject.design):
+        for per_column in sizes.filled(info.design):
             if (per_column[columns] != per_column[columns][:1]).any():
                 raise ValueError(
                     f'{what} needs the same rows in every column, but under `nan_policy="omit"` '
@@ -282,51 +254,51 @@ class Result(Tabular, ABC):
         return shaped(out, (*apart, width, width) if together else ())
 
     def _interval(
-        self, ends: Floats, faults: Faults | None = None, *, is_exact: bool = False
+        self, ends: Floats, failures: Failures | None = None, *, is_exact: bool = False
     ) -> ConfidenceInterval:
-        """Clips the rows of lower and upper ends, and refuses those with `faults` or no width.
+        """Clips the rows of lower and upper ends, and refuses those with `failures` or no width.
 
         An equation's interval `is_exact`: it may be a single point, or have an infinite end.
         """
-        subject, known = self._findings.subject, self._findings.faults
-        if subject.bounds is not UNBOUNDED:
-            ends = np.minimum(np.maximum(ends, subject.bounds[0]), subject.bounds[1])
-        if not (known or faults or subject.shape):
+        info, known = self._estimates.info, self._estimates.failures
+        if info.bounds != UNBOUNDED:
+            ends = np.minimum(np.maximum(ends, info.bounds[0]), info.bounds[1])
+        if not (known or failures or info.shape):
             low, high = ends.ravel().tolist()
             if -math.inf < low < high < math.inf:
                 return ConfidenceInterval(low, high)
-        found = dict(faults or {})
+        found = dict(failures or {})
         usable = (
             ends[0] <= ends[1] if is_exact else (ends[0] < ends[1]) & np.isfinite(ends).all(axis=0)
         )
         for element in np.flatnonzero(~usable).tolist():
             found.setdefault(element, self._unusable(*ends[:, element]))
-        found = {element: fault for element, fault in found.items() if element not in known}
-        subject.announce(found)
+        found = {element: failure for element, failure in found.items() if element not in known}
+        info.raise_or_warn(found)
         ends[:, [*self._unanswered, *found]] = np.nan
-        return ConfidenceInterval(shaped(ends[0], subject.shape), shaped(ends[1], subject.shape))
+        return ConfidenceInterval(shaped(ends[0], info.shape), shaped(ends[1], info.shape))
 
-    def _unusable(self, low: float, high: float) -> Fault:
+    def _unusable(self, low: float, high: float) -> Failure:
         kind = "has zero width" if low == high else "is not finite"
         message = (
             f"the interval {kind}: the data hold too little variation for this method and level"
         )
-        return self._findings.subject.fault("no_variation", message)
+        return self._estimates.info.failure(Status.NO_VARIATION, message)
 
     @property
     def _unanswered(self) -> list[int]:
-        return list(self._findings.faults)
+        return list(self._estimates.failures)
 
     def _values(self, value: Any) -> Floats:
-        subject = self._findings.subject
-        if subject.shape and (index := _gate.row_labels(value)) is not None and value.ndim == 1:
-            *_, labels = subject.labels.axes(subject.batch, subject.components).values()
-            _naming.require_order(labels, index.tolist())
-        return _gate.floats(value, "value")
+        info = self._estimates.info
+        if info.shape and (index := row_labels(value)) is not None and value.ndim == 1:
+            *_, labels = info.labels.axes(info.batch, info.components).values()
+            require_order(labels, index.tolist())
+        return as_float_array(value, "value")
 
     def _hypotheses(self, value: Any, alternative: Alternative) -> Hypotheses:
-        _options.one_of(alternative, "alternative", ("two-sided", "less", "greater"))
-        own, values = self._findings.subject.shape, self._values(value)
+        validation.one_of(alternative, "alternative", ("two-sided", "less", "greater"))
+        own, values = self._estimates.info.shape, self._values(value)
         elements = np.arange(math.prod(own)).reshape(own)
         try:
             elements, values = np.broadcast_arrays(elements, values)
@@ -336,7 +308,7 @@ class Result(Tabular, ABC):
                 f"estimate's, {own}"
             ) from None
         tested = Hypotheses(values.shape, elements.flatten(), values.flatten(), alternative)
-        if (np.isnan(tested.values) & ~np.isnan(self._findings.estimate[tested.elements])).any():
+        if (np.isnan(tested.values) & ~np.isnan(self._estimates.estimate[tested.elements])).any():
             raise ValueError("`value` must be a number, not NaN")
         return tested
 
@@ -347,20 +319,22 @@ class Result(Tabular, ABC):
         pvalue: Floats,
         df: Shaped,
         *,
-        faults: Faults | None = None,
+        failures: Failures | None = None,
         status: NDArray[np.str_] | None = None,
         weights: Callable[[], Floats] | None = None,
     ) -> TestResult:
-        """`faults` are new with this test. `status` is that of the tests that have an answer."""
-        findings = self._findings
-        found = {e: fault for e, fault in (faults or {}).items() if e not in findings.faults}
-        findings.subject.announce(found)
-        own = statuses(found | findings.faults, len(findings.estimate))[tested.elements]
-        if found or findings.faults:
+        """`failures` are new with this test. `status` is that of the tests that have an answer."""
+        estimates = self._estimates
+        found = {
+            e: failure for e, failure in (failures or {}).items() if e not in estimates.failures
+        }
+        estimates.info.raise_or_warn(found)
+        own = statuses(found | estimates.failures, len(estimates.estimate))[tested.elements]
+        if found or estimates.failures:
             lost = np.isin(tested.elements, [*self._unanswered, *found])
             statistic, pvalue = np.where(lost, np.nan, statistic), np.where(lost, np.nan, pvalue)
         if status is not None:
-            own = np.where(own == "ok", status, own)
+            own = np.where(own == Status.OK, status, own)
         numbers = (shaped(array, tested.shape) for array in (statistic, pvalue, own, tested.values))
         statistic, pvalue, own, values = numbers
         df = shaped(df, tested.shape) if isinstance(df, np.ndarray) else df
@@ -374,20 +348,20 @@ class Result(Tabular, ABC):
             self._heading(),
             weights,
             False,
-            findings.subject,
+            estimates.info,
         )
 
-    def _wald_ends(self, reference: Reference, level: float) -> Floats:
-        reach = np.sqrt(reference.cuts(level)) * self._spread[0]
-        return np.array([self._findings.estimate - reach, self._findings.estimate + reach])
+    def _wald_ends(self, null: NullDistribution, level: float) -> Floats:
+        reach = np.sqrt(null.critical_values(level)) * self._spread[0]
+        return np.array([self._estimates.estimate - reach, self._estimates.estimate + reach])
 
     def _t_statistics(self, tested: Hypotheses) -> Floats:
         with np.errstate(all="ignore"):
             errors: Floats = self._spread[0, tested.elements]
-            return (self._findings.estimate[tested.elements] - tested.values) / errors
+            return (self._estimates.estimate[tested.elements] - tested.values) / errors
 
-    def _wald_test(self, reference: Reference, tested: Hypotheses, df: Shaped) -> TestResult:
+    def _wald_test(self, null: NullDistribution, tested: Hypotheses, df: Shaped) -> TestResult:
         t = self._t_statistics(tested)
         with np.errstate(over="ignore"):
-            pvalues = reference.pvalues(t * np.abs(t), tested.elements, tested.alternative)
+            pvalues = null.pvalues(t * np.abs(t), tested.elements, tested.alternative)
         return self._test_result(tested, t, pvalues, df)

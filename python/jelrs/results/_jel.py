@@ -3,22 +3,26 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, cast
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .. import _options
-from .._calibration import Reference, pick
-from .._faults import Fault, Faults, allocate, announce
-from .._findings import shaped, statuses
-from .._likelihood import Likelihood
-from .._settings import Settings
-from .._shards import LOCAL, Runner
-from .._table import PseudoValues
-from .._types import Alternative, Floats, Indices
-from . import _separation
+from jelrs._core import Status
+from jelrs._estimates.likelihood import Likelihood
+from jelrs._estimates.pseudo_values import PseudoValues
+from jelrs._inference import separation
+from jelrs._inference.calibration import Calibration, adjusted_ceiling, beyond_ceiling
+from jelrs._inference.null_distributions import NullDistribution
+from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
+from jelrs._utils import validation
+from jelrs._utils.arrays import allocate, pick, shaped
+from jelrs._utils.dispatcher import LOCAL, Dispatcher
+from jelrs._utils.types import Alternative, Floats, Indices
+from jelrs.stats import Statistic
+
 from ._base import ConfidenceInterval, Hypotheses
-from ._deletion import DeletionResult, refuse_columns
+from ._deletion import DeletionResult, settle
 from ._tables import heading
 from ._test import TestResult
 
@@ -32,6 +36,7 @@ _BOUNDARY_POINTS = 200
 _PROFILE_POINTS = 161
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class JelResult(DeletionResult):
     """The empirical likelihood of a statistic's pseudo-values, or of its estimating equation.
 
@@ -40,77 +45,78 @@ class JelResult(DeletionResult):
     """
 
     _verb = "jel"
-    _settings: Settings
+    _calibration: Calibration
+    _null: NullDistribution
+    # None for the user's function, a difference or a transform.
+    _statistic: Statistic | None
+    # Where the likelihood is an equation's, this runs the jackknife on the same data.
     _jackknife: Callable[[], DeletionResult] | None
 
     @classmethod
-    def _conclude(
+    def _from_estimates(
         cls,
         likelihood: Likelihood,
         single_rows: Likelihood | None,
-        settings: Settings,
-        runner: Runner = LOCAL,
+        calibration: Calibration,
+        dispatcher: Dispatcher = LOCAL,
+        statistic: Statistic | None = None,
         jackknife: Callable[[], DeletionResult] | None = None,
     ) -> Self:
-        design = likelihood.subject.design
-        if likelihood.census.live is not None or design.n_units < _FEWEST_UNITS:
-            units = likelihood.census.live_units(design)
+        design = likelihood.info.design
+        if likelihood.sizes.positive_weight is not None or design.n_units < _FEWEST_UNITS:
+            units = likelihood.sizes.positive_weight_units(design)
             message = (
                 f"`jel` needs at least {_FEWEST_UNITS} units (rows, clusters or blocks), and has "
                 f"{units.min()}: use `jackknife`"
             )
-            refuse_columns(likelihood, units < _FEWEST_UNITS, message)
+            likelihood.refuse_too_few_units(units < _FEWEST_UNITS, message)
         separated = {
-            e: fault for e, fault in likelihood.flat.items() if fault.status == "separated"
+            e: failure
+            for e, failure in likelihood.degenerate.items()
+            if failure.status is Status.SEPARATED
         }
-        result = cls._settle(
-            likelihood, single_rows, separated, _settings=settings, _jackknife=jackknife
-        )
-        if settings.choice(design, joint=False) in ("chi2", "bootstrap"):
-            # One is free. The other may not fit, which the call that asks for it should say.
-            vars(result)["_reference"] = settings.reference(likelihood, None, runner)
-        return result
+        correction = settle(likelihood, single_rows, separated)
+        null = calibration.null_distribution(likelihood, correction, dispatcher)
+        return cls(likelihood, correction, single_rows, calibration, null, statistic, jackknife)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        likelihood, level = self._findings, _options.level(confidence_level)
-        subject, adjusted = likelihood.subject, self._settings.adjusted
-        cuts, endless = self._reference.cuts(level), {}
+        likelihood, level = self._estimates, validation.confidence_level(confidence_level)
+        info, adjusted = likelihood.info, self._calibration.adjusted
+        critical, endless = self._null.critical_values(level), {}
         if adjusted:
-            ceilings = _adjusted_ceiling(
-                subject.per_element(likelihood.census.units(subject.design))
-            )
-            cuts = np.broadcast_to(
-                np.where(cuts < ceilings, cuts, np.nan), likelihood.estimate.shape
+            ceilings = adjusted_ceiling(info.per_element(likelihood.sizes.units(info.design)))
+            critical = np.broadcast_to(
+                np.where(critical < ceilings, critical, np.nan), likelihood.estimate.shape
             ).copy()
-            fault = subject.fault("too_few_units", _beyond_ceiling(level))
-            endless = dict.fromkeys(np.flatnonzero(np.isnan(cuts)).tolist(), fault)
+            failure = info.failure(Status.TOO_FEW_UNITS, beyond_ceiling(level))
+            endless = dict.fromkeys(np.flatnonzero(np.isnan(critical)).tolist(), failure)
         with self._watched():
-            ends, faults = likelihood.intervals(cuts, adjusted)
-        if likelihood.faults:
+            ends, failures = likelihood.intervals(critical, adjusted)
+        if likelihood.failures:
             apart = self._separated
-            ends[:, apart] = _separation.interval(
+            ends[:, apart] = separation.interval(
                 likelihood.estimate[apart], self._pairs(apart), level
             )
-        return self._interval(ends, faults | endless, is_exact=self._jackknife is not None)
+        return self._interval(ends, failures | endless, is_exact=self._jackknife is not None)
 
     def test(self, value: Any, alternative: Alternative = "two-sided") -> TestResult:
-        likelihood, adjusted, reference = self._findings, self._settings.adjusted, self._reference
+        likelihood, adjusted, null = self._estimates, self._calibration.adjusted, self._null
         tested = self._hypotheses(value, alternative)
         elements = tested.elements
         with self._watched():
-            signed, faults = likelihood.signed_ratios(elements, tested.values, adjusted)
-        statistic = reference.statistic(np.abs(signed), elements)
-        pvalue = reference.pvalues(signed, elements, alternative)
-        if likelihood.faults:
+            signed, failures = likelihood.signed_ratios(elements, tested.values, adjusted)
+        statistic = null.statistic(np.abs(signed), elements)
+        pvalue = null.pvalues(signed, elements, alternative)
+        if likelihood.failures:
             apart = np.isin(elements, self._separated)
             auc, pairs = likelihood.estimate[elements[apart]], self._pairs(elements[apart])
-            statistic[apart], pvalue[apart] = _separation.test(
+            statistic[apart], pvalue[apart] = separation.test(
                 auc, pairs, tested.values[apart], alternative
             )
-        status = np.where(np.isinf(signed), "outside_hull", "ok")
+        status = np.where(np.isinf(signed), Status.OUTSIDE_HULL, Status.OK)
         weights = functools.partial(_weights, likelihood, tested, adjusted)
         return self._test_result(
-            tested, statistic, pvalue, 1, faults=faults, status=status, weights=weights
+            tested, statistic, pvalue, 1, failures=failures, status=status, weights=weights
         )
 
     def joint_test(self, value: Any) -> TestResult:
@@ -118,11 +124,8 @@ class JelResult(DeletionResult):
 
         Collinear components lower the degrees of freedom to their rank.
         """
-        likelihood, adjusted, (apart, together) = (
-            self._findings,
-            self._settings.adjusted,
-            self._joint_shape,
-        )
+        likelihood, adjusted = self._estimates, self._calibration.adjusted
+        apart, together = self._joint_shape
         values = self._values(value)
         try:
             values = np.broadcast_to(values, apart + together).copy()
@@ -135,14 +138,11 @@ class JelResult(DeletionResult):
 
         def test(elements: Indices) -> Floats:
             ratio, rank, weights = likelihood.joint(elements, values.ravel()[elements], adjusted)
-            reference = self._joint_reference(elements, rank)
-            ratios, only = np.array([ratio]), np.zeros(1, np.intp)
-            return np.concatenate(
-                [reference.statistic(ratios, only), reference.tail(ratios, only), [rank], weights]
-            )
+            test = self._joint_null(elements, rank).joint_test(ratio)
+            return np.concatenate([test, [rank], weights])
 
-        length = 3 + likelihood.subject.design.n_units + adjusted
-        found, faults = self._for_each_group(
+        length = 3 + likelihood.info.design.n_units + adjusted
+        found, failures = self._for_each_group(
             "`joint_test`", np.arange(math.prod(together)), test, length
         )
         statistic, pvalue, rank = found.T[:3].copy()
@@ -151,14 +151,15 @@ class JelResult(DeletionResult):
             shaped(pvalue, apart),
             shaped(np.nan_to_num(rank).astype(int), apart),
             shaped(
-                np.where(np.isinf(statistic), "outside_hull", statuses(faults, len(found))), apart
+                np.where(np.isinf(statistic), Status.OUTSIDE_HULL, statuses(failures, len(found))),
+                apart,
             ),
             shaped(values, apart + together),
             "two-sided",
             self._heading(joint=True),
             functools.partial(np.reshape, found.T[3:], (-1, *apart)),
             True,
-            likelihood.subject,
+            likelihood.info,
         )
 
     def confidence_region(
@@ -168,19 +169,16 @@ class JelResult(DeletionResult):
 
         The other components are left free. A batch of vectors puts its own axes first.
         """
-        likelihood, adjusted, (apart, together) = (
-            self._findings,
-            self._settings.adjusted,
-            self._joint_shape,
-        )
-        level, subject = _options.level(confidence_level), likelihood.subject
+        likelihood, adjusted = self._estimates, self._calibration.adjusted
+        apart, together = self._joint_shape
+        level, info = validation.confidence_level(confidence_level), likelihood.info
 
         def boundary(elements: Indices) -> Floats:
-            cut = self._joint_reference(elements, 2).cuts(level).item()
-            units = pick(likelihood.census.units(subject.design), elements // subject.width)[0]
-            if adjusted and cut >= _adjusted_ceiling(units):
-                raise ValueError(_beyond_ceiling(level))
-            return likelihood.boundary(elements, cut, adjusted, _BOUNDARY_POINTS).ravel()
+            critical = self._joint_null(elements, 2).critical_values(level).item()
+            units = pick(likelihood.sizes.units(info.design), elements // info.n_components)[0]
+            if adjusted and critical >= adjusted_ceiling(units):
+                raise ValueError(beyond_ceiling(level))
+            return likelihood.boundary(elements, critical, adjusted, _BOUNDARY_POINTS).ravel()
 
         chosen = _two_of(components, math.prod(together))
         found, _ = self._for_each_group(
@@ -195,9 +193,9 @@ class JelResult(DeletionResult):
 
         `component` is the position or label of the element to show.
         """
-        from .. import _plots
+        from . import _plots
 
-        (element, name), likelihood = self._element(component), self._findings
+        (element, name), likelihood = self._element(component), self._estimates
         if element in self._separated:
             raise ValueError("perfectly separated samples have a bound, but no likelihood to plot")
         low, high = (np.ravel(ends)[element] for ends in self.confidence_interval(confidence_level))
@@ -205,24 +203,28 @@ class JelResult(DeletionResult):
             raise ValueError("the interval has no finite ends to plot between")
         margin = 0.35 * (high - low) or 0.1 * abs(low) or 1
         values = np.clip(
-            np.linspace(low - margin, high + margin, _PROFILE_POINTS), *likelihood.subject.bounds
+            np.linspace(low - margin, high + margin, _PROFILE_POINTS), *likelihood.info.bounds
         )
         values = np.unique([*values, low, high])
-        elements, reference = np.full(len(values), element), self._reference
+        elements, null = np.full(len(values), element), self._null
         with self._watched():
-            signed, _ = likelihood.signed_ratios(elements, values, self._settings.adjusted)
-        cut = reference.statistic(
-            pick(reference.cuts(confidence_level), elements[:1]), elements[:1]
+            signed, _ = likelihood.signed_ratios(elements, values, self._calibration.adjusted)
+        critical = null.statistic(
+            pick(null.critical_values(confidence_level), elements[:1]), elements[:1]
         )[0]
-        statistic = reference.statistic(np.abs(signed), elements)
-        cut = min(cut, statistic[np.isfinite(statistic)].max() or cut) if np.isinf(cut) else cut
+        statistic = null.statistic(np.abs(signed), elements)
+        critical = (
+            min(critical, statistic[np.isfinite(statistic)].max() or critical)
+            if np.isinf(critical)
+            else critical
+        )
         return _plots.profile(
             ax,
             values,
             statistic,
             likelihood.estimate[element],
             (low, high),
-            cut,
+            critical,
             name,
             confidence_level,
         )
@@ -235,31 +237,31 @@ class JelResult(DeletionResult):
         ax: "Axes | None" = None,
     ) -> "Axes":
         """The `confidence_region` of two components, and their estimate."""
-        from .. import _plots
+        from . import _plots
 
-        subject, (apart, together) = self._findings.subject, self._joint_shape
+        info, (apart, together) = self._estimates.info, self._joint_shape
         if math.prod(apart) > 1:
             raise ValueError("`plot_region` shows one column: pass that column alone to `jel`")
         boundary = self.confidence_region(confidence_level, components).reshape(-1, 2)
         chosen = _two_of(components, math.prod(together))
-        names = subject.names(chosen.tolist())
+        names = info.names(chosen.tolist())
         return _plots.region(
-            ax, boundary, self._findings.estimate[chosen], names, subject.title, confidence_level
+            ax, boundary, self._estimates.estimate[chosen], names, info.title, confidence_level
         )
 
-    def _derive(self, table: PseudoValues, single_rows: PseudoValues | None) -> Self:
-        self._settings.check_design(table.subject.design, has_blocks=False)
-        return self._conclude(table, single_rows, self._settings)
+    def _derive(self, pseudo_values: PseudoValues, single_rows: PseudoValues | None) -> Self:
+        self._calibration.check_design(pseudo_values.info.design, has_blocks=False)
+        return self._from_estimates(pseudo_values, single_rows, self._calibration)
 
     def _check_comparable(self, other: Self) -> None:
         first, second = (
             (
-                side._settings.choice(side._findings.subject.design, joint=False),
-                side._settings.adjusted,
+                side._calibration.choice(side._estimates.info.design, joint=False),
+                side._calibration.adjusted,
             )
             for side in (self, other)
         )
-        if first != second and self._settings[:2] != other._settings[:2]:
+        if first != second and self._calibration[:2] != other._calibration[:2]:
             raise ValueError(
                 f"`difference` needs the same `calibration` and `adjusted`, not {first} and "
                 f"{second}"
@@ -267,52 +269,52 @@ class JelResult(DeletionResult):
 
     @property
     def _deletions(self) -> DeletionResult:
-        if self._jackknife is None:
-            return self
-        if "_jackknifed" not in vars(self):
-            with self._watched():
-                vars(self)["_jackknifed"] = self._jackknife()
-        return cast("DeletionResult", self._jackknifed)
+        return self if self._jackknife is None else self._jackknife_result
+
+    @functools.cached_property
+    def _jackknife_result(self) -> DeletionResult:
+        assert self._jackknife is not None
+        with self._watched():
+            return self._jackknife()
 
     @property
     def _method(self) -> str:
-        return self._settings.describe(self._findings.subject.design, joint=False)
+        return self._calibration.describe(self._estimates.info.design, joint=False)
 
     def _heading(self, *, joint: bool = False) -> Callable[[], list[str]]:
-        subject = self._findings.subject
-        method = self._settings.describe(subject.design, joint=joint)
-        return functools.partial(heading, subject, self._findings.census, method)
+        info = self._estimates.info
+        method = self._calibration.describe(info.design, joint=joint)
+        return functools.partial(heading, info, self._estimates.sizes, method)
 
     @property
     def _separated(self) -> Indices:
-        faults = self._findings.faults.items()
+        failures = self._estimates.failures.items()
         found = [
-            e for e, fault in faults if fault.status == "separated" and e in self._findings.flat
+            e
+            for e, failure in failures
+            if failure.status is Status.SEPARATED and e in self._estimates.degenerate
         ]
         return np.array(found, np.intp)
 
     @property
     def _unanswered(self) -> list[int]:
-        return list(self._findings.faults.keys() - self._separated.tolist())
+        return list(self._estimates.failures.keys() - self._separated.tolist())
 
     def _pairs(self, elements: Indices) -> Indices:
-        return pick(self._findings.census.rows(self._findings.subject.design).min(axis=1), elements)
+        return pick(self._estimates.sizes.rows(self._estimates.info.design).min(axis=1), elements)
 
-    @functools.cached_property
-    def _reference(self) -> Reference:
-        return self._settings.reference(self._findings, self._correction)
-
-    def _joint_reference(self, elements: Indices, rank: int) -> Reference:
-        return self._settings.joint_reference(self._findings, self._correction, elements, rank)
+    def _joint_null(self, elements: Indices, rank: int) -> NullDistribution:
+        return self._calibration.joint_null_distribution(
+            self._estimates, self._correction, elements, rank
+        )
 
     def _for_each_group(
         self, what: str, chosen: Indices, work: Callable[[Indices], Floats], length: int
-    ) -> tuple[Floats, Faults]:
+    ) -> tuple[Floats, Failures]:
         """A row of `work` on the `chosen` elements of each group that is taken jointly."""
-        likelihood, (apart, together) = self._findings, self._joint_shape
-        statistic = likelihood.subject.statistic
-        caveat = None if statistic is None else statistic._joint_caveat(likelihood)
-        found, faults = allocate((math.prod(apart), length), f"the results of {what}"), {}
+        likelihood, (apart, together) = self._estimates, self._joint_shape
+        caveat = self._statistic and self._statistic._joint_caveat(likelihood.extras)
+        found, failures = allocate((math.prod(apart), length), f"the results of {what}"), {}
         for group in range(len(found)):
             elements = group * math.prod(together) + chosen
             try:
@@ -322,51 +324,34 @@ class JelResult(DeletionResult):
             except ValueError as refusal:
                 if not apart:
                     raise
-                known = likelihood.faults.get(int(elements[0]), Fault("no_joint_test", ""))
-                found[group], faults[group] = np.nan, known._replace(message=str(refusal))
-        announce(faults, apart, (), [caveat] if caveat else [])
-        return found, faults
+                known = likelihood.failures.get(int(elements[0]), Failure(Status.NO_JOINT_TEST, ""))
+                found[group], failures[group] = np.nan, known._replace(message=str(refusal))
+        raise_or_warn(failures, apart, (), [caveat] if caveat else [])
+        return found, failures
 
     def _check_joint(self, what: str, elements: Indices) -> None:
-        likelihood, subject = self._findings, self._findings.subject
-        columns, needed = elements // subject.width, _UNITS_PER_DIMENSION * len(elements)
-        units = pick(likelihood.census.live_units(subject.design), columns).max()
+        likelihood, info = self._estimates, self._estimates.info
+        columns, needed = elements // info.n_components, _UNITS_PER_DIMENSION * len(elements)
+        units = pick(likelihood.sizes.positive_weight_units(info.design), columns).max()
         if units < needed:
             raise ValueError(
                 f"{what} of {len(elements)} components needs at least {needed} units, and has "
                 f"{units}: with fewer it rejects far too often. Use `high_dimensional_mean_test`, "
                 "or `screen` the columns"
             )
-        if lost := likelihood.faults.keys() & elements.tolist():
+        if lost := likelihood.failures.keys() & elements.tolist():
             raise ValueError(
                 f"{what} needs every element, but at {min(lost)}: "
-                f"{likelihood.faults[min(lost)].message}"
+                f"{likelihood.failures[min(lost)].message}"
             )
         self._require_same_rows(what, columns)
 
 
 def _weights(likelihood: Likelihood, tested: Hypotheses, adjusted: bool) -> Floats:
-    out = allocate(
-        (len(tested.elements), likelihood.subject.design.n_units + adjusted), "the weights"
-    )
+    out = allocate((len(tested.elements), likelihood.info.design.n_units + adjusted), "the weights")
     likelihood.weights(tested.elements, tested.values, adjusted, out)
-    out[np.isin(tested.elements, list(likelihood.faults))] = np.nan
+    out[np.isin(tested.elements, list(likelihood.failures))] = np.nan
     return out.T.reshape(-1, *tested.shape)
-
-
-def _adjusted_ceiling(units: Any) -> Any:
-    """The adjusted ratio's limit far from the data."""
-    a = np.maximum(1, np.log(units) / 2)
-    return -2 * (
-        units * np.log((units + 1) * a / (units * (a + 1))) + np.log((units + 1) / (a + 1))
-    )
-
-
-def _beyond_ceiling(level: float) -> str:
-    return (
-        f"too few units for `adjusted=True` at the level {level}: the adjusted ratio never reaches "
-        "the cut, so the interval has no end"
-    )
 
 
 def _two_of(components: Any, width: int) -> Indices:

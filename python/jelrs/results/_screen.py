@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _options
-from .._findings import Subject, frozen
-from .._types import Indices, Shaped
-from ._tables import Sheet, Tabular
+from jelrs._estimates.base import EstimateInfo
+from jelrs._utils import validation
+from jelrs._utils.arrays import read_only
+from jelrs._utils.types import Indices, Shaped
+
+from ._tables import Table, Tabular
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,30 +39,30 @@ class ScreenResult(Tabular):
     status: Shaped
     _value: Shaped
     _level: float
-    _subject: Subject
+    _info: EstimateInfo
     _lines: list[str]
 
     def __post_init__(self) -> None:
         for member in _MEMBERS:
-            object.__setattr__(self, member, frozen(getattr(self, member)))
+            object.__setattr__(self, member, read_only(getattr(self, member)))
 
     def to_frame(self) -> Any:
         """A row for each column, in the frame library that the data came in."""
-        return self._sheet().frame()
+        return self._table().frame()
 
     def plot(self, top: int = 20, *, ax: "Axes | None" = None) -> "Axes":
         """The intervals of the `top` columns with the smallest p-values."""
-        from .. import _plots
+        from . import _plots
 
-        hits = self._ranking()[: _options.integer(top, "top", 1)]
+        hits = self._ranking()[: validation.integer(top, "top", 1)]
         hits = hits[~np.isnan(np.ravel(self.pvalue)[hits])]
         estimate, low, high, qvalue, value = (
             np.ravel(member)[hits]
             for member in (self.estimate, self.low, self.high, self.qvalue, self._value)
         )
-        names = self._subject.names(hits.tolist())
+        names = self._info.names(hits.tolist())
         return _plots.hits(
-            ax, names, estimate, (low, high), qvalue, value, self._subject.title, self._level
+            ax, names, estimate, (low, high), qvalue, value, self._info.title, self._level
         )
 
     def _ranking(self) -> Indices:
@@ -68,14 +70,12 @@ class ScreenResult(Tabular):
         distance = np.abs(np.ravel(self.estimate) - np.ravel(self._value))
         return np.lexsort((-distance, np.ravel(self.pvalue)))
 
-    def _sheet(self) -> Sheet:
-        subject = self._subject
+    def _table(self) -> Table:
+        info = self._info
         found = (
             f"{np.count_nonzero(self.qvalue <= 0.05)} of {np.size(self.qvalue)} have q <= 0.05; "
             "smallest p first"
         )
         columns = {member: getattr(self, member) for member in _MEMBERS}
-        sheet = Sheet.of(
-            [*self._lines, found], subject.labels, subject.batch, subject.components, columns
-        )
-        return sheet._replace(shown=self._ranking()[:_ROWS_PRINTED].tolist())
+        table = Table.of([*self._lines, found], info.labels, info.batch, info.components, columns)
+        return table._replace(shown=self._ranking()[:_ROWS_PRINTED].tolist())

@@ -8,33 +8,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._census import Census
-from .._findings import Subject
-from .._naming import Labels, text
-from .._types import Shape
+from jelrs._design.sample_sizes import SampleSizes
+from jelrs._estimates.base import EstimateInfo
+from jelrs._input.labels import Labels, text
+from jelrs._utils.types import Shape
 
 # A longer table shows this many rows at each end.
 _EDGE_ROWS = 6
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
-def heading(subject: Subject, census: Census, method: str) -> list[str]:
-    design = subject.design
-    samples = zip(design.names, census.rows(design).T, strict=True)
-    facts = [f"{name}: n = {_span(sizes)}" for name, sizes in samples]
-    facts += [f"{argument} is {name}" for argument, name in subject.labels.series]
+def heading(info: EstimateInfo, sizes: SampleSizes, method: str) -> list[str]:
+    design = info.design
+    samples = zip(design.names, sizes.rows(design).T, strict=True)
+    facts = [f"{name}: n = {_span(rows)}" for name, rows in samples]
+    facts += [f"{argument} is {name}" for argument, name in info.labels.series]
     if design.weights is not None:
         facts.append("weighted")
     if design.clusters is not None:
-        facts.append(f"{_span(census.units(design))} clusters")
+        facts.append(f"{_span(sizes.units(design))} clusters")
     if design.stratified:
-        facts.append(f"{len(design.pools.sizes)} strata")
+        facts.append(f"{len(design.strata.sizes)} strata")
     if (blocks := design.blocks) is not None:
         facts.append(f"{blocks.kind} blocks of length {blocks.length}, step {blocks.step}")
-    return [f"{subject.title}: {method}", "; ".join(facts)]
+    return [f"{info.title}: {method}", "; ".join(facts)]
 
 
-class Sheet(NamedTuple):
+class Table(NamedTuple):
     """Some lines, then a row for each element. A column has the elements' shape, or one value."""
 
     lines: Sequence[str]
@@ -53,7 +53,7 @@ class Sheet(NamedTuple):
         batch: Shape,
         components: Shape,
         columns: Mapping[str, Any],
-    ) -> "Sheet":
+    ) -> "Table":
         return cls(lines, labels.axes(batch, components), columns, labels.library)
 
     @property
@@ -135,11 +135,11 @@ def _span(counts: Any) -> str:
 class Tabular:
     """Prints as a table, in a terminal and in a notebook."""
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> Table:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return self._sheet().text()
+        return self._table().text()
 
     def _repr_html_(self) -> str:
-        return self._sheet().html()
+        return self._table().html()

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._findings import Subject, frozen
-from .._types import Alternative, Floats, Shaped
-from ._tables import Sheet, Tabular
+from jelrs._estimates.base import EstimateInfo
+from jelrs._utils.arrays import read_only
+from jelrs._utils.types import Alternative, Floats, Shaped
+
+from ._tables import Table, Tabular
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,11 +40,11 @@ class TestResult(Tabular):
     _heading: Callable[[], list[str]]
     _weights: Callable[[], Floats] | None = None
     _is_joint: bool = False
-    _subject: Subject | None = None
+    _info: EstimateInfo | None = None
 
     def __post_init__(self) -> None:
         for field in ("statistic", "pvalue", "df", "status", "null_value"):
-            object.__setattr__(self, field, frozen(getattr(self, field)))
+            object.__setattr__(self, field, read_only(getattr(self, field)))
 
     @property
     def weights(self) -> Floats:
@@ -50,8 +52,7 @@ class TestResult(Tabular):
 
         With `adjusted=True` the appended row's weight comes last.
         """
-        weights: Floats = frozen(self._found_weights)
-        return weights
+        return read_only(self._found_weights)
 
     @cached_property
     def _found_weights(self) -> Floats:
@@ -61,9 +62,9 @@ class TestResult(Tabular):
 
     def to_frame(self) -> Any:
         """A row for each test, in the frame library that the data came in."""
-        return self._sheet().frame()
+        return self._table().frame()
 
-    def _sheet(self) -> Sheet:
+    def _table(self) -> Table:
         columns = {
             "statistic": self.statistic,
             "df": self.df,
@@ -79,14 +80,14 @@ class TestResult(Tabular):
                 f"test, alternative: {self.alternative}",
                 {"null_value": self.null_value, **columns},
             )
-        shape, subject = np.shape(self.pvalue), self._subject
-        axes = {} if subject is None else subject.labels.axes(subject.batch, subject.components)
+        shape, info = np.shape(self.pvalue), self._info
+        axes = {} if info is None else info.labels.axes(info.batch, info.components)
         # A joint test has no axis of components, and a broadcast value adds axes in front.
         own = list(axes.items())[: len(shape)]
         extra = len(shape) - len(own)
         if tuple(len(labels) for _, labels in own) != shape[extra:]:
             own, extra = [], len(shape)
         added = {f"test{axis or ''}": range(size) for axis, size in enumerate(shape[:extra])}
-        return Sheet(
-            [*self._heading(), kind], added | dict(own), columns, subject and subject.labels.library
+        return Table(
+            [*self._heading(), kind], added | dict(own), columns, info and info.labels.library
         )

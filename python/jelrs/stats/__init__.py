@@ -1,7 +1,6 @@
 """The built-in statistics. One without required parameters also answers to its snake_case name."""
 
 from ._base import Statistic
-from ._dependence import Covariance, Pearson
 from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity
 from ._equations import EstimatingEquations, MaximumLikelihood
 from ._inequality import (
@@ -11,7 +10,7 @@ from ._inequality import (
     ProbabilityWeightedMoment,
     RankedSetMean,
 )
-from ._moments import Kurtosis, Mean, MeanDifference, Skewness, Std, Variance
+from ._moments import Covariance, Kurtosis, Mean, MeanDifference, Pearson, Skewness, Std, Variance
 from ._projection import PCA, PLS
 from ._quantiles import (
     IQR,

@@ -2,18 +2,14 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from types import SimpleNamespace
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from .. import _options
-from .._builtin import BuiltinProblem
-from .._design import Design
-from .._findings import UNBOUNDED, Findings
-from .._naming import Axes, text
-from .._problem import Keywords
-from .._types import Floats, Indices, NanPolicy, Shape, Shaped
+from jelrs._design.design import Design
+from jelrs._input.labels import Axes, text
+from jelrs._utils.types import UNBOUNDED, Floats, NanPolicy, Shaped
 
 # A statistic's arrays by argument name, with the rows along the first axis.
 Arrays: TypeAlias = Mapping[str, Floats]
@@ -21,31 +17,101 @@ Arrays: TypeAlias = Mapping[str, Floats]
 _T = TypeVar("_T")
 
 
+class Tags(NamedTuple):
+    """What a statistic takes and can do. The verbs branch on these, never on its class."""
+
+    # The names of its arrays, in order.
+    arguments: tuple[str, ...] = ("x",)
+    # Whether they are independent samples. Otherwise they are columns of the same rows.
+    independent: bool = False
+    # Arguments that may be left out, all together.
+    optional: tuple[str, ...] = ()
+    # Arguments whose columns go to the kernel together. A 1-D one is one column.
+    matrices: tuple[str, ...] = ()
+    # Arguments in which NaN has a meaning of its own.
+    keeps_nan: tuple[str, ...] = ()
+    # Arguments of which only the ranks are used.
+    accepts_infinity: tuple[str, ...] = ()
+    # Whether it runs on every column of an array with more dimensions than it needs.
+    batches: bool = True
+    # Whether it reads neighbouring rows. It then has blocks by default, and never clusters.
+    serial: bool = False
+    # The order that `ARResiduals` takes by default.
+    autoregressive_order: int | None = None
+
+    # Why it takes no weights, or None if it takes them. Rust checks this again.
+    weights_refusal: str | None = "it has no weighted form"
+    # Why it has no bootstrap, or None if it has one.
+    bootstrap_refusal: str | None = None
+
+    # The range of the parameter, to which intervals are clipped.
+    bounds: tuple[float, float] = UNBOUNDED
+    # The true value once the samples, or the paired columns, are shuffled.
+    shuffled_value: float | None = None
+    # The parameter that makes the statistic a vector if it is given as a list.
+    points: str | None = None
+    # What a plot calls its two axes, if that vector is a curve.
+    curve: tuple[str, str] | None = None
+    # Whether the kernel can give each point as a statistic of its own (`Fitted::point`).
+    is_grid: bool = False
+
+    # When `jel` solves the kernel's own estimating equation, in place of the pseudo-values.
+    equation: Literal["never", "for single rows", "always"] = "never"
+    # The statistic whose leave-one-out values stand in for this one's.
+    deleted_as: "Statistic | None" = None
+    # If it is a sample quantile, the probabilities. BCa's acceleration follows from them.
+    quantiles: tuple[float, ...] = ()
+
+
+class Arguments(NamedTuple):
+    """A statistic's data."""
+
+    arrays: Arrays
+    # The column labels of the arguments that came as frames or named series.
+    columns: Mapping[str, Sequence[Any]]
+    # Whether several came in a tuple, where they may be in the wrong order.
+    may_be_swapped: bool
+
+
 class Statistic:
     """The base of the built-in statistics, which hold only their parameters."""
 
-    # Arguments that may be left out, all together.
-    _optional: ClassVar[tuple[str, ...]] = ()
-    # Arguments in which NaN has a meaning of its own.
-    _keeps_nan: ClassVar[tuple[str, ...]] = ()
-    # Arguments of which only the ranks are used.
-    _accepts_infinity: ClassVar[tuple[str, ...]] = ()
-    _takes_weights: ClassVar[bool] = False
-    _batches: ClassVar[bool] = True
-    # Such a statistic reads neighbouring rows, so it has blocks by default and never clusters.
-    _serial: ClassVar[bool] = False
-    # What a plot calls the two axes, if the statistic on a grid is a curve.
-    _curve: ClassVar[tuple[str, str] | None] = None
-    # Whether the kernel gives each component as a statistic of its own (`Fitted::point`).
-    _is_grid: ClassVar[bool] = False
+    # Statistics cannot import the layer that runs them, so `jelrs._api.estimate` fills this in.
+    _estimate: ClassVar[Callable[["Statistic", Any, int, Any, NanPolicy], Shaped]]
 
     def __call__(
         self, *data: Any, axis: int = 0, weights: Any = None, nan_policy: NanPolicy = "raise"
     ) -> Shaped:
         """The estimate, on data given as to the verbs or as one argument for each array."""
-        _options.one_of(nan_policy, "nan_policy", ("raise",) if self._serial else ("raise", "omit"))
-        keywords = Keywords(axis=axis, nan_policy=nan_policy, weights=weights)
-        return BuiltinProblem.pose(self, data[0] if len(data) == 1 else data, keywords).estimate()
+        return self._estimate(data[0] if len(data) == 1 else data, axis, weights, nan_policy)
+
+    # A statistic overrides `_tags`, and those of the next five methods that it needs.
+
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        return Tags()
+
+    def _tags_for(self, data: Any) -> Tags:
+        """The tags, where the names of the arguments depend on the data."""
+        return self._tags
+
+    def _components(self, arguments: Arguments) -> Axes:
+        """The labelled axis of a vector, or nothing for a scalar. Refuses unsuitable data."""
+        return () if self._tags.points is None else self._points_axis(self._tags.points)
+
+    def _design(self, design: Design, arrays: Arrays) -> Design:
+        """The design that the data themselves imply, given the one that the keywords do."""
+        return design
+
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
+        """The object from whose attributes the registry in Rust reads the parameters."""
+        return self
+
+    def _joint_caveat(self, extras: Mapping[str, Floats]) -> str | None:
+        """A warning for joint tests and regions, given the kernel's by-products. It may refuse."""
+        return None
+
+    # The rest are helpers.
 
     @functools.cached_property
     def _title(self) -> str:
@@ -62,99 +128,16 @@ class Statistic:
 
     @functools.cached_property
     def _kernel(self) -> str:
+        """The name in the registry, which a user's subclass inherits."""
         return next(
             cls for cls in type(self).__mro__ if cls.__module__.startswith("jelrs.")
         ).__name__
 
-    @property
-    def _arguments(self) -> tuple[str, ...]:
-        return ("x",)
-
-    @property
-    def _matrices(self) -> tuple[str, ...]:
-        """Arguments whose columns go to the kernel together. A 1-D one is one column."""
-        return ()
-
-    @property
-    def _independent(self) -> bool:
-        """Whether the arguments are independent samples, or columns of the same rows."""
-        return False
-
-    @property
-    def _bounds(self) -> tuple[float, float]:
-        """Intervals are clipped to this range."""
-        return UNBOUNDED
-
-    @property
-    def _weights_refusal(self) -> str | None:
-        return None if self._takes_weights else "it has no weighted form"
-
-    @property
-    def _autoregressive_order(self) -> int | None:
-        """The order that `ARResiduals` takes by default."""
-        return None
-
-    @property
-    def _shuffle_null(self) -> float | None:
-        """The true value once the samples, or the paired columns, are shuffled."""
-        return None
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
-        """Labels for the components. `columns` has those of the arguments that came in frames."""
-        return ()
-
-    def _given(self, data: Any) -> "Statistic":
-        """The statistic with the `_arguments` that these data have, if it takes any number."""
-        return self
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        """Of the components. It may refuse arrays whose shapes do not suit the parameters."""
-        return ()
-
-    def _design(self, design: Design, arrays: Arrays) -> Design:
-        """The design that the data themselves imply, given the one that the keywords do."""
-        return design
-
-    def _under(self, design: Design) -> "Statistic":
-        """The statistic whose `_bind` serves a call with this design."""
-        return self
-
-    def _bind(self, arrays: Arrays) -> object:
-        """What the registry in Rust reads `_kernel` and the parameters from."""
-        return self
-
-    def _check_order(self, arrays: Arrays) -> None:
-        """Refuse arguments that look as if they came in another library's order."""
-
-    def _check_verb(self, verb: str, design: Design, has_blocks: bool) -> None:
-        """Refuse a verb or a design that the statistic cannot serve."""
-
-    def _deleted_as(self) -> "Statistic":
-        """The statistic whose leave-one-out values stand in for this one's."""
-        return self
-
-    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
-        """Whether `jel` solves the kernel's own likelihood, not that of the pseudo-values."""
-        return False
-
-    def _tested_as(self) -> "Statistic":
-        """The statistic whose kernel holds that likelihood."""
-        return self
-
-    def _acceleration(self, rows: Indices) -> Floats | None:
-        """BCa's, by column and component, if it follows from each column's number of rows."""
-        return None
-
-    def _joint_caveat(self, findings: Findings) -> str | None:
-        """A warning for joint tests and regions. It raises if they are refused."""
-        return None
-
-    def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
-        """Further members of the result, made from the kernel's `findings.extras`."""
-        return {}
+    def _with_parameters(self, **changes: Any) -> object:
+        """For `_bind`: the parameters, with these changed or added."""
+        return SimpleNamespace(**vars(self) | {"_kernel": self._kernel} | changes)
 
     def _points_axis(self, field: str) -> Axes:
-        """Labels for a statistic that is a vector when this field is a list."""
         points = getattr(self, field)
         return ((field, points),) if isinstance(points, tuple) else ()
 
@@ -176,20 +159,6 @@ class Statistic:
             )
         self._set(field, points if np.ndim(given) else points[0])
         return points
-
-
-@dataclass(frozen=True)
-class DegreesOfFreedom(Statistic):
-    """A second moment with the divisor n - ddof."""
-
-    ddof: int = 1
-
-    def __post_init__(self) -> None:
-        self._set("ddof", _options.integer(self.ddof, "ddof", 0))
-
-    @property
-    def _weights_refusal(self) -> str | None:
-        return None if self.ddof <= 1 else "with weights, `ddof` must be 0 or 1"
 
 
 def _brief(value: Any) -> str:

@@ -1,33 +1,34 @@
 """Diagnostic accuracy. A higher score points to disease; the direction is never guessed."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from .. import _options
-from .._findings import Findings
-from .._naming import Axes
-from .._types import Floats, Shape
-from ._base import Arrays, Statistic
-from ._smoothed import Smoothed, probability_range
+from jelrs._input.labels import Axes
+from jelrs._utils import validation
+from jelrs._utils.types import Floats
+
+from ._base import Arguments, Statistic, Tags
+from ._parameters import optional_bandwidth, probability_range
+
+_SCORES = ("cases", "controls")
+_ACCURACY = Tags(_SCORES, independent=True, accepts_infinity=_SCORES, bounds=(0.0, 1.0))
 
 
 class _CasesAndControls(Statistic):
-    _arguments = ("cases", "controls")
-    _independent = True
-    _accepts_infinity = ("cases", "controls")
-    _bounds = (0.0, 1.0)
-
-    def _check_order(self, arrays: Arrays) -> None:
-        cases, controls = arrays.values()
-        if len(cases) == len(controls) and _is_binary(cases) != _is_binary(controls):
+    def _components(self, arguments: Arguments) -> Axes:
+        cases, controls = arguments.arrays.values()
+        may_be_labels = arguments.may_be_swapped and len(cases) == len(controls)
+        if may_be_labels and _is_binary(cases) != _is_binary(controls):
             raise ValueError(
                 f"{self._title} takes the scores of `(cases, controls)`, but these look like "
                 "`(y_true, y_score)`: pass `(y_score[y_true == 1], y_score[y_true == 0])`. If they "
                 'are two samples of scores, pass `{"cases": ..., "controls": ...}`'
             )
+        return super()._components(arguments)
 
 
 def _is_binary(values: Floats) -> bool:
@@ -44,12 +45,11 @@ class AUC(_CasesAndControls):
     bound, with the status "separated".
     """
 
-    _takes_weights = True
-    _shuffle_null = 0.5
+    _tags = _ACCURACY._replace(weights_refusal=None, shuffled_value=0.5)
 
 
 @dataclass(frozen=True)
-class ROC(_CasesAndControls, Smoothed):
+class ROC(_CasesAndControls):
     """The sensitivity of `(cases, controls)` at the false positive rate `fpr`, or at a list.
 
     The curve is smoothed over the controls' ranks, since the plain jackknife is inconsistent.
@@ -61,25 +61,25 @@ class ROC(_CasesAndControls, Smoothed):
     bandwidth: float | None = None
     scale: Literal["logit", "linear"] = "logit"
 
-    _points_field = "fpr"
-    _curve = ("false positive rate", "sensitivity")
-    _is_grid = True
+    _tags = _ACCURACY._replace(
+        points="fpr", curve=("false positive rate", "sensitivity"), is_grid=True
+    )
 
     def __post_init__(self) -> None:
-        rates = self._set_points("fpr", lambda fpr: _options.real(fpr, "fpr", 0, 1))
-        _options.one_of(self.scale, "scale", ("logit", "linear"))
-        self._set_bandwidth()
+        rates = self._set_points("fpr", lambda fpr: validation.real(fpr, "fpr", 0, 1))
+        validation.one_of(self.scale, "scale", ("logit", "linear"))
+        self._set("bandwidth", optional_bandwidth(self.bandwidth))
         room = min(*rates, 1 - max(rates))
         if self.scale == "linear" and (self.bandwidth or 0) > room * (1 + 1e-12):
             raise ValueError(
                 f"a linear `bandwidth` may be at most min(fpr, 1 - fpr), which is {room:g}"
             )
 
-    def _joint_caveat(self, findings: Findings) -> str | None:
+    def _joint_caveat(self, extras: Mapping[str, Floats]) -> str | None:
         order = np.argsort(np.ravel(self.fpr))
         rates = np.ravel(self.fpr)[order]
         gaps = np.diff(rates if self.scale == "linear" else np.log(rates / (1 - rates)))
-        widths = findings.extras["bandwidth"].reshape(-1, len(rates))[:, order]
+        widths = extras["bandwidth"][:, order]
         if not (gaps < np.maximum(widths[:, 1:], widths[:, :-1])).any():
             return None
         return (
@@ -101,11 +101,12 @@ class PartialAUC(_CasesAndControls):
 
     def __post_init__(self) -> None:
         self._set("fpr", probability_range(self.fpr, "fpr", closed="low high"))
-        self._set("normalize", _options.flag(self.normalize, "normalize"))
+        self._set("normalize", validation.flag(self.normalize, "normalize"))
 
-    @property
-    def _bounds(self) -> tuple[float, float]:  # type: ignore[override]
-        return 0.0, 1.0 if self.normalize else self.fpr[1] - self.fpr[0]
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        largest = 1.0 if self.normalize else self.fpr[1] - self.fpr[0]
+        return _ACCURACY._replace(bounds=(0.0, largest))
 
 
 @dataclass(frozen=True)
@@ -115,11 +116,13 @@ class VUS(Statistic):
     The samples come in order of rising expected score. Ties are shared out, and chance is 1/6.
     """
 
-    _arguments = ("low", "middle", "high")
-    _independent = True
-    _accepts_infinity = _arguments
-    _shuffle_null = 1 / 6
-    _bounds = (0.0, 1.0)
+    _tags = Tags(
+        ("low", "middle", "high"),
+        independent=True,
+        accepts_infinity=("low", "middle", "high"),
+        bounds=(0.0, 1.0),
+        shuffled_value=1 / 6,
+    )
 
 
 @dataclass(frozen=True)
@@ -143,26 +146,24 @@ class SensitivitySpecificity(Statistic):
     method: Literal["dr", "ipw", "msi", "fi"] = "dr"
     known_probability: bool = False
 
-    _matrices = ("X",)
-    _optional = ("X",)
-    _keeps_nan = ("disease",)
-    _bounds = (0.0, 1.0)
-
     def __post_init__(self) -> None:
-        self._set("cutoff", _options.real(self.cutoff, "cutoff"))
-        self._set("known_probability", _options.flag(self.known_probability, "known_probability"))
-        _options.one_of(self.method, "method", ("dr", "ipw", "msi", "fi"))
+        self._set("cutoff", validation.real(self.cutoff, "cutoff"))
+        self._set("known_probability", validation.flag(self.known_probability, "known_probability"))
+        validation.one_of(self.method, "method", ("dr", "ipw", "msi", "fi"))
         if self.known_probability and self.method in ("msi", "fi"):
             raise ValueError(
                 f'the method {self.method!r} has no use for `known_probability`: use "dr" or "ipw"'
             )
 
-    @property
-    def _arguments(self) -> tuple[str, ...]:
-        return ("score", "disease", "X") + ("probability",) * self.known_probability
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        return Tags(
+            ("score", "disease", "X") + ("probability",) * self.known_probability,
+            optional=("X",),
+            matrices=("X",),
+            keeps_nan=("disease",),
+            bounds=(0.0, 1.0),
+        )
 
-    def _shape(self, arrays: Arrays) -> Shape:
-        return (2,)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+    def _components(self, arguments: Arguments) -> Axes:
         return (("rate", ("sensitivity", "specificity")),)

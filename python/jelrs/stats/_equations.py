@@ -1,54 +1,29 @@
 """Parameters that the user defines by a function: estimating equations and maximum likelihood."""
 
-import copy
-import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from .. import _gate, _options
-from .._correction import Correction
-from .._design import Design
-from .._findings import Findings, Subject
-from .._naming import Axes
-from .._problem import split
-from .._settings import Settings
-from .._types import Floats, Shape
-from ._base import Arrays, Statistic
+from jelrs._design.design import Design
+from jelrs._input.arrays import as_float_array, split_arrays
+from jelrs._input.labels import Axes, numbered
+from jelrs._utils import validation
+from jelrs._utils.types import Floats
 
-if TYPE_CHECKING:
-    from .._likelihood import Likelihood
-    from ..results import TestResult
+from ._base import Arguments, Arrays, Statistic, Tags
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-
-
-class _Bound(NamedTuple):
-    """What the kernel reads."""
-
-    kernel: str
-    function: Callable[..., Floats]
-    start: tuple[float, ...]
-    interest: tuple[int, ...] = ()
-    method: str | None = None
-
-    @property
-    def _kernel(self) -> str:
-        return self.kernel
 
 
 class _OfFunction(Statistic):
     """A statistic of `function(theta, *columns)`, where each column may be a matrix."""
 
-    _batches = False
     # The field that holds the function, and whether that may return several columns.
     _function_name: ClassVar[str]
     _returns_columns: ClassVar[bool]
-    # The names of the data's columns, once those have been seen.
-    _names: tuple[str, ...] = ("x",)
 
     if TYPE_CHECKING:
 
@@ -62,7 +37,7 @@ class _OfFunction(Statistic):
                 f"`{self._function_name}` must be a function of theta and the data, not "
                 f"{type(function).__name__}"
             )
-        start = _gate.floats(self.start, "start")
+        start = as_float_array(self.start, "start")
         if start.ndim > 1 or start.size == 0 or not np.isfinite(start).all():
             raise ValueError(
                 f"`start` must be a flat list of finite numbers, one for each parameter, not "
@@ -70,22 +45,9 @@ class _OfFunction(Statistic):
             )
         self._set("start", tuple(start.ravel().tolist()))
 
-    @property
-    def _arguments(self) -> tuple[str, ...]:
-        return self._names
-
-    @property
-    def _matrices(self) -> tuple[str, ...]:
-        return self._names
-
-    def _with(self, field: str, value: object) -> Self:
-        twin = copy.copy(self)
-        twin._set(field, value)
-        return twin
-
-    def _given(self, data: Any) -> Self:
+    def _tags_for(self, data: Any) -> Tags:
         names, fewest, is_open = _data_parameters(getattr(self, self._function_name))
-        count = len(data) if isinstance(data, Mapping) else len(split(data, True))
+        count = len(data) if isinstance(data, Mapping) else len(split_arrays(data, True))
         if count < max(fewest, 1) or (count > len(names) and not is_open):
             wanted = f"the arrays ({', '.join(names)})" if names else "no array"
             raise ValueError(
@@ -95,7 +57,11 @@ class _OfFunction(Statistic):
         others = [f"column {index}" for index in range(len(names), count)]
         if isinstance(data, Mapping):
             others = [name for name in data if name not in names]
-        return self._with("_names", (*names, *others)[:count])
+        arguments = (*names, *others)[:count]
+        return self._tags._replace(arguments=arguments, matrices=arguments)
+
+    def _components(self, arguments: Arguments) -> Axes:
+        return numbered("component", (len(self.start),)) if len(self.start) > 1 else ()
 
     def _adapter(self, arrays: Arrays) -> Callable[..., Floats]:
         """The function on flat arrays. They are the kernel's copies, so it may change them."""
@@ -109,7 +75,7 @@ class _OfFunction(Statistic):
                 values.reshape(*width, -1).T if width else values
                 for values, width in zip(flat, widths, strict=True)
             ]
-            rows, found = len(columns[0]), _gate.floats(function(theta, *columns), f"{name}(...)")
+            rows, found = len(columns[0]), as_float_array(function(theta, *columns), f"{name}(...)")
             if found.shape[:1] != (rows,) or found.ndim > dimensions:
                 wanted = f"({rows},) or ({rows}, r)" if dimensions > 1 else f"({rows},)"
                 hint = ": return the terms, not their sum" if found.ndim == 0 else ""
@@ -154,52 +120,32 @@ class EstimatingEquations(_OfFunction):
 
     _function_name = "g"
     _returns_columns = True
-    # Whether the kernel is to hold the likelihood.
-    _is_tested = False
+    _tags = Tags(batches=False, equation="always")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _options.one_of(self.method, "method", ("profile", "jackknife", "one-step"))
+        validation.one_of(self.method, "method", ("profile", "jackknife", "one-step"))
         if self.interest is not None:
             self._set_points("interest", self._index)
 
     def _index(self, index: Any) -> int:
         count = len(self.start)
-        if (checked := _options.integer(index, "interest", -count)) >= count:
+        if (checked := validation.integer(index, "interest", -count)) >= count:
             raise ValueError(f"`interest` must index the {count} parameters, but holds {index}")
         return checked % count
 
-    def _shape(self, arrays: Arrays) -> Shape:
+    def _components(self, arguments: Arguments) -> Axes:
         if self.interest is None:
-            return (len(self.start),) if len(self.start) > 1 else ()
-        return np.shape(self.interest)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+            return super()._components(arguments)
         return (("parameter", self.interest),) if isinstance(self.interest, tuple) else ()
 
-    def _bind(self, arrays: Arrays) -> object:
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
         interest = range(len(self.start)) if self.interest is None else self.interest
-        return _Bound(
-            self._kernel,
-            self._adapter(arrays),
-            tuple(self.start),
-            tuple(np.ravel(interest).tolist()),
-            self.method if self._is_tested else None,
+        return self._with_parameters(
+            function=self._adapter(arrays),
+            interest=np.ravel(interest).tolist(),
+            method=self.method if for_equation else None,
         )
-
-    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
-        return True
-
-    def _tested_as(self) -> Self:
-        return self._with("_is_tested", True)
-
-    def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
-        members: dict[str, Callable[[], Any]] = {"parameters": findings.extras["parameters"].view}
-        if "model_test" not in findings.extras:
-            members["overidentification"] = lambda: None
-        elif verb == "jel" or findings.subject.design.blocks is None:
-            members["overidentification"] = functools.partial(_model_test, findings)
-        return members
 
 
 @dataclass(frozen=True)
@@ -216,20 +162,10 @@ class MaximumLikelihood(_OfFunction):
 
     _function_name = "logpdf"
     _returns_columns = False
+    _tags = Tags(batches=False)
 
-    def _shape(self, arrays: Arrays) -> Shape:
-        return (len(self.start),) if len(self.start) > 1 else ()
-
-    def _bind(self, arrays: Arrays) -> object:
-        return _Bound(self._kernel, self._adapter(arrays), tuple(self.start))
-
-    def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
-        extras, count = findings.extras, len(self.start)
-        return {
-            "log_likelihood": extras["log_likelihood"].item,
-            "scores": lambda: extras["scores"].reshape(count, -1).T,
-            "information": lambda: extras["information"].reshape(count, count),
-        }
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
+        return self._with_parameters(function=self._adapter(arrays))
 
 
 def _data_parameters(function: Callable[..., Any]) -> tuple[list[str], int, bool]:
@@ -242,29 +178,3 @@ def _data_parameters(function: Callable[..., Any]) -> tuple[list[str], int, bool
     required = sum(parameter.default is parameter.empty for parameter in named)
     is_open = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
     return [parameter.name for parameter in named], required, is_open
-
-
-class _SingleRows(NamedTuple):
-    """The equations at the estimate made without blocks, for the block correction to read."""
-
-    subject: Subject
-    rows: Floats
-
-    def series(self) -> Iterator[Floats]:
-        yield self.rows
-
-
-def _model_test(findings: Findings) -> "TestResult":
-    from ..results import TestResult, _tables
-
-    subject, design = findings.subject, findings.subject.design
-    ratio, df = findings.extras["model_test"][:1], int(findings.extras["model_test"][1])
-    correction, first = None, np.zeros(1, np.intp)
-    if design.blocks is not None and design.blocks.correct:
-        rows = findings.extras["equations"].reshape(-1, design.sizes[0])
-        correction = Correction.of(design, cast("Likelihood", _SingleRows(subject, rows)))
-    law = Settings("chi2").joint_reference(cast("Likelihood", findings), correction, first, df)
-    method = "empirical likelihood test that all the equations have mean zero"
-    heading = functools.partial(_tables.heading, subject, findings.census, method)
-    statistic, pvalue = law.statistic(ratio, first).item(), law.tail(ratio, first).item()
-    return TestResult(statistic, pvalue, df, "ok", 0.0, "two-sided", heading, None, True)

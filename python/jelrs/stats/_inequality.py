@@ -2,22 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .. import _options
-from .._design import Design
-from .._faults import warn
-from .._naming import Axes
-from .._pools import Pools
-from .._types import Floats, Shape
-from ._base import Arrays, Statistic
+from jelrs._design.design import Design
+from jelrs._design.strata import Strata
+from jelrs._utils import validation
 
-# A resample of n rows shows only (n - 1) / n of their variance.
-_FEWEST_TO_RESAMPLE = 5
+from ._base import Arrays, Statistic, Tags
 
 
 @dataclass(frozen=True)
@@ -28,15 +22,14 @@ class MeanAbsoluteDeviation(Statistic):
     are then too short, even in large samples.
     """
 
-    _bounds = (0.0, math.inf)
+    _tags = Tags(bounds=(0.0, math.inf))
 
 
 @dataclass(frozen=True)
 class GiniMeanDifference(Statistic):
     """The mean of |x_i - x_j| over distinct pairs. With weights, a pair counts w_i w_j."""
 
-    _bounds = (0.0, math.inf)
-    _takes_weights = True
+    _tags = Tags(weights_refusal=None, bounds=(0.0, math.inf))
 
 
 @dataclass(frozen=True)
@@ -52,8 +45,7 @@ class Gini(Statistic):
     0.444
     """
 
-    _bounds = (0.0, 1.0)
-    _takes_weights = True
+    _tags = Tags(weights_refusal=None, bounds=(0.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -65,14 +57,10 @@ class ProbabilityWeightedMoment(Statistic):
 
     order: int | Sequence[int] = 1
 
+    _tags = Tags(points="order")
+
     def __post_init__(self) -> None:
-        self._set_points("order", lambda order: _options.integer(order, "order", 0))
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        return np.shape(self.order)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
-        return self._points_axis("order")
+        self._set_points("order", lambda order: validation.integer(order, "order", 0))
 
 
 @dataclass(frozen=True)
@@ -86,23 +74,22 @@ class RankedSetMean(Statistic):
 
     set_size: int | None = None
 
-    _arguments = ("x", "rank")
+    _tags = Tags(("x", "rank"))
 
     def __post_init__(self) -> None:
         if self.set_size is not None:
-            self._set("set_size", _options.integer(self.set_size, "set_size", 1))
+            self._set("set_size", validation.integer(self.set_size, "set_size", 1))
 
-    def _bind(self, arrays: Arrays) -> "RankedSetMean":
-        return dataclasses.replace(self, set_size=self._size(arrays["rank"]))
-
-    def _size(self, rank: Floats) -> int:
-        return self.set_size or int(np.fmax.reduce(rank, initial=1))
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
+        largest = int(np.fmax.reduce(arrays["rank"], initial=1))
+        return self._with_parameters(set_size=self.set_size or largest)
 
     def _design(self, design: Design, arrays: Arrays) -> Design:
+        """The ranks are strata, unless the user's keywords give other units."""
         rank = arrays["rank"]
         if rank.ndim > 1:
             raise ValueError(f"`rank` must be one column, not of shape {rank.shape}")
-        # A row without a rank is refused or omitted later, so any pool will do for it.
+        # A row without a rank is refused or omitted later, so any stratum will do for it.
         rank = np.nan_to_num(rank, nan=1.0, posinf=-1.0) if np.isnan(rank.sum()) else rank
         with np.errstate(invalid="ignore"):
             codes = rank.astype(np.uint32)
@@ -122,13 +109,4 @@ class RankedSetMean(Statistic):
             )
         if design.clusters is not None or design.stratified:
             return design
-        return design._replace(pools=Pools(sizes.tolist(), codes))
-
-    def _check_verb(self, verb: str, design: Design, has_blocks: bool) -> None:
-        average = design.n_units / len(design.pools.sizes)
-        is_by_rank = design.clusters is None and not design.stratified and not has_blocks
-        if verb == "bootstrap" and is_by_rank and average < _FEWEST_TO_RESAMPLE:
-            warn(
-                f"the ranks average {average:.3g} rows, so the bootstrap understates the variance: "
-                "use `jel` or `jackknife`"
-            )
+        return dataclasses.replace(design, strata=Strata(sizes.tolist(), codes))

@@ -1,16 +1,17 @@
 """Partial least squares and principal components. Every refit centres and scales for itself."""
 
+import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from .. import _options
-from .._findings import UNBOUNDED, Findings
-from .._naming import Axes
-from .._types import Shape
-from ._base import Arrays, Statistic
-from ._regression import column_count, column_names, swapped
+from jelrs._input.labels import Axes
+from jelrs._utils import validation
+from jelrs._utils.types import UNBOUNDED, Floats
+
+from ._base import Arguments, Statistic, Tags
+from ._matrices import column_count, column_names, swapped
 
 _DIRECTIONS = ("weights", "loadings")
 
@@ -22,43 +23,36 @@ class _Projection(Statistic):
     align: str
 
     _outputs: ClassVar[tuple[str, ...]]
-    _matrices = ("y", "X")
 
     def __post_init__(self) -> None:
-        self._set("n_components", _options.integer(self.n_components, "n_components", 1))
-        self._set("scale", _options.flag(self.scale, "scale"))
-        _options.one_of(self.output, "output", self._outputs)
-        _options.one_of(self.align, "align", ("sign", "rotation"))
+        self._set("n_components", validation.integer(self.n_components, "n_components", 1))
+        self._set("scale", validation.flag(self.scale, "scale"))
+        validation.one_of(self.output, "output", self._outputs)
+        validation.one_of(self.align, "align", ("sign", "rotation"))
 
-    def _shape(self, arrays: Arrays) -> Shape:
-        rows, width = len(arrays["X"]), column_count(arrays["X"])
+    def _components(self, arguments: Arguments) -> Axes:
+        rows, width = len(arguments.arrays["X"]), column_count(arguments.arrays["X"])
         if self.n_components > min(width, rows - 2):
             raise ValueError(
                 f"`n_components` must be at most the {width} columns of `X` and its {rows} rows "
                 f"minus 2, not {self.n_components}"
             )
-        return (self.n_components * (width if self.output in _DIRECTIONS else 1),)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
         groups: Sequence[Any] = range(1, self.n_components + 1)
         if self.output == "variances":
             return (("component", groups),)
-        terms = column_names("X", arrays, columns)
+        terms = column_names("X", arguments)
         if self.output == "coefficients":
-            groups = column_names("y", arrays, columns)
+            groups = column_names("y", arguments)
             if len(groups) == 1:
                 return (("term", terms),)
         return (("term", [f"{group}: {term}" for group in groups for term in terms]),)
 
-    def _joint_caveat(self, findings: Findings) -> None:
+    def _joint_caveat(self, extras: Mapping[str, Floats]) -> None:
         if self.output in _DIRECTIONS:
             raise ValueError(
                 f"{self._title} has no joint test or region: the entries of its {self.output} "
                 "constrain each other, so every possible value lies outside the pseudo-values' hull"
             )
-
-    def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
-        return {name: values.view for name, values in findings.extras.items()}
 
 
 @dataclass(frozen=True)
@@ -79,19 +73,17 @@ class PLS(_Projection):
     scale: bool = False
     align: Literal["sign", "rotation"] = "sign"
 
-    _arguments = ("y", "X")
+    _tags = Tags(("y", "X"), matrices=("y", "X"))
     _outputs = ("coefficients", *_DIRECTIONS)
 
-    def _check_order(self, arrays: Arrays) -> None:
-        if column_count(arrays["y"]) > column_count(arrays["X"]) > 0:
+    def _components(self, arguments: Arguments) -> Axes:
+        responses, predictors = map(column_count, arguments.arrays.values())
+        if arguments.may_be_swapped and responses > predictors > 0:
             refusal = swapped(self, "`y` has more columns than `X`")
             raise ValueError(f'{refusal}. If they are not, pass `{{"y": ..., "X": ...}}`')
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        shape, responses = super()._shape(arrays), column_count(arrays["y"])
         if responses == 0:
             raise ValueError("`y` has no columns")
-        return shape if self.output in _DIRECTIONS else (responses * column_count(arrays["X"]),)
+        return super()._components(arguments)
 
 
 @dataclass(frozen=True)
@@ -110,9 +102,9 @@ class PCA(_Projection):
     scale: bool = False
     align: Literal["sign", "rotation"] = "sign"
 
-    _arguments = ("X",)
     _outputs = ("loadings", "variances")
 
-    @property
-    def _bounds(self) -> tuple[float, float]:
-        return (0.0, math.inf) if self.output == "variances" else UNBOUNDED
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        bounds = (0.0, math.inf) if self.output == "variances" else UNBOUNDED
+        return Tags(("X",), matrices=("X",), bounds=bounds)

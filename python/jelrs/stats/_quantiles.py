@@ -4,23 +4,25 @@ The plain jackknife is inconsistent for a quantile, so these smooth by default. 
 from the whole sample, and kept when rows are deleted or drawn.
 """
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from .. import _options
-from .._design import Design
-from .._findings import Findings
-from .._types import Floats, Indices, Shape
-from ._base import Arrays, Statistic
-from ._smoothed import Smoothed, probability_range
+from jelrs._utils import validation
+from jelrs._utils.types import Floats
+
+from ._base import Statistic, Tags
+from ._parameters import optional_bandwidth, probability_range
+
+_QUANTILE_FUNCTION = ("probability", "quantile")
 
 
 @dataclass(frozen=True)
-class SmoothCDF(Smoothed):
+class SmoothCDF(Statistic):
     """The distribution function of `x` at a point, or at each of a list: mean K((at - x) / h).
 
     `bandwidth` is h, in the units of the data. A value equal to `at` then counts one half, which
@@ -31,22 +33,24 @@ class SmoothCDF(Smoothed):
     bandwidth: float | None = None
     kernel: Literal["epanechnikov", "biweight", "triweight", "gaussian"] = "biweight"
 
-    _points_field = "at"
-    _curve = ("x", "cumulative probability")
-    _is_grid = True
-    _takes_weights = True
-    _bounds = (0.0, 1.0)
+    _tags = Tags(
+        weights_refusal=None,
+        bounds=(0.0, 1.0),
+        points="at",
+        curve=("x", "cumulative probability"),
+        is_grid=True,
+    )
 
     def __post_init__(self) -> None:
-        self._set_points("at", lambda at: _options.real(at, "at"))
-        self._set_bandwidth(may_be_zero=True)
-        _options.one_of(
+        self._set_points("at", lambda at: validation.real(at, "at"))
+        self._set("bandwidth", optional_bandwidth(self.bandwidth, may_be_zero=True))
+        validation.one_of(
             self.kernel, "kernel", ("epanechnikov", "biweight", "triweight", "gaussian")
         )
 
 
 @dataclass(frozen=True)
-class Quantile(Smoothed):
+class Quantile(Statistic):
     """The quantile `q` of `x`, or each of a list, as `np.quantile` gives it.
 
     `jel` tests the smoothed equation F(theta) = q. Its `bandwidth` is in the units of the data, and
@@ -59,22 +63,19 @@ class Quantile(Smoothed):
     q: float | Sequence[float]
     bandwidth: float | None = None
 
-    _points_field = "q"
-    _curve = ("probability", "quantile")
-
     def __post_init__(self) -> None:
         self._set_points("q", _probability)
-        self._set_bandwidth(may_be_zero=True)
+        self._set("bandwidth", optional_bandwidth(self.bandwidth, may_be_zero=True))
 
-    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
-        return True
-
-    def _deleted_as(self) -> Statistic:
-        return SmoothQuantile(self.q)
-
-    def _acceleration(self, rows: Indices) -> Floats:
-        q = np.ravel(self.q)
-        return np.asarray((2 * q - 1) / (6 * np.sqrt(rows[:, None] * q * (1 - q))))
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        return Tags(
+            points="q",
+            curve=_QUANTILE_FUNCTION,
+            equation="always",
+            deleted_as=SmoothQuantile(self.q),
+            quantiles=tuple(np.ravel(self.q).tolist()),
+        )
 
 
 @dataclass(frozen=True)
@@ -84,21 +85,17 @@ class Median(Quantile):
     q: float = field(default=0.5, init=False, repr=False)
 
 
-class _SmoothQuantiles(Smoothed):
-    _points_field = "q"
-    _curve = ("probability", "quantile")
-
-    def _set_bandwidth(self, *, may_be_zero: bool = False) -> None:
-        if self.bandwidth == 0:
-            raise ValueError(
-                "with `bandwidth=0` the jackknife of a quantile is inconsistent: use `jel` with "
-                "`Quantile`"
-            )
-        super()._set_bandwidth()
+def _positive_bandwidth(bandwidth: float | None) -> float | None:
+    if bandwidth == 0:
+        raise ValueError(
+            "with `bandwidth=0` the jackknife of a quantile is inconsistent: use `jel` with "
+            "`Quantile`"
+        )
+    return optional_bandwidth(bandwidth)
 
 
 @dataclass(frozen=True)
-class SmoothQuantile(_SmoothQuantiles):
+class SmoothQuantile(Statistic):
     """A weighted mean of the order statistics of `x` near the quantile `q`, or near each of a list.
 
     It is smooth enough for all three verbs and `difference`. `bandwidth` is on the logit of q.
@@ -107,14 +104,14 @@ class SmoothQuantile(_SmoothQuantiles):
     q: float | Sequence[float]
     bandwidth: float | None = None
 
-    _is_grid = True
+    _tags = Tags(points="q", curve=_QUANTILE_FUNCTION, is_grid=True)
 
     def __post_init__(self) -> None:
         self._set_points("q", _probability)
-        self._set_bandwidth()
+        self._set("bandwidth", _positive_bandwidth(self.bandwidth))
 
-    def _joint_caveat(self, findings: Findings) -> str | None:
-        if findings.subject.width == 1:
+    def _joint_caveat(self, extras: Mapping[str, Floats]) -> str | None:
+        if np.size(self.q) == 1:
             return None
         return (
             "the windows of smoothed quantiles overlap, so joint tests and regions reject too "
@@ -126,27 +123,28 @@ class SmoothQuantile(_SmoothQuantiles):
 class QuantileDifference(SmoothQuantile):
     """`SmoothQuantile(q)` of `x` minus that of `y`, two independent samples."""
 
-    _arguments = ("x", "y")
-    _independent = True
-    _shuffle_null = 0.0
-    _curve = ("probability", "difference in quantile")
+    _tags = Tags(
+        ("x", "y"),
+        independent=True,
+        shuffled_value=0.0,
+        points="q",
+        curve=("probability", "difference in quantile"),
+        is_grid=True,
+    )
 
 
 @dataclass(frozen=True)
-class QuantileRange(_SmoothQuantiles):
+class QuantileRange(Statistic):
     """For `q=(low, high)`, `SmoothQuantile(high)` minus `SmoothQuantile(low)` of `x`."""
 
     q: tuple[float, float]
     bandwidth: float | None = None
 
-    _bounds = (0.0, math.inf)
+    _tags = Tags(bounds=(0.0, math.inf))
 
     def __post_init__(self) -> None:
         self._set("q", probability_range(self.q, "q"))
-        self._set_bandwidth()
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        return ()
+        self._set("bandwidth", _positive_bandwidth(self.bandwidth))
 
 
 @dataclass(frozen=True)
@@ -157,4 +155,4 @@ class IQR(QuantileRange):
 
 
 def _probability(q: object) -> float:
-    return _options.real(q, "q", 0, 1)
+    return validation.real(q, "q", 0, 1)

@@ -2,17 +2,17 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from .. import _options
-from .._design import Design
-from .._naming import Axes
-from .._types import Shape
-from ._base import Arrays, Statistic
+from jelrs._input.labels import Axes
+from jelrs._utils import validation
+
+from ._base import Arguments, Statistic, Tags
+from ._parameters import optional_bandwidth
 
 _RANGES = {
     "gaussian": (-1.0, 1.0),
@@ -20,31 +20,24 @@ _RANGES = {
     "gumbel": (1.0, math.inf),
     "frank": (-math.inf, math.inf),
 }
-
-
-class _OfRanks(Statistic):
-    _arguments = ("x", "y")
-    _accepts_infinity = ("x", "y")
+_OF_RANKS = Tags(("x", "y"), accepts_infinity=("x", "y"))
 
 
 @dataclass(frozen=True)
-class Kendall(_OfRanks):
+class Kendall(Statistic):
     """Kendall's tau-b of `(x, y)`, as `scipy.stats.kendalltau`."""
 
-    _bounds = (-1.0, 1.0)
-    _shuffle_null = 0.0
+    _tags = _OF_RANKS._replace(bounds=(-1.0, 1.0), shuffled_value=0.0)
 
 
 @dataclass(frozen=True)
-class Spearman(_OfRanks):
+class Spearman(Statistic):
     """Spearman's rho of `(x, y)`, as `scipy.stats.spearmanr`: the correlation of the midranks."""
 
-    _bounds = (-1.0, 1.0)
-    _shuffle_null = 0.0
+    _tags = _OF_RANKS._replace(bounds=(-1.0, 1.0), shuffled_value=0.0)
 
 
-class _AtPoints(_OfRanks):
-    _is_grid = True
+class _AtPoints(Statistic):
     # The two fields that give the points.
     _coordinates: ClassVar[tuple[str, str]]
 
@@ -53,7 +46,9 @@ class _AtPoints(_OfRanks):
             given = getattr(self, name)
             if np.ndim(given) > 1 or np.size(given) == 0:
                 raise ValueError(f"`{name}` must be a number or a flat list of them: {given!r:.80}")
-            values = [_options.real(value, name, 0, highest) for value in np.ravel(given).tolist()]
+            values = [
+                validation.real(value, name, 0, highest) for value in np.ravel(given).tolist()
+            ]
             self._set(name, tuple(values) if np.ndim(given) else values[0])
         both = " and ".join(f"`{name}`" for name in self._coordinates)
         if len({np.shape(getattr(self, name)) for name in self._coordinates} - {()}) > 1:
@@ -66,11 +61,7 @@ class _AtPoints(_OfRanks):
         columns = np.broadcast_arrays(*(getattr(self, name) for name in self._coordinates))
         return list(zip(*(column.ravel().tolist() for column in columns), strict=True))
 
-    def _shape(self, arrays: Arrays) -> Shape:
-        is_list = any(isinstance(getattr(self, name), tuple) for name in self._coordinates)
-        return (len(self._points),) if is_list else ()
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+    def _components(self, arguments: Arguments) -> Axes:
         axes = [axis for name in self._coordinates for axis in self._points_axis(name)]
         if len(axes) < 2:
             return tuple(axes)
@@ -92,12 +83,11 @@ class Copula(_AtPoints):
     bandwidth: float | None = None
 
     _coordinates = ("u", "v")
-    _bounds = (0.0, 1.0)
+    _tags = _OF_RANKS._replace(bounds=(0.0, 1.0), is_grid=True)
 
     def __post_init__(self) -> None:
         self._set_coordinates(1)
-        if self.bandwidth is not None:
-            self._set("bandwidth", _options.real(self.bandwidth, "bandwidth", 0))
+        self._set("bandwidth", optional_bandwidth(self.bandwidth))
 
 
 @dataclass(frozen=True)
@@ -123,19 +113,19 @@ class TailCopula(_AtPoints):
 
     def __post_init__(self) -> None:
         self._set_coordinates(math.inf)
-        _options.one_of(self.tail, "tail", ("upper", "lower"))
+        validation.one_of(self.tail, "tail", ("upper", "lower"))
         if self.k is not None:
-            self._set("k", _options.integer(self.k, "k", 1))
+            self._set("k", validation.integer(self.k, "k", 1))
         if self.bandwidth is not None:
-            self._set("bandwidth", _options.real(self.bandwidth, "bandwidth", 0, 1, "high"))
+            self._set("bandwidth", validation.real(self.bandwidth, "bandwidth", 0, 1, "high"))
 
-    @property
-    def _bounds(self) -> tuple[float, float]:
-        return 0.0, max(map(min, self._points))
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        return _OF_RANKS._replace(bounds=(0.0, max(map(min, self._points))), is_grid=True)
 
 
 @dataclass(frozen=True)
-class CopulaParameter(_OfRanks):
+class CopulaParameter(Statistic):
     """The pseudo-maximum-likelihood estimate of theta in a one-parameter copula of `(x, y)`.
 
     The ranges are -1 < theta < 1 for "gaussian", theta >= 0 for "clayton", theta >= 1 for "gumbel"
@@ -146,11 +136,8 @@ class CopulaParameter(_OfRanks):
     family: Literal["gaussian", "clayton", "gumbel", "frank"]
 
     def __post_init__(self) -> None:
-        _options.one_of(self.family, "family", _RANGES)
+        validation.one_of(self.family, "family", _RANGES)
 
-    @property
-    def _bounds(self) -> tuple[float, float]:
-        return _RANGES[self.family]
-
-    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
-        return True
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        return _OF_RANKS._replace(bounds=_RANGES[self.family], equation="always")

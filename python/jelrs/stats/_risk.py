@@ -1,29 +1,27 @@
 """Risk measures. `x` holds losses, so large is bad, and a distortion g acts on P(X > x)."""
 
 import copy
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 
-from .. import _gate, _options
-from .._design import Design
-from .._types import Floats
-from ._base import Arrays, Statistic
+from jelrs._design.design import Design
+from jelrs._input.arrays import as_float_array
+from jelrs._utils import validation
+from jelrs._utils.types import Floats
+
+from ._base import Arrays, Statistic, Tags
 
 
 class _RiskMeasure(Statistic):
     relative: bool
 
-    def _settle(self, field: str, *bounds: Any) -> None:
-        self._set(field, _options.real(getattr(self, field), field, *bounds))
-        self._set("relative", _options.flag(self.relative, "relative"))
-
-    def _flagged(self, flag: str) -> Self:
-        flagged = copy.copy(self)
-        flagged._set(flag, True)
-        return flagged
+    def _check_parameters(self, field: str, *bounds: Any) -> None:
+        self._set(field, validation.real(getattr(self, field), field, *bounds))
+        self._set("relative", validation.flag(self.relative, "relative"))
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class ProportionalHazardsTransform(_RiskMeasure):
     relative: bool = False
 
     def __post_init__(self) -> None:
-        self._settle("r", 0, 1, "high")
+        self._check_parameters("r", 0, 1, "high")
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class RightTailDeviation(_RiskMeasure):
     relative: bool = False
 
     def __post_init__(self) -> None:
-        self._settle("r", 0, 1)
+        self._check_parameters("r", 0, 1)
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class WangTransform(_RiskMeasure):
     relative: bool = False
 
     def __post_init__(self) -> None:
-        self._settle("shift")
+        self._check_parameters("shift")
 
 
 @dataclass(frozen=True)
@@ -84,21 +82,15 @@ class ExpectedShortfall(_RiskMeasure):
     _holds_quantile = False
 
     def __post_init__(self) -> None:
-        self._settle("level", 0, 1)
+        self._check_parameters("level", 0, 1)
 
-    def _deleted_as(self) -> Statistic:
-        return self if self._holds_quantile else self._flagged("_holds_quantile")
-
-
-class _Distortion(NamedTuple):
-    function: Callable[[Floats], Floats]
-    # Its values for each sample size, if those are known. Rust then needs no Python on its threads.
-    tables: list[Floats]
-    relative: bool
-
-    @property
-    def _kernel(self) -> str:
-        return "DistortionRisk"
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        if self._holds_quantile:
+            return Tags()
+        held = copy.copy(self)
+        held._set("_holds_quantile", True)
+        return Tags(deleted_as=held)
 
 
 @dataclass(frozen=True)
@@ -115,28 +107,24 @@ class DistortionRisk(_RiskMeasure):
     distortion: Callable[[Floats], Any]
     relative: bool = False
 
-    _has_single_rows = False
-
     def __post_init__(self) -> None:
         if not callable(self.distortion):
             raise TypeError(f"`distortion` must be a function, not {self.distortion!r}")
-        self._set("relative", _options.flag(self.relative, "relative"))
+        self._set("relative", validation.flag(self.relative, "relative"))
 
-    def _under(self, design: Design) -> Statistic:
-        has_single_rows = design.clusters is None and design.blocks is None
-        return self._flagged("_has_single_rows") if has_single_rows else self
-
-    def _bind(self, arrays: Arrays) -> _Distortion:
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
+        # Deleting single rows needs only two sample sizes. With the distortion's values for those,
+        # Rust never calls Python, and can use all its threads.
         count, tables = len(arrays["x"]), []
-        if self._has_single_rows and count > 1 and not np.isnan(arrays["x"].min()):
+        if design.has_single_rows and count > 1 and not np.isnan(arrays["x"].min()):
             for size in (count, count - 1):
                 shares = np.arange(size + 1.0)
                 tables.append(self._checked(np.divide(shares, size, out=shares)))
-        return _Distortion(self._checked, tables, self.relative)
+        return self._with_parameters(function=self._checked, tables=tables)
 
     def _checked(self, shares: Floats) -> Floats:
         """The distortion of shares that rise evenly from 0 to 1."""
-        values = _gate.floats(self.distortion(shares), "distortion")
+        values = as_float_array(self.distortion(shares), "distortion")
         if values.shape != shares.shape:
             raise ValueError(
                 f"`distortion` must return an array of its argument's shape, {shares.shape}, "

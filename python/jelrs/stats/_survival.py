@@ -1,17 +1,14 @@
 """Right-censored data: `event` is 1 where the failure was seen at `time`, and otherwise 0."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
+from jelrs._input.labels import Axes, numbered
+from jelrs._utils import validation
 
-from .. import _options
-from .._design import Design
-from .._findings import Findings
-from .._naming import Axes
-from .._types import Shape
-from ._base import Arrays, Statistic
+from ._base import Arguments, Statistic, Tags
+from ._matrices import column_count
 
 
 @dataclass(frozen=True)
@@ -24,52 +21,28 @@ class SurvivalProbability(Statistic):
 
     at: float | Sequence[float]
 
-    _curve = ("time", "survival probability")
+    _tags = Tags(
+        ("time", "event"),
+        bounds=(0.0, 1.0),
+        points="at",
+        curve=("time", "survival probability"),
+        equation="for single rows",
+    )
 
     def __post_init__(self) -> None:
-        times = self._set_points("at", lambda time: _options.real(time, "at"))
+        times = self._set_points("at", lambda time: validation.real(time, "at"))
         if list(times) != sorted(times):
             raise ValueError(f"`at` must be strictly increasing, not {times!r:.80}")
 
-    @property
-    def _arguments(self) -> tuple[str, ...]:
-        return ("time", "event")
-
-    @property
-    def _bounds(self) -> tuple[float, float]:
-        return (0.0, 1.0)
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        return np.shape(self.at)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
-        return self._points_axis("at")
-
-    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
-        return design.clusters is None and not has_blocks
-
 
 class _CensoredRegression(Statistic):
-    _batches = False
+    _tags = Tags(("time", "event", "X"), matrices=("X",), batches=False, equation="always")
 
-    @property
-    def _arguments(self) -> tuple[str, ...]:
-        return ("time", "event", "X")
-
-    @property
-    def _matrices(self) -> tuple[str, ...]:
-        return ("X",)
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        if arrays["X"].size == 0:
+    def _components(self, arguments: Arguments) -> Axes:
+        if (count := column_count(arguments.arrays["X"])) == 0:
             raise ValueError("`X` has no columns: without predictors, use `SurvivalProbability`")
-        return arrays["X"].shape[1:] or (1,)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
-        return (("term", columns["X"]),) if "X" in columns else ()
-
-    def _tests_equation(self, design: Design, has_blocks: bool) -> bool:
-        return True
+        names = arguments.columns.get("X")
+        return numbered("component", (count,)) if names is None else (("term", names),)
 
 
 @dataclass(frozen=True)
@@ -84,10 +57,7 @@ class AFT(_CensoredRegression):
     smooth: bool = True
 
     def __post_init__(self) -> None:
-        self._set("smooth", _options.flag(self.smooth, "smooth"))
-
-    def _members(self, findings: Findings, verb: str) -> Mapping[str, Callable[[], Any]]:
-        return {"bandwidth": findings.extras["bandwidth"].item}
+        self._set("smooth", validation.flag(self.smooth, "smooth"))
 
 
 @dataclass(frozen=True)
@@ -101,4 +71,4 @@ class TransformationModel(_CensoredRegression):
     link: Literal["hazards", "odds"] = "hazards"
 
     def __post_init__(self) -> None:
-        _options.one_of(self.link, "link", ("hazards", "odds"))
+        validation.one_of(self.link, "link", ("hazards", "odds"))

@@ -1,24 +1,17 @@
 """Statistics of one series in time order. A row keeps its neighbours when others are deleted."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
+from jelrs._input.labels import Axes
+from jelrs._utils import validation
 
-from .. import _options
-from .._naming import Axes
-from .._types import Shape
-from ._base import Arrays, Statistic
-
-
-class _Serial(Statistic):
-    _batches = False
-    _serial = True
+from ._base import Arguments, Statistic, Tags
 
 
 @dataclass(frozen=True)
-class Autocorrelation(_Serial):
+class Autocorrelation(Statistic):
     """The autocorrelation of `x` at a lag of at most n / 4, as statsmodels' `acf`.
 
     A list of lags gives a vector. The verbs use `Blocks()` unless told otherwise, and do not clip
@@ -27,18 +20,14 @@ class Autocorrelation(_Serial):
 
     lag: int | Sequence[int] = 1
 
+    _tags = Tags(batches=False, serial=True, points="lag")
+
     def __post_init__(self) -> None:
-        self._set_points("lag", lambda lag: _options.integer(lag, "lag", 1))
-
-    def _shape(self, arrays: Arrays) -> Shape:
-        return np.shape(self.lag)
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
-        return self._points_axis("lag")
+        self._set_points("lag", lambda lag: validation.integer(lag, "lag", 1))
 
 
 @dataclass(frozen=True)
-class Autoregression(_Serial):
+class Autoregression(Statistic):
     """The least-squares coefficients of the centred `x` on its lags, lag 1 first.
 
     `order` is at most n / 4, and above 1 gives a vector. The verbs use `Blocks()` unless told
@@ -48,14 +37,11 @@ class Autoregression(_Serial):
     order: int = 1
 
     def __post_init__(self) -> None:
-        self._set("order", _options.integer(self.order, "order", 1))
+        self._set("order", validation.integer(self.order, "order", 1))
 
-    @property
-    def _autoregressive_order(self) -> int:
-        return self.order
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        return Tags(batches=False, serial=True, autoregressive_order=self.order)
 
-    def _shape(self, arrays: Arrays) -> Shape:
-        return (self.order,) if self.order > 1 else ()
-
-    def _axes(self, arrays: Arrays, columns: Mapping[str, Sequence[Any]]) -> Axes:
+    def _components(self, arguments: Arguments) -> Axes:
         return (("lag", range(1, self.order + 1)),) if self.order > 1 else ()

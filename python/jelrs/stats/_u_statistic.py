@@ -2,30 +2,23 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import _gate, _options
-from .._types import Floats, Shape
-from . import _compiled
-from ._base import Arrays, Statistic
+from jelrs._design.design import Design
+from jelrs._input.arrays import as_float_array
+from jelrs._input.labels import Axes, numbered
+from jelrs._utils import validation
+from jelrs._utils.types import Floats, Shape
+
+from ._base import Arguments, Arrays, Statistic, Tags
+from ._compiled import Compiled, recognise
 
 # The kernel is first called on this many choices, to learn the shape of its values.
 _TRIAL = 7
-
-
-class _Bound(NamedTuple):
-    degrees: tuple[int, ...]
-    components: int
-    compiled: _compiled.Compiled | None
-    function: Callable[..., Floats]
-
-    @property
-    def _kernel(self) -> str:
-        return "UStatistic"
 
 
 @dataclass(frozen=True)
@@ -54,13 +47,14 @@ class UStatistic(Statistic):
 
     kernel: Any
     degree: int | Sequence[int]
+    _compiled: ClassVar[Compiled | None]
 
     def __post_init__(self) -> None:
         is_several = np.ndim(self.degree) == 1 and np.size(self.degree) > 0
         given = np.ravel(self.degree).tolist() if is_several else [self.degree]
-        degrees = tuple(_options.integer(degree, "degree", 1) for degree in given)
+        degrees = tuple(validation.integer(degree, "degree", 1) for degree in given)
         self._set("degree", degrees if is_several else degrees[0])
-        compiled = _compiled.recognise(self.kernel)
+        compiled = recognise(self.kernel)
         if compiled is None and not callable(self.kernel):
             raise TypeError(
                 "`kernel` must be a function, a `scipy.LowLevelCallable` or a numba `cfunc`, "
@@ -70,35 +64,30 @@ class UStatistic(Statistic):
             raise ValueError(
                 f"`kernel` takes {compiled.doubles} arguments, but `degree` gives it {sum(degrees)}"
             )
-        self._set("_native", compiled)
+        self._set("_compiled", compiled)
 
     @property
     def _degrees(self) -> tuple[int, ...]:
         return (self.degree,) if isinstance(self.degree, int) else tuple(self.degree)
 
-    @property
-    def _arguments(self) -> tuple[str, ...]:
+    @functools.cached_property
+    def _tags(self) -> Tags:
         count = len(self._degrees)
-        return ("x",) if count == 1 else tuple(f"x{sample + 1}" for sample in range(count))
+        names = ("x",) if count == 1 else tuple(f"x{sample + 1}" for sample in range(count))
+        return Tags(names, independent=True, matrices=names)
 
-    @property
-    def _matrices(self) -> tuple[str, ...]:
-        return self._arguments
+    def _components(self, arguments: Arguments) -> Axes:
+        return numbered("component", self._value_shape(arguments.arrays))
 
-    @property
-    def _independent(self) -> bool:
-        return True
-
-    def _shape(self, arrays: Arrays) -> Shape:
+    def _value_shape(self, arrays: Arrays) -> Shape:
         for (name, array), degree in zip(arrays.items(), self._degrees, strict=True):
             if array.size == 0 or len(array) <= degree:
                 raise ValueError(
                     f"{self._title}: too few rows: `{name}` has shape {array.shape}, and needs "
                     f"more rows than its degree, {degree}"
                 )
-        compiled = vars(self)["_native"]
-        if compiled is not None:
-            if compiled.doubles and any(array.size > len(array) for array in arrays.values()):
+        if self._compiled is not None:
+            if self._compiled.doubles and any(array.size > len(array) for array in arrays.values()):
                 raise ValueError(
                     "a `kernel` of doubles needs 1-D data. For rows of several numbers use the "
                     "signature `int (double *, intptr_t, double *, void *)`"
@@ -113,12 +102,15 @@ class UStatistic(Statistic):
             trial += [array[rows[(np.arange(_TRIAL) + k) % len(rows)]] for k in range(degree)]
         return self._values(trial).shape[1:]
 
-    def _bind(self, arrays: Arrays) -> _Bound:
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
         samples = zip(arrays.values(), self._degrees, strict=True)
         shapes = [array.shape[1:] for array, degree in samples for _ in range(degree)]
-        function = functools.partial(self._flat_values, shapes)
-        components = math.prod(self._shape(arrays))
-        return _Bound(self._degrees, components, vars(self)["_native"], function)
+        return self._with_parameters(
+            degrees=self._degrees,
+            components=math.prod(self._value_shape(arrays)),
+            compiled=self._compiled,
+            function=functools.partial(self._flat_values, shapes),
+        )
 
     def _flat_values(self, shapes: Sequence[Shape], *flat: Floats) -> Floats:
         """Arguments and values lie column after column."""
@@ -126,7 +118,7 @@ class UStatistic(Statistic):
         return self._values([array.reshape(*shape, -1).T for array, shape in pairs]).T.ravel()
 
     def _values(self, arguments: Sequence[Floats]) -> Floats:
-        count, values = len(arguments[0]), _gate.floats(self.kernel(*arguments), "kernel")
+        count, values = len(arguments[0]), as_float_array(self.kernel(*arguments), "kernel")
         if values.shape[:1] != (count,) or values.ndim > 2 or values.size == 0:
             raise ValueError(
                 f"`kernel` must be vectorized: for {count} choices it must return the shape "

@@ -1,4 +1,5 @@
-//! How the units divide into samples, strata or series, and what that makes of a deletion.
+//! How the units divide into strata, and what that means for a deletion. Independent samples and
+//! independent series are strata too.
 
 use super::Members;
 
@@ -8,7 +9,7 @@ pub struct Strata {
     pub sizes: Vec<usize>,
     /// `None` when each stratum's units are consecutive.
     pub of_unit: Option<Vec<u32>>,
-    /// For each stratum, whether its other units make up for a deleted one. Empty when none does.
+    /// For each stratum, whether a deletion raises the other units' weights. Empty if it never does.
     pub reweighted: Vec<bool>,
     /// Where the units are blocks: the share of all rows that one holds.
     pub block_share: Option<f64>,
@@ -53,7 +54,7 @@ impl Strata {
         if self.is_reweighted(stratum) { size / (size - 1.0) } else { 1.0 }
     }
 
-    /// V - T over T - T(-unit), among this many units, before any stratum's own factor.
+    /// The ratio of V - T to T - T(-unit) among this many units, apart from the `stratum_factor`.
     pub fn pseudo_value_scale(&self, units: usize) -> f64 {
         self.block_share.map_or(units as f64 - 1.0, |share| (1.0 - share) / share)
     }

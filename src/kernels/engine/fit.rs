@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
+use ndarray::{Array2, ArrayViewMut2};
+
 use super::batch::Column;
+use super::entries;
+use super::omission::{SampleSizes, scatter};
 use crate::kernels::design::Design;
 use crate::kernels::error::{Error, Result, too_large};
 use crate::kernels::statistic::{Fitted, Statistic};
@@ -15,14 +19,6 @@ pub struct Fit<'a> {
     pub former_units: Option<Vec<u32>>,
     /// NaN for a component that is refused on its own.
     pub estimate: Vec<f64>,
-}
-
-/// What remains of a column that lost rows.
-pub struct Census {
-    pub sizes: Vec<usize>,
-    pub present: Vec<bool>,
-    /// The units of positive weight.
-    pub live: Vec<bool>,
 }
 
 impl<'a> Fit<'a> {
@@ -44,45 +40,27 @@ impl<'a> Fit<'a> {
         Ok(Self { fitted, design, former_units, estimate })
     }
 
-    /// `None` if the column has the whole design.
-    pub fn census(&self, whole: &Arc<Design>) -> Option<Census> {
-        (!Arc::ptr_eq(&self.design, whole)).then(|| {
-            let [present, live] =
-                [vec![true; self.design.unit_count()], self.design.positive_weight_units()].map(
-                    |flags| {
-                        let mut all = vec![false; whole.unit_count()];
-                        self.widen(&flags, &mut all);
-                        all
-                    },
-                );
-            Census { sizes: self.design.sizes.clone(), present, live }
-        })
+    /// `None` if the column lost no rows.
+    pub fn sample_sizes(&self, whole: &Arc<Design>) -> Option<SampleSizes> {
+        (!Arc::ptr_eq(&self.design, whole))
+            .then(|| SampleSizes::new(whole, &self.design, self.former_units.as_deref()))
     }
 
-    /// Puts a value for each remaining unit at that unit's place in the whole design.
-    pub fn widen<T: Copy>(&self, values: &[T], out: &mut [T]) {
-        match &self.former_units {
-            None => out[..values.len()].copy_from_slice(values),
-            Some(former) => {
-                values.iter().zip(former).for_each(|(&value, &unit)| out[unit as usize] = value)
-            }
-        }
-    }
-
-    /// Has `fill` write rows of the remaining units, and lays them out over the whole design's, with
-    /// NaN for the omitted ones.
+    /// Lets `fill` write rows with an entry for each remaining unit. In `out`, which has an entry
+    /// for each unit of the whole design, the omitted units get NaN.
     pub fn fill_rows<T>(
         &self,
-        rows: usize,
-        out: &mut [f64],
+        mut out: ArrayViewMut2<f64>,
         fill: impl FnOnce(&mut [f64]) -> Result<T>,
     ) -> Result<T> {
-        let Some(former) = &self.former_units else { return fill(out) };
-        let mut compact = vec![0.0; rows * former.len()];
-        let found = fill(&mut compact).map_err(|error| renumber(error, &self.former_units))?;
+        let Some(former) = &self.former_units else { return fill(entries(out)) };
+        let mut remaining = Array2::zeros((out.nrows(), former.len()));
+        let found = fill(entries(remaining.view_mut()))
+            .map_err(|error| renumber(error, &self.former_units))?;
         out.fill(f64::NAN);
-        let pairs = compact.chunks(former.len()).zip(out.chunks_mut(out.len() / rows));
-        pairs.for_each(|(values, out)| self.widen(values, out));
+        for (values, out) in remaining.rows_mut().into_iter().zip(out.rows_mut()) {
+            scatter(entries(values), Some(former), entries(out));
+        }
         Ok(found)
     }
 }

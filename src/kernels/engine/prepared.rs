@@ -1,5 +1,7 @@
-//! Fits that outlive one call, for results that cannot keep a table of pseudo-values: grids, whose
-//! table would be too large, and equations, whose rows depend on the parameter.
+//! Fits that outlive one call, for results that cannot keep their pseudo-values. A long grid has too
+//! many, and the rows of an equation depend on the parameter.
+
+use ndarray::{ArrayViewMut1, Axis};
 
 use super::fit::Fit;
 use super::pseudo_values::{self, Element};
@@ -10,20 +12,20 @@ use crate::kernels::numeric::summary::{Points, Summary};
 use crate::kernels::statistic::Fitted;
 use crate::kernels::statistic::Window;
 
-pub struct Held {
+pub struct Prepared {
     /// `None` for a refused column.
     pub columns: Vec<Option<Fit<'static>>>,
     pub components: usize,
 }
 
-/// One element of a held fit.
+/// One element of a prepared fit.
 #[derive(Clone, Copy)]
 pub struct Point<'a> {
     pub fit: &'a Fit<'static>,
     pub component: usize,
 }
 
-impl Held {
+impl Prepared {
     /// `None` for a refused element.
     pub fn point(&self, element: usize) -> Option<Point<'_>> {
         let (fit, component) =
@@ -37,39 +39,40 @@ impl<'a> Point<'a> {
         self.fit.fitted.likelihood(&self.fit.design)
     }
 
-    /// Fills this point's row of the table.
-    pub fn tabulate(self, out: &mut [f64]) -> Result<Element> {
+    /// Fills this point's row.
+    pub fn pseudo_values(self, out: ArrayViewMut1<f64>) -> Result<Element> {
         let estimate = [self.estimate()];
-        Ok(pseudo_values::tabulate(self.fit, self.fitted()?, &estimate, out)?.remove(0))
+        Ok(pseudo_values::of_fit(self.fit, self.fitted()?, &estimate, out.insert_axis(Axis(0)))?
+            .remove(0))
     }
 
     /// What goes with this point's row, without writing the row out if it can be avoided.
     pub fn describe(self) -> Result<Element> {
         let (fitted, design, estimate) = (self.fitted()?, &self.fit.design, self.estimate());
-        let Some((windows, noise)) = fitted.windows(design, estimate) else {
+        let Some((windows, tolerance)) = fitted.windows(design, estimate) else {
             return Ok(self.row()?.1);
         };
-        let noise = noise.at(estimate);
+        let tolerance = tolerance.at(estimate);
         let is_degenerate = |window: &Window| {
             let points = Points { values: &window.values, repeated: &window.outside() };
-            Summary::extent(points).0.width() <= noise
+            Summary::extent(points).0.width() <= tolerance
         };
-        let flat = windows
+        let degenerate = windows
             .iter()
             .all(is_degenerate)
             .then(|| pseudo_values::degeneracy(fitted, design, estimate));
-        Ok(Element { estimate, origin: estimate, noise, flat, exact: Vec::new() })
+        Ok(Element { degenerate, ..Element::new(estimate, estimate, tolerance) })
     }
 
-    /// Calls `work` on the curve of this point's pseudo-values, measured from its origin.
-    pub fn on_curve<T>(self, work: impl FnOnce(&ScalarEl) -> T) -> Result<Option<T>> {
+    /// Calls `work` on the likelihood of this point's pseudo-values, measured from its origin.
+    pub fn on_likelihood<T>(self, work: impl FnOnce(&ScalarEl) -> T) -> Result<Option<T>> {
         let Some((windows, _)) = self.fitted()?.windows(&self.fit.design, self.estimate()) else {
             return Ok(ScalarEl::of_present(&self.row()?.0, work));
         };
         let repeated: Vec<_> = windows.iter().flat_map(Window::outside).collect();
         let values = windows.into_iter().map(|window| window.values).reduce(|a, b| [a, b].concat());
         Ok(ScalarEl::new(Points { values: &values.unwrap_or_default(), repeated: &repeated })
-            .map(|curve| work(&curve)))
+            .map(|el| work(&el)))
     }
 
     fn estimate(self) -> f64 {

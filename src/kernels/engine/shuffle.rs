@@ -1,18 +1,14 @@
 //! The ratio at a statistic's null value, on data shuffled so that the null holds.
 
+use ndarray::ArrayViewMut2;
+
 use super::batch::Column;
 use super::pseudo_values;
-use super::replicates::Plan;
+use super::replicates::Resamples;
 use crate::kernels::error::Result;
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::sampling::Stream;
 use crate::kernels::statistic::{Array, Statistic};
-
-#[derive(Default)]
-struct Scratch {
-    values: Vec<f64>,
-    table: Vec<f64>,
-}
 
 /// Fills `out` with signed ratios. Independent samples are pooled and dealt out again. Of paired
 /// columns the last is shuffled against the others.
@@ -20,8 +16,8 @@ pub fn signed_ratios(
     statistic: &dyn Statistic,
     column: &Column,
     null: f64,
-    plan: Plan,
-    out: &mut [f64],
+    resamples: Resamples,
+    out: ArrayViewMut2<f64>,
 ) -> Result<()> {
     let (data, design) = (&column.data, column.design.as_ref());
     let is_paired = design.sizes.len() == 1;
@@ -29,33 +25,30 @@ pub fn signed_ratios(
     let pool: Vec<f64> = moved.iter().flat_map(|array| array.values.iter().copied()).collect();
     // The order within the last sample does not matter.
     let dealt = pool.len() - if is_paired { 1 } else { moved[moved.len() - 1].rows };
-    plan.fill(out, 500 + 15 * pool.len(), |scratch: &mut Scratch, stream, ratios| {
-        scratch.values.clone_from(&pool);
-        shuffle(&mut scratch.values, dealt, stream);
-        let mut rest = scratch.values.as_slice();
-        let deal = |array: &Array| {
-            Array::vector(rest.split_off(..array.rows).expect("the pool holds every row"))
-        };
-        let fitted = statistic
-            .prepare(kept.iter().cloned().chain(moved.iter().map(deal)).collect(), design)?;
-        fitted.estimate(design.all_rows(), ratios)?;
-        scratch.table.resize(ratios.len() * design.unit_count(), 0.0);
-        let elements = pseudo_values::fill(fitted.as_ref(), design, ratios, &mut scratch.table)?;
-        for ((ratio, element), row) in
-            ratios.iter_mut().zip(elements).zip(scratch.table.chunks(design.unit_count()))
-        {
-            let excess = element.estimate - null;
-            *ratio = match element.flat {
-                Some(_) if excess.abs() <= element.noise => 0.0,
-                // A perfect separation.
-                Some(_) => f64::INFINITY.copysign(excess),
-                None => ScalarEl::new(row.into()).map_or(f64::NAN, |curve| {
-                    curve.solve(null - element.origin, false).signed_ratio()
-                }),
+    resamples.fill(
+        out,
+        500 + 15 * pool.len(),
+        |(values, scratch): &mut (Vec<f64>, _), stream, ratios| {
+            values.clone_from(&pool);
+            shuffle(values, dealt, stream);
+            let mut rest = values.as_slice();
+            let deal = |array: &Array| {
+                Array::vector(rest.split_off(..array.rows).expect("the pool holds every row"))
             };
-        }
-        Ok(())
-    })
+            let data = kept.iter().cloned().chain(moved.iter().map(deal)).collect();
+            pseudo_values::summarize(statistic, data, design, scratch, ratios, |element, row| {
+                let excess = element.estimate - null;
+                match element.degenerate {
+                    Some(_) if excess.abs() <= element.tolerance => 0.0,
+                    // A perfect separation.
+                    Some(_) => f64::INFINITY.copysign(excess),
+                    None => ScalarEl::new(row.into()).map_or(f64::NAN, |el| {
+                        el.solve(null - element.origin, false).signed_ratio()
+                    }),
+                }
+            })
+        },
+    )
 }
 
 /// Fisher and Yates's shuffle, as far as the first `count` places.

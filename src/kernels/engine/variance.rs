@@ -1,5 +1,6 @@
 //! The jackknife's variance, bias and acceleration, from one element's row of pseudo-values.
 
+use super::pseudo_values::Element;
 use crate::kernels::design::{Members, Strata};
 use crate::kernels::numeric::summary::{Summary, unit_scale};
 
@@ -13,24 +14,25 @@ pub struct Spread {
 }
 
 /// One stratum's units, which add the sum of (coefficient * (value - centre))^2 to the variance.
-struct Part {
+struct Term {
     stratum: usize,
     summary: Summary,
     coefficient: f64,
-    /// Whether the centre is the estimate, as for a stratum, or the values' mean.
+    /// Whether the centre is the estimate, as for a survey stratum, or the values' mean.
     about_estimate: bool,
-    gain: f64,
+    pseudo_value_scale: f64,
 }
 
-pub struct Parts<'a> {
+/// The variance as a sum over the strata.
+pub struct Variance<'a> {
     values: &'a [f64],
     strata: &'a Strata,
     /// The estimate minus the row's origin.
     estimate: f64,
-    parts: Vec<Part>,
+    terms: Vec<Term>,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> Variance<'a> {
     /// `members` is that of `strata`.
     pub fn new(
         values: &'a [f64],
@@ -39,19 +41,19 @@ impl<'a> Parts<'a> {
         members: Option<&Members>,
     ) -> Self {
         let summary = |values: &[f64]| Summary::of_present(values).map(|(_, summary)| summary);
-        let mut parts = Vec::new();
+        let mut terms = Vec::new();
         if let Some(share) = strata.block_share {
-            parts.extend(summary(values).map(|summary| {
+            terms.extend(summary(values).map(|summary| {
                 let coefficient = (share / summary.count).sqrt();
-                Part {
+                Term {
                     stratum: 0,
                     summary,
                     coefficient,
                     about_estimate: false,
-                    gain: summary.count - 1.0,
+                    pseudo_value_scale: summary.count - 1.0,
                 }
             }));
-            return Self { values, strata, estimate, parts };
+            return Self { values, strata, estimate, terms };
         }
         let (mut rest, mut gathered) = (values, Vec::new());
         for (stratum, &size) in strata.sizes.iter().enumerate() {
@@ -64,46 +66,47 @@ impl<'a> Parts<'a> {
                 }
             };
             let about_estimate = strata.is_reweighted(stratum);
-            parts.extend(summary(of_stratum).map(|summary| Part {
+            terms.extend(summary(of_stratum).map(|summary| Term {
                 stratum,
                 summary,
                 coefficient: 0.0,
                 about_estimate,
-                gain: 0.0,
+                pseudo_value_scale: 0.0,
             }));
         }
-        let units = parts.iter().map(|part| part.summary.count as usize).sum();
-        for part in &mut parts {
-            part.gain =
-                strata.pseudo_value_scale(units) * strata.stratum_factor(part.stratum, units);
-            part.coefficient = (1.0 - 1.0 / part.summary.count).sqrt() / part.gain;
+        let units = terms.iter().map(|term| term.summary.count as usize).sum();
+        for term in &mut terms {
+            term.pseudo_value_scale =
+                strata.pseudo_value_scale(units) * strata.stratum_factor(term.stratum, units);
+            term.coefficient = (1.0 - 1.0 / term.summary.count).sqrt() / term.pseudo_value_scale;
         }
-        Self { values, strata, estimate, parts }
+        Self { values, strata, estimate, terms }
     }
 
     pub fn spread(&self) -> Spread {
-        let deviation = |part: &Part| {
-            let Summary { count, m2, scale, .. } = part.summary;
+        let deviation = |term: &Term| {
+            let Summary { count, m2, scale, .. } = term.summary;
             let offset =
-                if part.about_estimate { part.summary.mean_minus(self.estimate) } else { 0.0 };
-            part.coefficient * count.sqrt() * (m2.sqrt() / scale).hypot(offset)
+                if term.about_estimate { term.summary.mean_minus(self.estimate) } else { 0.0 };
+            term.coefficient * count.sqrt() * (m2.sqrt() / scale).hypot(offset)
         };
-        let unit = unit_scale(self.parts.iter().map(deviation).fold(0.0, f64::max));
+        let unit = unit_scale(self.terms.iter().map(deviation).fold(0.0, f64::max));
         let (mut variance, mut instability, mut bias, mut squares, mut cubes) =
             (0.0, 0.0, 0.0, 0.0, 0.0);
-        for part in &self.parts {
-            let Summary { count, scale, m2, m3, .. } = part.summary;
-            let share = (deviation(part) * unit).powi(2);
+        for term in &self.terms {
+            let Summary { count, scale, m2, m3, .. } = term.summary;
+            let share = (deviation(term) * unit).powi(2);
             variance += share;
             instability += share * share / (count - 1.0);
-            bias -= (count - 1.0) / part.gain * part.summary.mean_minus(self.estimate);
+            bias -=
+                (count - 1.0) / term.pseudo_value_scale * term.summary.mean_minus(self.estimate);
             if m2 > 0.0 {
-                let influence = (1.0 - 1.0 / count) / part.gain * (unit / scale);
+                let influence = (1.0 - 1.0 / count) / term.pseudo_value_scale * (unit / scale);
                 squares += count * m2 * influence.powi(2);
                 cubes += count * m3 * influence.powi(3);
             }
         }
-        let known = if self.parts.is_empty() { f64::NAN } else { 1.0 };
+        let known = if self.terms.is_empty() { f64::NAN } else { 1.0 };
         Spread {
             standard_error: known * variance.sqrt() / unit,
             bias: known * bias + 0.0,
@@ -113,24 +116,36 @@ impl<'a> Parts<'a> {
         }
     }
 
-    /// Writes the terms whose products, summed over the units, are covariances. 0 for an omitted unit.
+    /// Writes the residuals whose products, summed over the units, are covariances. 0 for an omitted unit.
     pub fn residuals(&self, out: &mut [f64]) {
         let mut of_stratum = vec![None; self.strata.sizes.len()];
-        self.parts.iter().for_each(|part| of_stratum[part.stratum] = Some(part));
+        self.terms.iter().for_each(|term| of_stratum[term.stratum] = Some(term));
         for (unit, (out, &value)) in out.iter_mut().zip(self.values).enumerate() {
             let stratum = if self.strata.block_share.is_some() { 0 } else { self.strata.of(unit) };
             *out = match of_stratum[stratum] {
-                None if self.parts.is_empty() => f64::NAN,
-                Some(part) if !value.is_nan() => {
-                    part.coefficient
-                        * if part.about_estimate {
+                None if self.terms.is_empty() => f64::NAN,
+                Some(term) if !value.is_nan() => {
+                    term.coefficient
+                        * if term.about_estimate {
                             value - self.estimate
                         } else {
-                            -part.summary.mean_minus(value)
+                            -term.summary.mean_minus(value)
                         }
                 }
                 _ => 0.0,
             };
         }
+    }
+}
+
+/// A function that gives the standard error of an element from its row, and 0 if it is degenerate.
+pub fn standard_error(strata: &Strata) -> impl Fn(&Element, &[f64]) -> f64 {
+    let members = strata.members();
+    move |element, row| {
+        if element.degenerate.is_some() {
+            return 0.0;
+        }
+        let estimate = element.estimate - element.origin;
+        Variance::new(row, estimate, strata, members.as_ref()).spread().standard_error
     }
 }

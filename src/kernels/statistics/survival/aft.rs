@@ -204,6 +204,6 @@ impl Model for Ranks {
     }
 
     fn remarks(&self) -> Remarks {
-        Remarks { extras: vec![("bandwidth", vec![self.ramp.width])], ..Remarks::default() }
+        Remarks { extras: vec![("ramp", vec![self.ramp.width])], ..Remarks::default() }
     }
 }

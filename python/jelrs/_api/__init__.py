@@ -1,0 +1,1 @@
+"""The public functions: they check keywords, run an evaluator, and return a result."""

@@ -1,0 +1,1 @@
+"""How the rows were sampled: samples, weights, strata, clusters and blocks."""

@@ -1,0 +1,113 @@
+"""Adds the user's `weights`, `groups` and `strata` to a design."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jelrs._input.arrays import as_float_array, row_labels, same_rows
+from jelrs._input.factorize import as_label_array, factorize, factorize_pairs, show_label
+from jelrs._utils import validation
+from jelrs._utils.types import Codes
+
+from .design import Clusters, Design
+from .strata import Strata
+
+
+def with_weights(design: Design, weights: Any) -> Design:
+    samples = [
+        as_float_array(sample, "weights") for sample in _per_sample(design, weights, "weights")
+    ]
+    _check_lengths(design, samples, "weights")
+    for sample in samples:
+        if not 0 <= sample.min() <= (largest := sample.max()) < np.inf:
+            row = np.argmin(np.isfinite(sample) & (sample >= 0))
+            raise ValueError(
+                f"`weights` must be finite and not negative or missing, but row {row} is "
+                f"{sample[row]}"
+            )
+        if largest == 0:
+            raise ValueError("`weights` are all zero in a sample")
+    return replace(design, weights=np.concatenate(samples))
+
+
+def with_units(
+    design: Design, groups: Any, strata: Any, paired: bool | None, reweight: bool
+) -> Design:
+    """Adds clusters and strata. A cluster label means a different cluster in each stratum."""
+    sample = design.strata.codes()
+    stratum, stratum_labels = np.zeros_like(sample), None
+    if strata is not None:
+        stratum, stratum_labels = _numbered(design, strata, "strata")
+    clusters, first_rows = None, np.arange(len(sample), dtype=np.uint32)
+    if groups is not None:
+        by_position = isinstance(groups, numbers.Number)
+        code, labels = (
+            _by_position(design, groups) if by_position else _numbered(design, groups, "groups")
+        )
+        of_row, first_rows = factorize_pairs(stratum, code)
+        if len(design.sizes) > 1 and not paired:
+            shared = sample != sample[first_rows][of_row]
+            if paired is None and not by_position and shared.any():
+                raise ValueError(
+                    f"the label {show_label(labels, code[np.argmax(shared)])} is in the `groups` "
+                    "of several samples: pass `paired=True` if it is one cluster, or "
+                    "`paired=False` if the clusters are unrelated"
+                )
+            of_row, first_rows = factorize_pairs(sample, of_row)
+        clusters = Clusters(of_row, labels[code[first_rows]], by_position and strata is None)
+        if paired:
+            sample = np.zeros_like(sample)
+
+    of_unit, first_units = factorize_pairs(sample[first_rows], stratum[first_rows])
+    sizes = np.bincount(of_unit)
+    if sizes.min() < 2:
+        row = first_rows[first_units[np.argmin(sizes)]]
+        if stratum_labels is None:
+            raise ValueError("`groups` must divide each sample into at least 2 clusters, not 1")
+        raise ValueError(
+            f"stratum {show_label(stratum_labels, stratum[row])} has only one unit, so its "
+            "variance is unknown: merge it with a similar stratum"
+        )
+    if strata is None:
+        return replace(design, strata=Strata(sizes.tolist()), clusters=clusters)
+    in_strata = Strata(sizes.tolist(), of_unit, [True] * len(sizes) if reweight else ())
+    return replace(design, strata=in_strata, clusters=clusters, stratified=True)
+
+
+def _by_position(design: Design, groups: Any) -> tuple[Codes, NDArray[Any]]:
+    count = validation.integer(groups, "groups", 2)
+    if count > min(design.sizes):
+        raise ValueError(f"`groups={count}` exceeds the {min(design.sizes)} rows of a sample")
+    codes = [np.arange(size, dtype=np.uint32) % np.uint32(count) for size in design.sizes]
+    return np.concatenate(codes), np.arange(count)
+
+
+def _numbered(design: Design, labels: Any, name: str) -> tuple[Codes, NDArray[Any]]:
+    samples = [as_label_array(sample, name) for sample in _per_sample(design, labels, name)]
+    _check_lengths(design, samples, name)
+    return factorize(samples, name)
+
+
+def _per_sample(design: Design, keyword: Any, name: str) -> Sequence[Any]:
+    count = len(design.sizes)
+    samples = (keyword,) if count == 1 else keyword
+    if not isinstance(samples, tuple) or len(samples) != count:
+        raise ValueError(
+            f"`{name}` must be a tuple with one array for each sample: ({', '.join(design.names)})"
+        )
+    for sample, sample_name, labels in zip(samples, design.names, design.row_labels, strict=True):
+        same_rows([labels, row_labels(sample)], [sample_name, name])
+    return samples
+
+
+def _check_lengths(design: Design, samples: Sequence[NDArray[Any]], name: str) -> None:
+    for sample, sample_name, size in zip(samples, design.names, design.sizes, strict=True):
+        if sample.shape != (size,):
+            raise ValueError(
+                f"`{name}` must have one entry for each of the {size} rows of `{sample_name}`, "
+                f"but has shape {sample.shape}"
+            )

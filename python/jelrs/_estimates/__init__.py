@@ -1,0 +1,1 @@
+"""Estimates with their pseudo-values, likelihoods or replicates."""

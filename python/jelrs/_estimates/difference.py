@@ -1,0 +1,90 @@
+"""The pseudo-values of the difference between two statistics, from their deletions."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from jelrs._design import pairing
+from jelrs._design.sample_sizes import WHOLE, SampleSizes
+from jelrs._utils.types import Floats
+
+from .base import EstimateInfo
+from .lazy import DerivedPseudoValues, LazyPseudoValues
+from .pseudo_values import Changes, DensePseudoValues, PseudoValues
+
+
+def subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
+    """If `paired`, each unit is deleted from both at once. Otherwise each has its own units."""
+    if a.info.shape != b.info.shape:
+        raise ValueError(
+            f"`difference` needs results of one shape, not {a.info.shape} and {b.info.shape}"
+        )
+    if a.info.design.blocks != b.info.design.blocks:
+        raise ValueError(
+            "`difference` needs the same `blocks` in both results, with the same length"
+        )
+    if paired:
+        _require_same_units(a, b)
+    else:
+        pairing.refuse_subpopulations(a.info.design, b.info.design)
+    if isinstance(a, LazyPseudoValues) or isinstance(b, LazyPseudoValues):
+        each_part = functools.partial(_subtract_dense, paired)
+        return DerivedPseudoValues.of(*_describe(a, b, paired), each_part, a, b)
+    return _subtract_dense(paired, a.dense(), b.dense())
+
+
+def _describe(a: PseudoValues, b: PseudoValues, paired: bool) -> tuple[EstimateInfo, SampleSizes]:
+    design = a.info.design if paired else pairing.side_by_side(a.info.design, b.info.design)
+    info = a.info.derived(f"{a.info.title} - {b.info.title}")._replace(
+        design=design, labels=a.info.labels.minus(b.info.labels)
+    )
+    if a.sizes.positive_weight is None and b.sizes.positive_weight is None:
+        return info, WHOLE
+    first, second = a.sizes.filled(a.info.design), b.sizes.filled(b.info.design)
+    if paired:
+        sizes = SampleSizes.merged(design, *map(np.maximum, first, second))
+    else:
+        sizes = SampleSizes(*map(_concatenate_units, first, second))
+    return info, sizes if _lost_rows(a, b) else SampleSizes(positive_weight=sizes.positive_weight)
+
+
+def _subtract_dense(paired: bool, a: DensePseudoValues, b: DensePseudoValues) -> DensePseudoValues:
+    (changes_a, left_a), (changes_b, left_b) = _deletions(a), _deletions(b)
+    if paired:
+        values, left = changes_a.values - changes_b.values, left_a - left_b
+    else:
+        values = np.hstack([changes_a.values, -changes_b.values])
+        left = np.hstack([left_a - b.estimate[:, None], a.estimate[:, None] - left_b])
+    changes = Changes(values, changes_a.rounding + changes_b.rounding)
+    return DensePseudoValues.from_deletions(
+        *_describe(a, b, paired), a.estimate - b.estimate, left, b.failures | a.failures, changes
+    )
+
+
+def _deletions(side: DensePseudoValues) -> tuple[Changes, Floats]:
+    """The changes and the leave-one-out values. Deleting an omitted unit changes nothing."""
+    changes = side.changes()
+    if side.sizes.present is not None:
+        changes.values[np.isnan(changes.values)] = 0
+    return changes, side.leave_one_out(changes)
+
+
+def _concatenate_units(first: Any, second: Any) -> Any:
+    columns = max(len(first), len(second))
+    return np.hstack([np.broadcast_to(side, (columns, side.shape[1])) for side in (first, second)])
+
+
+def _lost_rows(a: PseudoValues, b: PseudoValues) -> bool:
+    return a.sizes.present is not None or b.sizes.present is not None
+
+
+def _require_same_units(a: PseudoValues, b: PseudoValues) -> None:
+    designs = a.info.design, b.info.design
+    if mismatch := pairing.mismatch(*designs):
+        raise ValueError(f"a paired `difference` needs results with the same {mismatch}")
+    if _lost_rows(a, b) and any(side.clusters and side.clusters.positional for side in designs):
+        raise ValueError(
+            "with a number for `groups`, omitted rows move the others between groups: for a paired "
+            "`difference`, pass labels such as `np.arange(n) % 10`"
+        )

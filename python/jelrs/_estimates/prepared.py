@@ -1,0 +1,93 @@
+"""Estimates that keep their data in Rust: long grids, and profile likelihoods of equations."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jelrs import _core
+from jelrs._input.failures import Failures
+from jelrs._utils.types import Floats, Indices
+
+from .lazy import LazyPseudoValues
+from .likelihood import Likelihood
+from .pseudo_values import DensePseudoValues
+
+
+class Prepared:
+    """A statistic fitted in Rust. That cannot be pickled, so a copy calls `prepare` again."""
+
+    def __init__(
+        self, prepare: Callable[[], tuple[_core.Prepared, Any]], native: _core.Prepared
+    ) -> None:
+        self.prepare, self.native = prepare, native
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"prepare": self.prepare}
+
+    @functools.cached_property
+    def native(self) -> _core.Prepared:
+        return self.prepare()[0]
+
+
+@dataclass(eq=False)
+class GridPseudoValues(LazyPseudoValues):
+    """The pseudo-values of a long grid, most of which are never written out."""
+
+    prepared: Prepared
+
+    def _make(self, span: slice) -> DensePseudoValues:
+        values = np.empty((span.stop - span.start, self.info.design.n_units))
+        report = self.prepared.native.pseudo_values(span.start, values)
+        return DensePseudoValues.from_report(*self.describe_part(span), values, report)
+
+    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
+        ends, failures = self.prepared.native.intervals(critical, adjusted)
+        return ends + self.origin, self.info.failures(failures)
+
+    def signed_ratios(
+        self, elements: Indices, values: Floats, adjusted: bool
+    ) -> tuple[Floats, Failures]:
+        means = values - self.origin[elements]
+        ratios, failures = self.prepared.native.signed_ratios(elements, means, adjusted)
+        return ratios[0], self.info.failures(failures)
+
+
+@dataclass(eq=False)
+class ProfileLikelihood(Likelihood):
+    """The likelihood of an estimating equation, whose rows depend on the parameter."""
+
+    prepared: Prepared
+
+    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
+        ends, failures = self.prepared.native.intervals(critical, adjusted)
+        return ends, self.info.failures(failures)
+
+    def signed_ratios(
+        self, elements: Indices, values: Floats, adjusted: bool
+    ) -> tuple[Floats, Failures]:
+        ratios, failures = self.prepared.native.signed_ratios(elements, values, adjusted)
+        return ratios[0], self.info.failures(failures)
+
+    def weights(self, elements: Indices, values: Floats, adjusted: bool, out: Floats) -> None:
+        for test, element in enumerate(elements.tolist()):
+            if element not in self.failures:
+                one = slice(test, test + 1)
+                *_, out[test] = self.joint(elements[one], values[one], adjusted)
+
+    def joint(self, elements: Indices, values: Floats, adjusted: bool) -> tuple[float, int, Floats]:
+        return self.prepared.native.joint_ratio(elements.tolist(), values.tolist(), adjusted)
+
+    def boundary(self, elements: Indices, critical: float, adjusted: bool, count: int) -> Floats:
+        return self.prepared.native.boundary(elements.tolist(), critical, adjusted, count).T
+
+    def rows(self, span: slice) -> Floats:
+        rows = np.empty((span.stop - span.start, self.info.design.n_units))
+        self.prepared.native.influence(span.start, rows)
+        return rows
+
+    def series(self) -> Iterator[Floats]:
+        equations = self.prepared.native.equations() if self.info.n_columns == 1 else None
+        return super().series() if equations is None else iter([equations])

@@ -1,0 +1,1 @@
+"""Run a statistic on data: a built-in one in Rust, or the user's function."""

@@ -1,0 +1,116 @@
+"""Matches the user's `data` to a built-in statistic's arguments."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from jelrs._input.arrays import as_float_array, refuse_list_of_arrays, split_arrays
+from jelrs._input.labels import Labels, column_labels, data_labels, matched, numbered
+from jelrs._utils.types import Floats, Shape
+from jelrs.stats._base import Arguments, Statistic, Tags
+
+from .base import Keywords
+
+
+def by_name(title: str, tags: Tags, data: Any) -> dict[str, Any]:
+    """The arrays by name, in argument order."""
+    every = tags.arguments
+    if type(data) is np.ndarray and len(every) == 1:
+        return {every[0]: data}
+    required = tuple(name for name in every if name not in tags.optional)
+    if isinstance(data, Mapping):
+        if not set(required) <= set(data) <= set(every):
+            raise ValueError(f"{title} takes a dict with the keys {list(every)}, not {list(data)}")
+        return {name: data[name] for name in every if name in data}
+    call = " or ".join(
+        f"a tuple `({', '.join(names)})`" for names in dict.fromkeys([required, every])
+    )
+    call = call if len(every) > 1 else "one array, such as `np.column_stack(columns)`"
+    refuse_list_of_arrays(data, call)
+    given = split_arrays(data, len(required) == 1)
+    if len(given) not in (len(required), len(every)):
+        found = (
+            f"a tuple of {len(given)}" if isinstance(data, tuple) else f"one {type(data).__name__}"
+        )
+        raise ValueError(f"for {title}, `data` must be {call}, not {found}")
+    return dict(zip(every if len(given) == len(every) else required, given, strict=True))
+
+
+def check_keywords(title: str, tags: Tags, array_count: int, keywords: Keywords) -> None:
+    if keywords.nan_policy == "pass":
+        raise ValueError(
+            f'`nan_policy="pass"` is for callables that handle NaN: for {title} use "omit"'
+        )
+    if keywords.paired is None or array_count == 1:
+        return
+    if not tags.independent and not keywords.paired:
+        raise ValueError(f"{title} takes columns of the same rows, so `paired` cannot be False")
+    if tags.independent and keywords.paired and keywords.groups is None:
+        raise ValueError(
+            f"{title} takes independent samples, so `paired=True` needs `groups` that "
+            "say which rows belong together. For matched rows, pass "
+            "`groups=(np.arange(n), np.arange(n))`"
+        )
+
+
+def rows_first(
+    title: str, tags: Tags, given: dict[str, Any], axis: int
+) -> tuple[dict[str, Floats], Shape]:
+    """Float views with the rows along the first axis, and the shape of the batch."""
+    arrays, batch, has_columns = {}, (), False
+    for name, values in given.items():
+        array = as_float_array(values, name)
+        is_matrix = name in tags.matrices
+        if array.ndim > 1:
+            has_columns = True
+            array = np.moveaxis(array, normalize_axis_index(axis, array.ndim, "`axis`"), 0)
+        if array.ndim == 0 or (len(array) if is_matrix else array.size) == 0:
+            found = "is empty" if array.ndim else "is a single value"
+            raise ValueError(
+                f"`{name}` {found}: it must be an array with a row for each observation"
+            )
+        if array.ndim > 1 + is_matrix:
+            if not tags.batches or given.keys() & tags.matrices:
+                wanted = "a 1-D or 2-D array" if is_matrix else "one column, as a 1-D array"
+                raise ValueError(
+                    f"for {title}, `{name}` must be {wanted}, not of shape {array.shape}"
+                )
+            if batch and batch != array.shape[1:]:
+                raise ValueError(
+                    f"the arrays must have the same columns, or be 1-D, but one has {batch} and "
+                    f"`{name}` has {array.shape[1:]}"
+                )
+            batch = array.shape[1:]
+        arrays[name] = array
+    if axis and not has_columns:
+        normalize_axis_index(axis, 1, "`axis`")
+    return arrays, batch
+
+
+def shape_and_labels(
+    statistic: Statistic,
+    given: dict[str, Any],
+    arrays: dict[str, Floats],
+    axis: int,
+    is_batch: bool,
+    may_be_swapped: bool,
+) -> tuple[Shape, Labels]:
+    """The shape of the components, and the labels of the batch and the components."""
+    labels, names = data_labels(given), {}
+    if labels.library:
+        for name, values in given.items():
+            if (columns := column_labels(values, axis)) is not None:
+                names[name] = columns
+                if is_batch:
+                    labels = labels._replace(columns=matched(labels.columns, columns, "&"))
+        names |= {argument: [name] for argument, name in labels.series}
+    axes = statistic._components(Arguments(arrays, names, may_be_swapped))
+    if not axes:
+        return (), labels
+    shape = tuple(len(points) for _, points in axes)
+    # Default labels are not stored, so that a difference does not pair them with real ones.
+    if axes == numbered("component", shape):
+        return shape, labels
+    return shape, labels._replace(components=axes, curve=statistic._tags.curve)

@@ -1,0 +1,108 @@
+"""What the verbs need of a statistic on its data, whether built in or the user's function."""
+
+import concurrent.futures
+import copy
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Self
+
+from jelrs._design import survey
+from jelrs._design.design import Design
+from jelrs._estimates.base import EstimateInfo, Replicates
+from jelrs._estimates.likelihood import Likelihood
+from jelrs._estimates.pseudo_values import PseudoValues
+from jelrs._utils.dispatcher import Dispatcher
+from jelrs._utils.types import Floats, Indices, NanPolicy
+from jelrs.stats._base import Statistic, Tags
+
+
+class Keywords(NamedTuple):
+    """The keywords that the verbs share."""
+
+    axis: int = 0
+    paired: bool | None = None
+    vectorized: bool | None = None
+    nan_policy: NanPolicy = "raise"
+    workers: int | None = None
+    executor: concurrent.futures.Executor | None = None
+    progress: bool | None = None
+    weights: Any = None
+    groups: Any = None
+    strata: Any = None
+    # Deleting a unit of a stratum reweights the others. The bootstrap can do without that.
+    strata_need_weights: bool = True
+
+    def design(self, rows: Design, title: str, weights_refusal: str | None) -> Design:
+        """`rows` with the weights, clusters and strata, for the statistic called `title`."""
+        if self.weights is not None:
+            if weights_refusal:
+                raise ValueError(f"{title} does not take `weights`: {weights_refusal}")
+            rows = survey.with_weights(rows, self.weights)
+        if self.strata is not None and weights_refusal and self.strata_need_weights:
+            raise ValueError(
+                f"`strata` need a statistic that takes weights, and {title} does not: "
+                f"{weights_refusal}"
+            )
+        if self.groups is None and self.strata is None:
+            return rows
+        return survey.with_units(rows, self.groups, self.strata, self.paired, not weights_refusal)
+
+
+class Evaluator(ABC):
+    """A method that takes a `design` takes that of `info`, or the same rows split into blocks."""
+
+    info: EstimateInfo
+    dispatcher: Dispatcher
+    # The user's function has no statistic, and the default tags.
+    statistic: Statistic | None = None
+    tags: Tags = Tags()
+
+    @property
+    @abstractmethod
+    def is_one_series(self) -> bool:
+        """Whether the statistic reads one number from each row."""
+
+    @abstractmethod
+    def pseudo_values(self, design: Design) -> PseudoValues:
+        """From deleting each unit of `design`."""
+
+    @abstractmethod
+    def replicates(
+        self, design: Design, seed: int, count: int, residual_order: int | None
+    ) -> Replicates:
+        """Bootstrap replicates, NaN where they fail."""
+
+    @abstractmethod
+    def replicate_errors(self, seed: int, count: int) -> Floats:
+        """The jackknife standard error within each of the same replicates."""
+
+    def equation(self, design: Design) -> Likelihood:
+        """What `jel` solves where the tags say so. It keeps this evaluator's data."""
+        return self.pseudo_values(design)
+
+    def shuffled_ratios(
+        self, value: Floats, seed: int, firsts: Indices, count: int
+    ) -> Floats | None:
+        """Signed ratios on shuffles of each column, or None unless shuffling makes `value` true.
+
+        `firsts` numbers each column's first shuffle.
+        """
+        return None
+
+    def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:  # noqa: B027
+        """Refuses a statistic that the jackknife cannot handle."""
+
+    def for_deletions(self) -> "Evaluator":
+        """The evaluator whose leave-one-out values stand in for this one's."""
+        return self
+
+    def detached(self) -> "Evaluator":
+        """The same, on data that the caller cannot change."""
+        return self
+
+    def local(self) -> Self:
+        """The same without its executor, which cannot be pickled and may soon be shut down."""
+        if self.dispatcher.executor is None:
+            return self
+        local = copy.copy(self)
+        local.dispatcher = Dispatcher()
+        return local

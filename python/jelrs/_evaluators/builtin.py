@@ -1,0 +1,282 @@
+"""A built-in statistic on its data. This is the only caller of the statistics' kernels."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from jelrs import _core
+from jelrs._design.design import Design, independent, paired
+from jelrs._design.sample_sizes import SampleSizes
+from jelrs._estimates import likelihood
+from jelrs._estimates.base import EstimateInfo, Replicates
+from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
+from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
+from jelrs._input.arrays import row_labels
+from jelrs._input.failures import missing_value
+from jelrs._input.labels import NO_LABELS
+from jelrs._utils.arrays import allocate, shaped
+from jelrs._utils.dispatcher import LOCAL, Dispatcher
+from jelrs._utils.types import Floats, Indices, Shaped
+from jelrs.stats._base import Statistic, Tags
+
+from . import arguments
+from .base import Evaluator, Keywords
+
+_T = TypeVar("_T")
+
+# The pseudo-values of this few components take only a small multiple of the data's memory.
+_SHORT_GRID = 8
+
+
+@dataclass(eq=False)
+class BuiltinEvaluator(Evaluator):
+    statistic: Statistic = field()
+    tags: Tags = field()
+    # By argument name, with the rows along the first axis.
+    arrays: dict[str, Floats]
+    info: EstimateInfo
+    omit: bool
+    dispatcher: Dispatcher
+
+    @classmethod
+    def from_data(cls, statistic: Statistic, data: Any, keywords: Keywords) -> Self:
+        title, tags, axis = statistic._title, statistic._tags_for(data), keywords.axis
+        given = arguments.by_name(title, tags, data)
+        arguments.check_keywords(title, tags, len(given), keywords)
+        arrays, batch = arguments.rows_first(title, tags, given, axis)
+        indexes = tuple([row_labels(values, axis) for values in given.values()])
+        samples = paired if len(arrays) > 1 and not tags.independent else independent
+        rows = samples(tuple(arrays), tuple(map(len, arrays.values())), indexes)
+        may_be_swapped = len(arrays) > 1 and not isinstance(data, Mapping)
+        shape, labels = arguments.shape_and_labels(
+            statistic, given, arrays, axis, bool(batch), may_be_swapped
+        )
+        design = keywords.design(rows, title, tags.weights_refusal)
+        if design.weights is not None:
+            design = replace(design, weights=_relative(design.weights))
+        design = statistic._design(design, arrays)
+        info = EstimateInfo(
+            title, design, batch, shape, tags.bounds, labels, keywords.workers, keywords.progress
+        )
+        dispatcher = LOCAL if keywords.executor is None else Dispatcher(keywords.executor)
+        evaluator = cls(statistic, tags, arrays, info, keywords.nan_policy == "omit", dispatcher)
+        if keywords.executor is not None:
+            # A worker would name a missing value's place in its own columns, not in the batch.
+            evaluator._refuse_missing()
+        return evaluator
+
+    @property
+    def is_one_series(self) -> bool:
+        first, *others = self.arrays.values()
+        return not others and first.size == len(first) * self.info.n_columns
+
+    def estimate(self) -> Shaped:
+        report = self._call(_core.Batch.estimate, self.info.design)
+        self.info.raise_or_warn(self.info.failures(report["failures"]), report["notes"])
+        return shaped(report["numbers"][0], self.info.shape)
+
+    def pseudo_values(self, design: Design) -> PseudoValues:
+        if self.tags.deleted_as is not None:
+            return self.for_deletions().pseudo_values(design)
+        if self.tags.is_grid and self._is_too_long(design):
+            return self.detached()._grid(design)
+        values = self._allocate(design.n_units, "the pseudo-values")
+        report = self._joined(self._by_columns(values, _core.Batch.pseudo_values, design))
+        sizes = SampleSizes.of(design, self.info.n_columns, report["omitted"])
+        return DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
+
+    def equation(self, design: Design) -> ProfileLikelihood:
+        prepared, report = self._prepare(design, for_equation=True)
+        return self._estimates(ProfileLikelihood, design, report, {}, prepared)
+
+    def replicates(
+        self, design: Design, seed: int, count: int, residual_order: int | None
+    ) -> Replicates:
+        values, kernel = (
+            self._allocate(count, "the replicates of `n_resamples`"),
+            _core.Batch.replicates,
+        )
+        if self.info.n_columns > 1:
+            reports = self._by_columns(values, kernel, design, seed, 0, False, residual_order)
+            return self._estimates(Replicates, design, self._joined(reports), values)
+        local = self.local()
+
+        def draw(span: range, out: Floats) -> "_core.Report":
+            return local._call(kernel, design, seed, span.start, True, residual_order, out)
+
+        # Every span of one column's replicates gives the same report.
+        report, *_ = self.dispatcher.fill(values, 1, draw).values()
+        return self._estimates(Replicates, design, report, values)
+
+    def replicate_errors(self, seed: int, count: int) -> Floats:
+        errors = self._allocate(count, "the replicates' standard errors")
+        self._call(_core.Batch.replicate_errors, self.info.design, seed, errors)
+        return errors
+
+    def shuffled_ratios(
+        self, value: Floats, seed: int, firsts: Indices, count: int
+    ) -> Floats | None:
+        null = self.tags.shuffled_value
+        if null is None or not np.allclose(value, null, rtol=1e-12, atol=0):
+            return None
+        ratios, design = self._allocate(count, "the ratios of the shuffles"), self.info.design
+        self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts=firsts)
+        return ratios
+
+    def for_deletions(self) -> Self:
+        if (statistic := self.tags.deleted_as) is None:
+            return self
+        info = self.info._replace(title=statistic._title)
+        return replace(self, statistic=statistic, tags=statistic._tags, info=info)
+
+    def detached(self) -> Self:
+        return replace(self, arrays={name: array.copy("K") for name, array in self.arrays.items()})
+
+    def _call(
+        self, kernel: Callable[..., _T], design: Design, *inputs: Any, for_equation: bool = False
+    ) -> _T:
+        """Runs a method of `_core.Batch` here."""
+        tags, info = self.tags, self.info
+        batch = _core.Batch(
+            self.statistic._bind(self.arrays, design, for_equation),
+            list(self.arrays.values()),
+            [
+                (name, name in tags.matrices, name in tags.keeps_nan, name in tags.accepts_infinity)
+                for name in self.arrays
+            ],
+            design.native,
+            (info.n_columns, info.n_components),
+            self.omit,
+            info.workers,
+        )
+        try:
+            return kernel(batch, *inputs)
+        except _core.MissingValue:
+            self._refuse_missing()
+            raise
+
+    def _by_columns(
+        self,
+        out: Floats,
+        kernel: Callable[..., _T],
+        design: Design,
+        *inputs: Any,
+        firsts: Indices | None = None,
+    ) -> dict[range, _T]:
+        """Has a kernel fill `out`, with the columns shared out. `firsts` has an entry for each."""
+        width = self.info.n_components
+
+        def of_span(elements: range) -> tuple[Any, ...]:
+            columns = range(elements.start // width, elements.stop // width)
+            own = () if firsts is None else (firsts[columns],)
+            return self._narrowed(columns), kernel, design, *inputs, *own
+
+        return self.dispatcher.fill(out, 0, _run, of_span, grain=width)
+
+    def _narrowed(self, columns: range) -> Self:
+        if len(columns) == self.info.n_columns:
+            return self.local()
+
+        def narrow(array: Floats) -> Floats:
+            if array.ndim == 1:
+                return array
+            return np.moveaxis(array, 0, -1)[np.unravel_index(columns, array.shape[1:])].copy().T
+
+        arrays = {name: narrow(array) for name, array in self.arrays.items()}
+        info = self.info._replace(batch=(len(columns),), labels=NO_LABELS)
+        return replace(self, arrays=arrays, info=info, dispatcher=LOCAL)
+
+    def _joined(self, reports: Mapping[range, "_core.Report"]) -> "_core.Report":
+        """One report from those of consecutive spans of elements."""
+        whole, *others = reports.values()
+        if not others:
+            return whole
+        width = self.info.n_components
+
+        def renumbered(key: str, stride: int = 1) -> list[Any]:
+            return [
+                (at + span.start // stride, *rest)
+                for span, report in reports.items()
+                for at, *rest in report[key]  # type: ignore[literal-required]
+            ]
+
+        extras: dict[str, Floats] = {}
+        for span, report in reports.items():
+            for name, rows in report["extras"].items():
+                if name not in extras:
+                    extras[name] = np.full((self.info.n_columns, rows.shape[1]), np.nan)
+                extras[name][span.start // width : span.stop // width] = rows
+        notes = dict.fromkeys(note for report in reports.values() for note in report["notes"])
+        return {
+            "numbers": np.hstack([report["numbers"] for report in reports.values()]),
+            "failures": renumbered("failures"),
+            "degenerate": renumbered("degenerate"),
+            "exact": renumbered("exact"),
+            "omitted": renumbered("omitted", width),
+            "notes": list(notes)[: _core.MOST_NOTES],
+            "extras": extras,
+        }
+
+    def _estimates(
+        self, kind: Callable[..., _T], design: Design, report: "_core.Report", *fields: Any
+    ) -> _T:
+        """A `kind` of `Estimates` from a kernel's report, and the `fields` that the kind adds."""
+        info = self.info.under(design)
+        failures = info.failures(report["failures"])
+        sizes = SampleSizes.of(design, info.n_columns, report["omitted"])
+        estimate, notes, extras = report["numbers"][0], report["notes"], report["extras"]
+        return kind(info, estimate, failures, sizes, *fields, notes=notes, extras=extras)
+
+    def _prepare(self, design: Design, *, for_equation: bool) -> tuple[Prepared, "_core.Report"]:
+        kernel = _core.Batch.prepare
+        prepare = functools.partial(
+            self.local()._call, kernel, design, for_equation, for_equation=for_equation
+        )
+        native, report = prepare()
+        return Prepared(prepare, native), report
+
+    def _grid(self, design: Design) -> GridPseudoValues:
+        prepared, report = self._prepare(design, for_equation=False)
+        points = prepared.native.describe()
+        (_, origin, tolerance), degenerate = (
+            points["numbers"],
+            self.info.failures(points["degenerate"]),
+        )
+        grid = self._estimates(
+            GridPseudoValues, design, report, degenerate, origin, tolerance, prepared
+        )
+        grid.refuse(self.info.failures(points["failures"]))
+        return grid
+
+    def _is_too_long(self, design: Design) -> bool:
+        size = math.prod(self.info.shape) * design.n_units
+        is_long = self.info.n_components > _SHORT_GRID and size > likelihood.PART_SIZE
+        return is_long and design.has_single_rows
+
+    def _allocate(self, length: int, what: str) -> Floats:
+        return allocate((math.prod(self.info.shape), length), what)
+
+    def _refuse_missing(self) -> None:
+        for name, array in self.arrays.items():
+            if self.omit or name in self.tags.keeps_nan or not (missing := np.isnan(array)).any():
+                continue
+            row, *column = np.unravel_index(np.argmax(missing), missing.shape)
+            where = f" of column {', '.join(map(str, column))}" if column else ""
+            raise missing_value(name, f"row {row}{where}") from None
+
+
+def _run(inputs: tuple[Any, ...], out: Floats) -> Any:
+    evaluator, *rest = inputs
+    return evaluator._call(*rest, out)
+
+
+def _relative(weights: Floats) -> Floats | None:
+    """Scaled by a power of two, so that their squares cannot overflow. Equal weights give None."""
+    largest = weights.max()
+    if weights.min() == largest:
+        return None
+    return weights * 2.0 ** -max(math.frexp(largest)[1], -1000)

@@ -1,0 +1,1 @@
+"""Calibrations, null distributions, bootstrap intervals and multiple testing."""

@@ -1,0 +1,61 @@
+"""Cluster and stratum labels of any hashable type, numbered by first appearance."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jelrs import _core
+from jelrs._utils.types import Codes
+
+from .arrays import is_missing
+
+
+def as_label_array(labels: Any, name: str) -> NDArray[Any]:
+    """One label for each row. A list keeps its items as they are, so that 1 and "1" differ."""
+    if isinstance(labels, list | tuple):
+        return np.fromiter(labels, object, len(labels))
+    if np.ma.is_masked(labels):
+        raise _missing(name, int(np.argmax(np.ma.getmaskarray(labels))))
+    array = np.asarray(labels)
+    if array.ndim != 1:
+        error = ValueError if array.ndim else TypeError
+        raise error(f"`{name}` must be a 1-D array with a label for each row, not {labels!r:.60}")
+    return array
+
+
+def factorize(samples: Sequence[NDArray[Any]], name: str) -> tuple[Codes, NDArray[Any]]:
+    """Each row's number, through all samples, and the label of each number."""
+    is_mixed = len({sample.dtype.kind for sample in samples}) > 1
+    labels = np.concatenate(samples, dtype=object if is_mixed else None)
+    kind = labels.dtype.kind
+    if kind in "biumM":
+        keys = labels.astype(np.int64, copy=False)
+    elif kind == "f":
+        keys = (labels.astype(np.float64) + 0.0).view(np.int64)
+    else:
+        seen: dict[Any, int] = {}
+        try:
+            keys = np.array([seen.setdefault(label, len(seen)) for label in labels.tolist()])
+        except TypeError as error:
+            raise TypeError(f"`{name}` must hold hashable labels: {error}") from None
+    codes, firsts = _core.number_labels(keys)
+    distinct = labels[firsts]
+    missing = list(map(is_missing, distinct)) if kind == "O" else distinct != distinct
+    if np.any(missing):
+        raise _missing(name, firsts[np.argmax(missing)])
+    return codes, distinct
+
+
+def factorize_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[Codes, Codes]:
+    """Numbers for the pairs of two numberings, and the first row of each pair."""
+    return _core.number_labels(first.astype(np.int64) * (int(second.max()) + 1) + second)
+
+
+def show_label(labels: NDArray[Any], index: int) -> str:
+    return repr(labels[index : index + 1].tolist()[0])
+
+
+def _missing(name: str, row: int) -> ValueError:
+    return ValueError(f"`{name}` has a missing label at row {row}: label every row, or drop it")

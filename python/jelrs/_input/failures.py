@@ -1,0 +1,77 @@
+"""Elements that have no answer, and how the user hears of them."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jelrs._core import Status
+from jelrs._utils.types import Shape
+
+from .labels import NO_LABELS, Labels
+
+# The share of bootstrap replicates that may fail.
+MOST_FAILED = 0.01
+
+_TOO_LITTLE_DATA = (Status.TOO_FEW_ROWS, Status.TOO_FEW_UNITS, Status.TOO_FEW_EVENTS)
+
+
+class JelWarning(UserWarning):
+    """Part of a result is missing, or the result is less reliable than it looks."""
+
+
+class Failure(NamedTuple):
+    status: Status
+    message: str
+
+
+# By element.
+Failures: TypeAlias = dict[int, Failure]
+
+
+def raise_or_warn(
+    failures: Failures,
+    batch: Shape,
+    components: Shape,
+    notes: Sequence[str] = (),
+    labels: Labels = NO_LABELS,
+) -> None:
+    """Raises if the call as a whole has no answer. Otherwise warns once, of failures and notes."""
+    if failures:
+        count, element = math.prod(batch + components), min(failures)
+        first = failures[element]
+        # Too little data is a fault of the call, even where it shows in each column of a batch.
+        is_general = not batch or all(f.status in _TOO_LITTLE_DATA for f in failures.values())
+        if len(failures) == count and is_general:
+            raise ValueError(first.message)
+        (place,) = labels.of_elements(batch, components, [element])
+        lost = f"{len(failures)} of {count} elements have no answer (see `status`)"
+        notes = [f"{lost}. At [{place}]: {first.message}", *notes]
+    if notes:
+        warn("; also, ".join(notes))
+
+
+def warn(message: str) -> None:
+    """Warns at the user's line."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "jelrs":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, JelWarning, stacklevel=level)
+
+
+def statuses(failures: Failures, count: int) -> NDArray[np.str_]:
+    """The status of each of `count` elements."""
+    status = np.full(count, Status.OK, dtype="U16")
+    status[list(failures)] = [failure.status for failure in failures.values()]
+    return status
+
+
+def missing_value(name: str, place: str) -> ValueError:
+    return ValueError(
+        f"`{name}` has a missing value (NaN, null or masked) at {place}: "
+        'pass `nan_policy="omit"` to leave such rows out'
+    )
