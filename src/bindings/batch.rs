@@ -214,19 +214,19 @@ impl NativeBatch {
 
     /// Fills `out` with the signed ratios at `null`, on shuffles of the data.
     /// `firsts` numbers each column's first shuffle, so that no two columns share one.
-    fn shuffled_ratios(
+    fn shuffled_ratios<'py>(
         &self,
         null: f64,
         seed: u64,
         firsts: Input1<isize>,
-        mut out: PyReadwriteArray2<f64>,
-    ) -> PyResult<()> {
+        mut out: PyReadwriteArray2<'py, f64>,
+    ) -> PyResult<Bound<'py, PyDict>> {
         let (py, out, firsts) = (out.py(), out.as_array_mut(), firsts.as_array());
         let count = out.ncols();
-        self.run(py, out, 15 * count, |column, out, _| {
+        let (_, report) = self.run(py, out, 15 * count, |column, out, _| {
             let resamples = Resamples { seed, first: firsts[column.index] as usize };
             shuffle::signed_ratios(self.statistic.as_ref(), &column, null, resamples, out)
-        })
-        .map(drop)
+        })?;
+        report.with_estimates(py, [].into_iter())
     }
 }

@@ -1,9 +1,8 @@
 """How the rows were sampled: their samples, weights, clusters, strata or blocks."""
 
-import functools
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,9 +49,10 @@ class Design:
     # Whether the strata are the user's `strata`, and not just the samples.
     stratified: bool = False
     blocks: BlockPlan | None = None
+    _native: _core.Design | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "native"}
+        return vars(self) | {"_native": None}
 
     @property
     def n_units(self) -> int:
@@ -67,16 +67,18 @@ class Design:
         """The first row of each sample, and the row after its last."""
         return itertools.pairwise(itertools.accumulate(self.sizes, initial=0))
 
-    @functools.cached_property
+    @property
     def native(self) -> _core.Design:
-        clusters, blocks = self.clusters, self.blocks
-        return _core.Design(
-            self.sizes,
-            self.strata,
-            self.weights,
-            clusters and (clusters.of_row, clusters.positional),
-            blocks and (blocks.length, blocks.step, blocks.kind == "stationary"),
-        )
+        if self._native is None:
+            clusters, blocks = self.clusters, self.blocks
+            self._native = _core.Design(
+                self.sizes,
+                self.strata,
+                self.weights,
+                clusters and (clusters.of_row, clusters.positional),
+                blocks and (blocks.length, blocks.step, blocks.kind == "stationary"),
+            )
+        return self._native
 
     def in_blocks(self, plan: BlockPlan) -> "Design":
         overhang = plan.length - 1 if plan.kind in ("moving", "nonoverlapping") else 0

@@ -2,9 +2,10 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -85,7 +86,7 @@ class BuiltinEvaluator(Evaluator):
         if self.tags.is_grid and self._is_too_long(design):
             return self.detached()._grid(design)
         values = self._allocate(design.n_units, "the pseudo-values")
-        report = self._joined(self._by_columns(values, _core.Batch.pseudo_values, design))
+        report = self._by_columns(values, _core.Batch.pseudo_values, design)
         sizes = SampleSizes.of(design, self.info.n_columns, report["omitted"])
         return DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
 
@@ -101,8 +102,8 @@ class BuiltinEvaluator(Evaluator):
             _core.Batch.replicates,
         )
         if self.info.n_columns > 1:
-            reports = self._by_columns(values, kernel, design, seed, 0, False, residual_order)
-            return self._estimates(Replicates, design, self._joined(reports), values)
+            report = self._by_columns(values, kernel, design, seed, 0, False, residual_order)
+            return self._estimates(Replicates, design, report, values)
         local = self.local()
 
         def draw(span: range, out: Floats) -> "_core.Report":
@@ -124,7 +125,7 @@ class BuiltinEvaluator(Evaluator):
         if null is None or not np.allclose(value, null, rtol=1e-12, atol=0):
             return None
         ratios, design = self._allocate(count, "the ratios of the shuffles"), self.info.design
-        self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts=firsts)
+        self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts)
         return ratios
 
     def for_deletions(self) -> Self:
@@ -160,66 +161,29 @@ class BuiltinEvaluator(Evaluator):
             raise
 
     def _by_columns(
-        self,
-        out: Floats,
-        kernel: Callable[..., _T],
-        design: Design,
-        *inputs: Any,
-        firsts: Indices | None = None,
-    ) -> dict[range, _T]:
-        """Has a kernel fill `out`, with the columns shared out. `firsts` has an entry for each."""
+        self, out: Floats, kernel: Callable[..., "_core.Report"], design: Design, *inputs: Any
+    ) -> "_core.Report":
+        """Has a kernel fill `out`, with the columns shared out. An array input is per column."""
+        if self.dispatcher.executor is None:
+            return self._call(kernel, design, *inputs, out)
         width = self.info.n_components
 
-        def of_span(elements: range) -> tuple[Any, ...]:
+        def of_span(elements: range) -> Callable[[Floats], "_core.Report"]:
             columns = range(elements.start // width, elements.stop // width)
-            own = () if firsts is None else (firsts[columns],)
-            return self._narrowed(columns), kernel, design, *inputs, *own
+            own = (each[columns] if isinstance(each, np.ndarray) else each for each in inputs)
+            return functools.partial(self._narrowed(columns)._call, kernel, design, *own)
 
-        return self.dispatcher.fill(out, 0, _run, of_span, grain=width)
+        return _joined(self.dispatcher.fill(out, 0, operator.call, of_span, grain=width), self.info)
 
     def _narrowed(self, columns: range) -> Self:
-        if len(columns) == self.info.n_columns:
-            return self.local()
-
         def narrow(array: Floats) -> Floats:
-            if array.ndim == 1:
+            if array.ndim == 1 or not self.info.batch:
                 return array
             return np.moveaxis(array, 0, -1)[np.unravel_index(columns, array.shape[1:])].copy().T
 
         arrays = {name: narrow(array) for name, array in self.arrays.items()}
         info = self.info._replace(batch=(len(columns),), labels=NO_LABELS)
         return replace(self, arrays=arrays, info=info, dispatcher=LOCAL)
-
-    def _joined(self, reports: Mapping[range, "_core.Report"]) -> "_core.Report":
-        """One report from those of consecutive spans of elements."""
-        whole, *others = reports.values()
-        if not others:
-            return whole
-        width = self.info.n_components
-
-        def renumbered(key: str, stride: int = 1) -> list[Any]:
-            return [
-                (at + span.start // stride, *rest)
-                for span, report in reports.items()
-                for at, *rest in report[key]  # type: ignore[literal-required]
-            ]
-
-        extras: dict[str, Floats] = {}
-        for span, report in reports.items():
-            for name, rows in report["extras"].items():
-                if name not in extras:
-                    extras[name] = np.full((self.info.n_columns, rows.shape[1]), np.nan)
-                extras[name][span.start // width : span.stop // width] = rows
-        notes = dict.fromkeys(note for report in reports.values() for note in report["notes"])
-        return {
-            "numbers": np.hstack([report["numbers"] for report in reports.values()]),
-            "failures": renumbered("failures"),
-            "degenerate": renumbered("degenerate"),
-            "exact": renumbered("exact"),
-            "omitted": renumbered("omitted", width),
-            "notes": list(notes)[: _core.MOST_NOTES],
-            "extras": extras,
-        }
 
     def _estimates(
         self, kind: Callable[..., _T], design: Design, report: "_core.Report", *fields: Any
@@ -269,9 +233,30 @@ class BuiltinEvaluator(Evaluator):
             raise missing_value(name, f"row {row}{where}") from None
 
 
-def _run(inputs: tuple[Any, ...], out: Floats) -> Any:
-    evaluator, *rest = inputs
-    return evaluator._call(*rest, out)
+def _joined(reports: Mapping[range, "_core.Report"], info: EstimateInfo) -> "_core.Report":
+    """One report from those of consecutive spans of elements."""
+    width = info.n_components
+    extras: dict[str, Floats] = {}
+    for span, report in reports.items():
+        for name, rows in report["extras"].items():
+            if name not in extras:
+                extras[name] = np.full((info.n_columns, rows.shape[1]), np.nan)
+            extras[name][span.start // width : span.stop // width] = rows
+
+    def renumbered(key: str, stride: int = 1) -> list[Any]:
+        spans = cast("Mapping[range, Any]", reports).items()
+        return [(at + span.start // stride, *rest) for span, of in spans for at, *rest in of[key]]
+
+    notes = dict.fromkeys(note for report in reports.values() for note in report["notes"])
+    return {
+        "numbers": np.hstack([report["numbers"] for report in reports.values()]),
+        "failures": renumbered("failures"),
+        "degenerate": renumbered("degenerate"),
+        "exact": renumbered("exact"),
+        "omitted": renumbered("omitted", width),
+        "notes": list(notes)[: _core.MOST_NOTES],
+        "extras": extras,
+    }
 
 
 def _relative(weights: Floats) -> Floats | None:

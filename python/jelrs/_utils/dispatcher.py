@@ -41,11 +41,8 @@ class Dispatcher(NamedTuple):
         from one run to the next, and each starts a multiple of `grain` into its run.
         """
         is_local = self.executor is None and (self.processes or 1) == 1
-        if is_local and not runs:
-            whole = range(out.shape[axis])
-            return {whole: work(inputs(whole), out)}
         spans = self._split(runs or [out.shape[axis]], grain, is_local)
-        parts = np.split(out, [span.start for span in spans[1:]], axis)
+        parts = [out[:, s.start : s.stop] if axis else out[s.start : s.stop] for s in spans]
         if is_local:
             return {span: work(inputs(span), part) for span, part in zip(spans, parts, strict=True)}
         tasks = [(inputs(span), part.shape) for span, part in zip(spans, parts, strict=True)]
