@@ -3,7 +3,7 @@
 import numpy as np
 
 import jelrs
-from support import (
+from oracles.support import (
     assert_same_spread,
     drawn_rows,
     literal_block_deletions,

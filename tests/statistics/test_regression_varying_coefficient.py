@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 import jelrs
 from jelrs.stats import VaryingCoefficientErrorVariance as Variance
-from models import X, assert_deletions, assert_same_for_any_threads, i, sample, y
-from support import assert_example
+from oracles.models import X, assert_deletions, assert_same_for_any_threads, i, sample, y
+from oracles.support import assert_example
 
 EXAMPLE = y + np.cos(i / 10) * X[:, 2], X[:, :2], X[:, 2], i / 10
 NOISE = np.array([[0.05, 0.01], [0.01, 0.03]])

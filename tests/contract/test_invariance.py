@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from catalogue import ALL, MOMENTS, UNIT_FREE, WEIGHTED
 from jelrs import Blocks, bootstrap, jackknife, jel
-from support import assert_same_spread, literal_deletions
+from oracles.catalogue import ALL, MOMENTS, UNIT_FREE, WEIGHTED
+from oracles.support import assert_same_spread, literal_deletions
 
 
 def resampled(data, statistic, **options):

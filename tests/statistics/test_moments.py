@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from jelrs import jackknife, jel, stats
-from support import assert_example
+from oracles.support import assert_example
 
 X = (1 + 17 * np.arange(1, 41) % 29) ** 2 / 100
 ROWS = np.arange(1, 121)

@@ -9,7 +9,7 @@ from sklearn import cross_decomposition, decomposition
 
 import jelrs
 from jelrs.stats import PCA, PLS
-from models import (
+from oracles.models import (
     X,
     assert_deletions,
     assert_replicates,

@@ -10,8 +10,8 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 import jelrs
 from jelrs import stats
-from profiles import joint_ratio, least_ratio, units_of
-from support import (
+from oracles.profiles import joint_ratio, least_ratio, units_of
+from oracles.support import (
     assert_example,
     assert_same_spread,
     drawn_rows,

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import kendalltau, rankdata, spearmanr
 
 import jelrs
-from deletion_checks import check_bootstrap, check_deletions, check_threads
 from jelrs import stats
-from support import assert_example
+from oracles.deletion_checks import check_bootstrap, check_deletions, check_threads
+from oracles.support import assert_example
 
 ROW = np.arange(1, 121)
 PAIR = 1.0 * (37 * ROW % 101), 1.0 * (37 * ROW % 101) + ROW**2 % 89

@@ -18,7 +18,7 @@ from jelrs import (
     optimal_block_length,
     stats,
 )
-from support import assert_example, assert_same_spread, literal_block_deletions
+from oracles.support import assert_example, assert_same_spread, literal_block_deletions
 
 X = np.convolve(np.sin(np.arange(1, 65) ** 2), [1, 0.8, 0.6, 0.4, 0.2], "valid")
 # Diggle's lutenizing hormone series, R's `lh`, in tenths.

@@ -8,9 +8,16 @@ from numpy.testing import assert_allclose
 from scipy import LowLevelCallable
 
 import jelrs
-from deletion_checks import W, X, check_bootstrap, check_deletions, check_threads, check_units
 from jelrs import stats
-from support import assert_example, assert_same_spread, drawn_rows, literal_deletions
+from oracles.deletion_checks import (
+    W,
+    X,
+    check_bootstrap,
+    check_deletions,
+    check_threads,
+    check_units,
+)
+from oracles.support import assert_example, assert_same_spread, drawn_rows, literal_deletions
 
 DOUBLE, DOUBLES = ctypes.c_double, ctypes.POINTER(ctypes.c_double)
 FILTER = ctypes.CFUNCTYPE(ctypes.c_int, DOUBLES, ctypes.c_ssize_t, DOUBLES, ctypes.c_void_p)

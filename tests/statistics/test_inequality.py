@@ -7,9 +7,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 import jelrs
-from deletion_checks import W, X, check_bootstrap, check_deletions, check_threads, check_units
 from jelrs import stats
-from support import assert_example, assert_same_spread
+from oracles.deletion_checks import (
+    W,
+    X,
+    check_bootstrap,
+    check_deletions,
+    check_threads,
+    check_units,
+)
+from oracles.support import assert_example, assert_same_spread
 
 
 def absolute_deviation(x):

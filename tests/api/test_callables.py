@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
-from catalogue import auc
 from jelrs import JelWarning, bootstrap, jackknife, jel
-from support import assert_same_spread
+from oracles.catalogue import auc
+from oracles.support import assert_same_spread
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.exponential(size=(2, 40))

@@ -7,12 +7,12 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 from scipy.special import ndtri
 from scipy.stats import chi2, rankdata
+from test_ranks import PAIR, ROW, sample
 
 import jelrs
-from deletion_checks import check_bootstrap, check_deletions, check_threads
 from jelrs import stats
-from support import assert_example, el_ratio, literal_deletions
-from test_ranks import PAIR, ROW, sample
+from oracles.deletion_checks import check_bootstrap, check_deletions, check_threads
+from oracles.support import assert_example, el_ratio, literal_deletions
 
 BRACKETS = {
     "gaussian": (-0.999, 0.999),

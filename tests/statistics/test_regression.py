@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import jelrs
 from jelrs import stats
-from models import (
+from oracles.models import (
     X,
     assert_deletions,
     assert_replicates,
@@ -20,7 +20,7 @@ from models import (
     sample,
     y,
 )
-from support import assert_example, assert_same_spread, literal_deletions
+from oracles.support import assert_example, assert_same_spread, literal_deletions
 
 
 def design(x, intercept=True):

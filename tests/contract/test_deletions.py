@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from catalogue import ALL, WEIGHTED
 from jelrs import Blocks, bootstrap, jackknife
-from support import assert_same_spread, drawn_rows, literal_block_deletions, literal_deletions
+from oracles.catalogue import ALL, WEIGHTED
+from oracles.support import (
+    assert_same_spread,
+    drawn_rows,
+    literal_block_deletions,
+    literal_deletions,
+)
 
 pytestmark = [
     pytest.mark.parametrize("ties", [False, True]),

@@ -4,7 +4,12 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 import jelrs
-from support import assert_same_spread, drawn_rows, literal_block_deletions, literal_deletions
+from oracles.support import (
+    assert_same_spread,
+    drawn_rows,
+    literal_block_deletions,
+    literal_deletions,
+)
 
 X = (1 + 17 * np.arange(1, 41) % 29) ** 2 / 100
 W = 1.0 + np.arange(1, 41) ** 2 % 23

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 
-from catalogue import auc, roc
 from jelrs import JelWarning, bootstrap, difference, jackknife, jel, stats
-from support import assert_example, assert_same_spread, el_ratio, literal_deletions
+from oracles.catalogue import auc, roc
+from oracles.support import assert_example, assert_same_spread, el_ratio, literal_deletions
 
 X, Y = 1 + 2 * np.sin(np.arange(1, 61)), 2 * np.cos(1.7 * np.arange(1, 81))
 UNTIED, TIED = (X, Y), (np.round(X), np.round(Y))

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from catalogue import auc
 from jelrs import Blocks, JelWarning, bootstrap, difference, jackknife, jel
-from support import assert_same_spread
+from oracles.catalogue import auc
+from oracles.support import assert_same_spread
 
 RNG = np.random.default_rng(0)
 X, Y, WEIGHTS = RNG.exponential(size=(3, 60))

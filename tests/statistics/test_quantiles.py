@@ -7,9 +7,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
-from catalogue import biweight
 from jelrs import Blocks, JelWarning, bootstrap, difference, jackknife, jel, stats
-from support import assert_example, drawn_rows, el_ratio, literal_block_deletions, literal_deletions
+from oracles.catalogue import biweight
+from oracles.support import (
+    assert_example,
+    drawn_rows,
+    el_ratio,
+    literal_block_deletions,
+    literal_deletions,
+)
 
 X, Y = np.exp(1.5 * np.sin(np.arange(1, 61))), 2 * np.cos(1.7 * np.arange(1, 51))
 

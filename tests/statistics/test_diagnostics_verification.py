@@ -7,7 +7,7 @@ from scipy import optimize
 
 from jelrs import JelWarning, bootstrap, jackknife, jel
 from jelrs.stats import SensitivitySpecificity
-from support import assert_same_spread, drawn_rows
+from oracles.support import assert_same_spread, drawn_rows
 
 ROWS = np.arange(120)
 SCORE, X = 2 * np.sin(ROWS), np.cos(0.9 * ROWS**2)

@@ -7,7 +7,7 @@ from scipy import stats as laws
 from statsmodels.emplike.descriptive import DescStat
 
 from jelrs import JelWarning, jackknife, jel
-from support import el_ratio
+from oracles.support import el_ratio
 
 B = np.array([1, 2, 3, 5, 8, 13, 4, 6, 2, 9.0])
 Z = np.array([2, 1, 4, 3, 9, 7, 8, 5, 6, 3.0])

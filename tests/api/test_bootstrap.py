@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
 from jelrs import Blocks, JelWarning, bootstrap, jel
-from support import drawn_rows, el_ratio
+from oracles.support import drawn_rows, el_ratio
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.lognormal(size=50), RNG.exponential(size=17)
