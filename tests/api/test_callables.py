@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
 from jelrs import JelWarning, bootstrap, jackknife, jel
-from oracles.catalogue import auc
+from oracles.diagnostics import auc
 from oracles.support import assert_same_spread
 
 RNG = np.random.default_rng(0)

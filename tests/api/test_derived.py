@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from jelrs import Blocks, JelWarning, bootstrap, difference, jackknife, jel
-from oracles.catalogue import auc
+from oracles.diagnostics import auc
 from oracles.support import assert_same_spread
 
 RNG = np.random.default_rng(0)

@@ -7,6 +7,9 @@ import numpy as np
 from scipy import stats as laws
 
 from jelrs import stats
+from oracles.diagnostics import auc, partial_auc, roc, vus
+from oracles.moments import covariance
+from oracles.quantiles import smooth_cdf, smooth_quantile
 
 
 class Entry(NamedTuple):
@@ -29,68 +32,6 @@ class Entry(NamedTuple):
             for k in range(self.arrays)
         ]
         return tuple(np.round(2 * array) if ties else array for array in arrays)
-
-
-def pair_mean(values, weights):
-    """Of a matrix over the distinct pairs of rows."""
-    products = np.outer(weights, weights)
-    np.fill_diagonal(products, 0)
-    return (products * values).sum() / products.sum()
-
-
-def covariance(x, y, weights, ddof=1):
-    if ddof == 0:
-        return np.cov(x, y, aweights=weights, ddof=0)[0, 1]
-    return pair_mean(np.subtract.outer(x, x) * np.subtract.outer(y, y) / 2, weights)
-
-
-def auc(x, y, weights=None):
-    wins = np.sign(np.subtract.outer(x, y)) / 2 + 0.5
-    return np.average(wins, weights=None if weights is None else np.outer(*weights))
-
-
-def vus(x, y, z):
-    x, y, z = np.ix_(x, y, z)
-    one_tie = ((x == y) & (y < z)) | ((x < y) & (y == z))
-    return np.mean(((x < y) & (y < z)) + one_tie / 2 + ((x == y) & (y == z)) / 6)
-
-
-def biweight(u):
-    u = np.clip(u, -1, 1)
-    return 0.5 + (15 * u - 10 * u**3 + 3 * u**5) / 16
-
-
-def step(p, at, h, scale="logit"):
-    if scale == "linear":
-        return biweight((at - p) / h)
-    with np.errstate(divide="ignore"):
-        return biweight((np.log(at / (1 - at)) - np.log(p) + np.log1p(-p)) / h)
-
-
-def smooth_quantile(x, q, h):
-    return np.sort(x) @ -np.diff(step(np.arange(len(x) + 1) / len(x), q, h))
-
-
-def roc(x, y, fpr, h, scale="logit"):
-    weights = step(np.arange(len(y) + 1) / len(y), fpr, h, scale)
-    return np.mean([weights[(y > case).sum() : (y >= case).sum() + 1].mean() for case in x])
-
-
-def partial_auc(x, y, low, high):
-    """The area under each straight piece of the ROC polygon, cut to the range."""
-    cutoffs = np.append(np.inf, np.unique(np.append(x, y))[::-1])
-    fpr, tpr = ((sample >= cutoffs[:, None]).mean(axis=1) for sample in (y, x))
-    area = 0
-    for piece in np.flatnonzero(np.diff(fpr)):
-        ends = np.clip(fpr[piece : piece + 2], low, high)
-        area += np.diff(ends)[0] * np.interp(
-            ends.mean(), fpr[piece : piece + 2], tpr[piece : piece + 2]
-        )
-    return area
-
-
-def smooth_cdf(x, weights=None):
-    return np.average(biweight((np.array([1.1, 2.5]) - x[:, None]) / 0.8), 0, weights)
 
 
 MOMENTS = {

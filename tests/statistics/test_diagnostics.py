@@ -7,7 +7,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 
 from jelrs import JelWarning, bootstrap, difference, jackknife, jel, stats
-from oracles.catalogue import auc, roc
+from oracles.diagnostics import auc, roc
 from oracles.support import assert_example, assert_same_spread, el_ratio, literal_deletions
 
 X, Y = 1 + 2 * np.sin(np.arange(1, 61)), 2 * np.cos(1.7 * np.arange(1, 81))

@@ -3,32 +3,17 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize
 
 from jelrs import JelWarning, bootstrap, jackknife, jel
 from jelrs.stats import SensitivitySpecificity
-from oracles.support import assert_same_spread, drawn_rows
+from oracles.support import assert_same_spread, drawn_rows, literal_deletions
+from oracles.verification import newton_step, solve
 
 ROWS = np.arange(120)
 SCORE, X = 2 * np.sin(ROWS), np.cos(0.9 * ROWS**2)
 TRUTH = SCORE + 2 * np.cos(2.3 * ROWS) > 0
 DISEASE = np.where(np.cos(3.7 * ROWS) < 0.4 + SCORE / 4, TRUTH, np.nan)
 METHODS = ["dr", "ipw", "msi", "fi"]
-
-
-def equations(theta, method, rows, known=None):
-    """Each row's terms of the two logistic scores and the two rates, stacked."""
-    z, v, d = np.c_[np.ones(120), SCORE, X], ~np.isnan(DISEASE), np.nan_to_num(DISEASE)
-    rho, pi = 1 / (1 + np.exp(-z @ theta[:3])), 1 / (1 + np.exp(-z @ theta[3:6]))
-    inverse = v / (pi if known is None else known)
-    e, k = {"dr": (inverse, 1), "ipw": (inverse, 0), "msi": (v * 1.0, 1), "fi": (0, 1)}[method]
-    case, control = e * d + k * (1 - e) * rho, e * (1 - d) + k * (1 - e) * (1 - rho)
-    rates = np.c_[case * ((SCORE >= 0.25) - theta[6]), control * ((SCORE < 0.25) - theta[7])]
-    return np.c_[z * (v * (d - rho))[:, None], z * (v - pi)[:, None], rates][rows].sum(axis=0)
-
-
-def solve(*arguments):
-    return optimize.root(equations, [0] * 6 + [0.5, 0.5], arguments, tol=1e-14).x
 
 
 @pytest.mark.parametrize(
@@ -73,14 +58,8 @@ def test_worked_examples(method, estimate, joint, ends):
     ("method", "known"), [*((m, None) for m in METHODS), ("dr", 0.5 + SCORE / 5)]
 )
 def test_a_deletion_is_one_newton_step(method, known, groups):
-    theta, units, left = solve(method, ROWS, known), ROWS % (groups or 120), []
-    for unit in range(groups or 120):
-        rest = (method, units != unit, known)
-        jacobian = np.transpose(
-            [equations(theta + 1e-20j * e, *rest).imag * 1e20 for e in np.eye(8)]
-        )
-        left.append((theta - np.linalg.solve(jacobian, equations(theta, *rest)))[6:])
     data = (SCORE, DISEASE, X) + (() if known is None else (known,))
+    left = literal_deletions(newton_step(method, *data), data, groups=ROWS % (groups or 120))
     fit = jackknife(data, SensitivitySpecificity(0.25, method, known is not None), groups=groups)
     assert_same_spread(fit.leave_one_out, left)
 
@@ -90,7 +69,7 @@ def test_the_bootstrap_refits(method):
     fit = bootstrap((SCORE, DISEASE, X), SensitivitySpecificity(0.25, method), n_resamples=5, rng=0)
     assert_allclose(
         fit.bootstrap_distribution,
-        [solve(method, r)[6:] for r in drawn_rows([120], 5, 0)[0]],
+        [solve(method, SCORE[r], DISEASE[r], X[r])[6:] for r in drawn_rows([120], 5, 0)[0]],
         rtol=1e-8,
     )
 

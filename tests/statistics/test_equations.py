@@ -8,6 +8,7 @@ from scipy import optimize, special
 
 import jelrs
 from jelrs import stats
+from oracles.equations import normal, variation
 from oracles.profiles import joint_ratio, least_ratio, units_of
 from oracles.support import (
     assert_example,
@@ -29,10 +30,6 @@ DESIGNS = {
 every_design = pytest.mark.parametrize("design", DESIGNS)
 
 
-def variation(t, x):
-    return np.c_[x - np.exp(t[0]), (x - np.exp(t[0])) ** 2 - (t[1] * np.exp(t[0])) ** 2]
-
-
 def poisson(t, x):
     return np.c_[x - t[0], (x - t[0]) ** 2 - t[0]]
 
@@ -51,10 +48,6 @@ def instrumented(t, y, x, z):
 
 def weibull(t, x):
     return np.log(t[0] / t[1]) + (t[0] - 1) * np.log(x / t[1]) - (x / t[1]) ** t[0]
-
-
-def normal(t, x):
-    return -np.log(t[1]) - ((x - t[0]) / t[1]) ** 2 / 2
 
 
 def bernoulli(t, y, x):

@@ -1,5 +1,4 @@
 import itertools
-import math
 import pickle
 
 import numpy as np
@@ -16,39 +15,20 @@ from oracles.deletion_checks import (
     check_threads,
     check_units,
 )
+from oracles.inequality import (
+    absolute_deviation,
+    gini,
+    gini_mean_difference,
+    ranked_set_mean,
+    weighted_moments,
+)
 from oracles.support import assert_example, assert_same_spread
-
-
-def absolute_deviation(x):
-    return np.abs(x - x.mean()).mean()
-
-
-def mean_difference(x, weights=None):
-    w = np.ones(len(x)) if weights is None else weights
-    pairs = np.outer(w, w) * (1 - np.eye(len(x)))
-    return (pairs * np.abs(x[:, None] - x)).sum() / pairs.sum()
-
-
-def gini(x, weights=None):
-    return mean_difference(x, weights) / (2 * np.average(x, weights=weights))
-
-
-def moments(x):
-    n, x = len(x), np.sort(x)
-    return [
-        sum(math.comb(j, r) * x[j] for j in range(n)) / math.comb(n - 1, r) / n for r in (3, 0, 1)
-    ]
-
-
-def ranked_set_mean(x, rank):
-    return np.mean([x[rank == r].mean() for r in (1, 2, 3)])
-
 
 CASES = [
     (stats.MeanAbsoluteDeviation(), absolute_deviation),
-    (stats.GiniMeanDifference(), mean_difference),
+    (stats.GiniMeanDifference(), gini_mean_difference),
     (stats.Gini(), gini),
-    (stats.ProbabilityWeightedMoment([3, 0, 1]), moments),
+    (stats.ProbabilityWeightedMoment([3, 0, 1]), weighted_moments),
 ]
 WEIGHTED = CASES[1:3]
 RANK = 1 + np.arange(40) % 5 // 2

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import hadamard, orthogonal_procrustes
+from scipy.linalg import hadamard
 from sklearn import cross_decomposition, decomposition
 
 import jelrs
@@ -18,58 +18,10 @@ from oracles.models import (
     sample,
     y,
 )
+from oracles.projection import aligned_refit, pca, pls, standardized
 
 TIED = hadamard(16)[:, 1:5] * [3, 2, 2, 1.0]
 SHAPES = {"long": (36, 5), "wide": (18, 45)}
-
-
-def standardized(x, scale):
-    deviations = x.std(axis=0, ddof=1) if scale else np.ones(x.shape[1])
-    return (x - x.mean(axis=0)) / deviations, deviations
-
-
-def signed(vector):
-    return vector * np.sign(vector[np.argmax(np.abs(vector))])
-
-
-def pls(y, x, count, scale):
-    """By deflating the data themselves."""
-    (x, deviations), y = standardized(x, scale), (y - y.mean(axis=0)).reshape(len(y), -1)
-    parts = []
-    for _ in range(count):
-        weight = signed(np.linalg.svd(x.T @ y, full_matrices=False)[0][:, 0])
-        score = x @ weight
-        parts.append((weight, x.T @ score / (score @ score), y.T @ score / (score @ score)))
-        x = x - np.outer(score, parts[-1][1])
-    w, loadings, q = map(np.array, zip(*parts, strict=True))
-    slopes = (w.T @ np.linalg.solve(loadings @ w.T, q)).T / deviations
-    return {"coefficients": slopes, "weights": w, "loadings": loadings}
-
-
-def pca(x, count, scale):
-    _, values, vectors = np.linalg.svd(standardized(x, scale)[0], full_matrices=False)
-    loadings = np.array([signed(vector) for vector in vectors[:count]])
-    return {"loadings": loadings, "variances": values[:count] ** 2 / (len(x) - 1)}
-
-
-def literal(statistic, data):
-    """`statistic` on any rows, aligned to its value on `data`."""
-
-    def raw(*arrays):
-        method = pls if isinstance(statistic, PLS) else pca
-        return method(*arrays, statistic.n_components, statistic.scale)[statistic.output]
-
-    full = raw(*data)
-
-    def aligned(*arrays):
-        found = raw(*arrays)
-        if statistic.output in ("coefficients", "variances"):
-            return found.ravel()
-        if statistic.align == "sign":
-            return (found * np.sign(np.sum(found * full, axis=1, keepdims=True))).ravel()
-        return (found.T @ orthogonal_procrustes(found.T, full.T)[0]).T.ravel()
-
-    return aligned
 
 
 def data_for(statistic, n, p, responses=1):
@@ -126,7 +78,7 @@ def test_pca_example():
 @EVERY
 def test_deletions_are_refits(statistic, shape, units):
     data = data_for(statistic, *SHAPES[shape])
-    assert_deletions(statistic, literal(statistic, data), data, units)
+    assert_deletions(statistic, aligned_refit(statistic, data), data, units)
 
 
 @pytest.mark.parametrize("responses", [3, 7])
@@ -135,21 +87,21 @@ def test_several_responses(output, responses):
     statistic = PLS(3, output)
     data = data_for(statistic, 30, 5, responses)
     named = dict(zip("yX", data, strict=True))
-    assert_allclose(statistic(named), literal(statistic, data)(*data), atol=1e-12)
+    assert_allclose(statistic(named), aligned_refit(statistic, data)(*data), atol=1e-12)
     if responses < 5:
-        assert_deletions(statistic, literal(statistic, data), data)
+        assert_deletions(statistic, aligned_refit(statistic, data), data)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @EVERY
 def test_replicates_are_refits(statistic, shape):
     data = data_for(statistic, *SHAPES[shape])
-    assert_replicates(statistic, literal(statistic, data), data)
+    assert_replicates(statistic, aligned_refit(statistic, data), data)
 
 
 def test_studentized_replicates_are_aligned_to_the_full_fit():
     statistic, (x,) = PCA(2, align="rotation"), data_for(PCA(2), 20, 4)
-    reference = literal(statistic, (x,))
+    reference = aligned_refit(statistic, (x,))
     fit = jelrs.bootstrap(x, statistic, n_resamples=39, rng=0)
     slow = jelrs.bootstrap(x, lambda x: reference(x), n_resamples=39, rng=0)
     assert_allclose(
@@ -184,7 +136,7 @@ def test_press_is_cross_validation(scale, shape, groups):
 
 def test_all_components():
     data = sample(30, 4)
-    assert_deletions(PCA(4), literal(PCA(4), data[1:]), data[1:])
+    assert_deletions(PCA(4), aligned_refit(PCA(4), data[1:]), data[1:])
     assert np.isinf(jelrs.jackknife(data[1], PCA(4)).press).tolist() == [False] * 4 + [True]
     full, least_squares = jelrs.jackknife(data, PLS(4)), jelrs.jackknife(data, "ols")
     assert_allclose(full.standard_error, least_squares.standard_error[1:], 1e-10)
@@ -220,7 +172,7 @@ def test_agrees_with_scikit_learn(scale):
 def test_the_leading_components_of_many_columns(shape):
     statistic, rng = PCA(2, scale=True), np.random.default_rng(0)
     x = rng.normal(size=shape) + rng.normal(size=(shape[0], 2)) @ rng.normal(size=(2, shape[1]))
-    assert_deletions(statistic, literal(statistic, (x,)), (x,), "clusters")
+    assert_deletions(statistic, aligned_refit(statistic, (x,)), (x,), "clusters")
 
 
 def test_a_repeated_variance_among_many_columns_is_counted_twice():
@@ -233,7 +185,7 @@ def test_a_repeated_variance_among_many_columns_is_counted_twice():
 
 def test_rows_on_the_axes():
     x = np.vstack([size * np.diag([5, 3, 2.0]) for size in (1, -1, 2, -2, 0)])
-    assert_deletions(PCA(3, "variances"), literal(PCA(3, "variances"), (x,)), (x,))
+    assert_deletions(PCA(3, "variances"), aligned_refit(PCA(3, "variances"), (x,)), (x,))
 
 
 def test_tied_variances():
@@ -249,7 +201,7 @@ def test_tied_variances():
 def test_a_gross_outlier_costs_its_deletion_no_digits(statistic):
     data = data_for(statistic, 30, 4)
     data[-1][3, 1] = 1e10
-    expected = literal(statistic, data)(*(np.delete(array, 3, axis=0) for array in data))
+    expected = aligned_refit(statistic, data)(*(np.delete(array, 3, axis=0) for array in data))
     assert_allclose(jelrs.jackknife(data, statistic).leave_one_out[3], expected, 1e-9)
 
 
@@ -257,7 +209,7 @@ def test_a_gross_outlier_costs_its_deletion_no_digits(statistic):
 def test_a_column_in_tiny_units(statistic):
     data = data_for(statistic, 30, 4)
     data[-1][:, 1] *= 1e-6
-    reference = literal(statistic, data)
+    reference = aligned_refit(statistic, data)
     if isinstance(statistic, PLS):
 
         def reference(y, x):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
 from jelrs import Blocks, JelWarning, bootstrap, difference, jackknife, jel, stats
-from oracles.catalogue import biweight
+from oracles.quantiles import biweight
 from oracles.support import (
     assert_example,
     drawn_rows,

@@ -3,15 +3,13 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import kendalltau, rankdata, spearmanr
+from scipy.stats import kendalltau, spearmanr
 
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import check_bootstrap, check_deletions, check_threads
+from oracles.ranks import PAIR, ROW, copula, sample, smoothed_copula
 from oracles.support import assert_example
-
-ROW = np.arange(1, 121)
-PAIR = 1.0 * (37 * ROW % 101), 1.0 * (37 * ROW % 101) + ROW**2 % 89
 
 CORRELATIONS = [
     (stats.Kendall(), lambda x, y: kendalltau(x, y).statistic),
@@ -19,30 +17,6 @@ CORRELATIONS = [
 ]
 # The steps that x and y are rounded to.
 TIES = [(0, 0), (0.3, 0), (0, 0.3), (0.2, 0.3), (1.5, 1.5)]
-
-
-def sample(count, steps=(0, 0), seed=1):
-    x, noise = np.random.default_rng(seed).normal(size=(2, count))
-    columns = zip((x, x + noise), steps, strict=True)
-    return [np.round(column / step) if step else column for column, step in columns]
-
-
-def smoothed(points, half_widths, scale=1, sign=1):
-    def step(values, centre, half_width):
-        z = np.clip((centre - (rankdata(sign * values) - 0.5) / len(values)) / half_width, -1, 1)
-        return 0.5 + 15 / 16 * (z - 2 * z**3 / 3 + z**5 / 5)
-
-    return lambda x, y: [
-        scale * np.mean(step(x, u, h_u) * step(y, v, h_v))
-        for (u, v), (h_u, h_v) in zip(points, half_widths, strict=True)
-    ]
-
-
-def copula(points, count):
-    points = np.array(points)
-    default = np.sqrt(points * (1 - points)) / np.cbrt(count)
-    half_widths = np.minimum(default, np.minimum(points, 1 - points))
-    return stats.Copula(*points.T), smoothed(points, half_widths)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +63,7 @@ def test_copulas_are_literal(steps):
 def test_tail_copulas_are_literal(steps, tail, sign):
     points, t = np.array([(1, 1), (0.5, 2)]), 12 / 70
     statistic = stats.TailCopula(*points.T, k=12, bandwidth=0.6, tail=tail)
-    function = smoothed(t * points, 0.6 * t * points, 1 / t, sign)
+    function = smoothed_copula(t * points, 0.6 * t * points, 1 / t, sign)
     check_deletions(statistic, function, sample(70, steps))
     check_bootstrap(statistic, function, sample(70, steps))
 

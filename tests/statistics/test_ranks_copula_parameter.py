@@ -4,49 +4,13 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize
-from scipy.special import ndtri
-from scipy.stats import chi2, rankdata
-from test_ranks import PAIR, ROW, sample
+from scipy.stats import chi2
 
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import check_bootstrap, check_deletions, check_threads
+from oracles.ranks import BRACKETS, PAIR, ROW, copula_parameter, mean_score, sample
 from oracles.support import assert_example, el_ratio, literal_deletions
-
-BRACKETS = {
-    "gaussian": (-0.999, 0.999),
-    "clayton": (1e-4, 30),
-    "gumbel": (1, 30),
-    "frank": (-20, 21),
-}
-
-
-def log_density(family, u, v, t):
-    if family == "gaussian":
-        a, b = ndtri(u), ndtri(v)
-        return -np.log(1 - t**2) / 2 - (t**2 * (a**2 + b**2) - 2 * t * a * b) / (2 * (1 - t**2))
-    if family == "clayton":
-        return np.log(1 + t) - (1 + t) * np.log(u * v) - (2 + 1 / t) * np.log(u**-t + v**-t - 1)
-    if family == "gumbel":
-        p, q = -np.log(u), -np.log(v)
-        w = (p**t + q**t) ** (1 / t)
-        return -w + (t - 1) * np.log(p * q) + (1 - 2 * t) * np.log(w) + np.log(w + t - 1)
-    d = np.exp(-t * u) + np.exp(-t * v) - np.exp(-t * (u + v)) - np.exp(-t)
-    return np.log(t * (1 - np.exp(-t)) / d**2) - t * (u + v)
-
-
-def mean_score(family, theta, x, y):
-    """By a complex step in the log density, so that it shares no formula with the package."""
-    u, v = (rankdata(column) / (len(column) + 1) for column in (x, y))
-    return log_density(family, u, v, theta + 1e-30j).imag.mean() * 1e30
-
-
-def fitted(family, x, y):
-    low, high = BRACKETS[family]
-    if family in ("clayton", "gumbel") and mean_score(family, low, x, y) <= 0:
-        return round(low)
-    return optimize.brentq(lambda t: mean_score(family, t, x, y), low, high, xtol=1e-15)
 
 
 @pytest.mark.parametrize(
@@ -70,8 +34,8 @@ def test_worked_examples(family, expected):
 def test_deletions_replicates_and_tests_are_literal(family, sign, steps):
     x, y = sample(30, steps)
     data, statistic = (x, sign * y), stats.CopulaParameter(family)
-    check_deletions(statistic, functools.partial(fitted, family), data)
-    check_bootstrap(statistic, functools.partial(fitted, family), data, count=5)
+    check_deletions(statistic, functools.partial(copula_parameter, family), data)
+    check_bootstrap(statistic, functools.partial(copula_parameter, family), data, count=5)
     theta = 0.95 * statistic(data)
     score = functools.partial(mean_score, family, theta)
     for groups in (None, np.arange(30) % 13):
@@ -88,11 +52,13 @@ def test_deletions_replicates_and_tests_are_literal(family, sign, steps):
 @pytest.mark.parametrize(("family", "edge"), [("clayton", 0), ("gumbel", 1)])
 def test_weak_dependence_reaches_the_edge(family, edge):
     x, y = np.random.default_rng(0).normal(size=(2, 40))
-    slope = next(b for b in np.arange(-2, 2, 0.02) if fitted(family, x, y + b * x) > edge + 0.02)
+    slope = next(
+        b for b in np.arange(-2, 2, 0.02) if copula_parameter(family, x, y + b * x) > edge + 0.02
+    )
     data = x, y + slope * x
     fit = jelrs.jel(data, stats.CopulaParameter(family))
     assert fit.confidence_interval().low == edge
-    literal = literal_deletions(functools.partial(fitted, family), data)
+    literal = literal_deletions(functools.partial(copula_parameter, family), data)
     assert (literal == edge).any()
     assert_allclose(fit.leave_one_out, literal, atol=1e-9)
 
@@ -102,7 +68,7 @@ def test_large_samples(family):
     x, y = sample(20_000)
     statistic = stats.CopulaParameter(family)
     fit = check_threads(statistic, (x, y))
-    assert_allclose(fit.estimate, fitted(family, x, y), rtol=1e-11)
+    assert_allclose(fit.estimate, copula_parameter(family, x, y), rtol=1e-11)
     assert_allclose(fit.leave_one_out[0], statistic(x[1:], y[1:]), rtol=1e-12)
 
 

@@ -20,27 +20,8 @@ from oracles.models import (
     sample,
     y,
 )
+from oracles.regression import design, error_variance, imputed_mean, ols
 from oracles.support import assert_example, assert_same_spread, literal_deletions
-
-
-def design(x, intercept=True):
-    return np.c_[np.ones((len(x), int(intercept))), x]
-
-
-def ols(y, x, w=1.0, intercept=True):
-    root = np.sqrt(w * np.ones(len(y)))
-    return np.linalg.lstsq(design(x, intercept) * root[:, None], y * root)[0]
-
-
-def error_variance(y, x, intercept=True):
-    z = design(x, intercept)
-    return np.sum((y - z @ ols(y, x, intercept=intercept)) ** 2) / (len(y) - z.shape[1])
-
-
-def imputed_mean(y, x, w=1.0, intercept=True):
-    w, missing = w * np.ones(len(y)), np.isnan(y)
-    slopes = ols(y[~missing], x[~missing], w[~missing], intercept)
-    return np.average(np.where(missing, design(x, intercept) @ slopes, y), weights=w)
 
 
 def exact_ols(y, z):

@@ -6,36 +6,11 @@ from numpy.testing import assert_allclose
 
 import jelrs
 from jelrs.stats import VaryingCoefficientErrorVariance as Variance
-from oracles.models import X, assert_deletions, assert_same_for_any_threads, i, sample, y
+from oracles.models import X, assert_deletions, assert_same_for_any_threads, i, y
+from oracles.regression import NOISE, varying_error_variance, varying_sample
 from oracles.support import assert_example
 
 EXAMPLE = y + np.cos(i / 10) * X[:, 2], X[:, :2], X[:, 2], i / 10
-NOISE = np.array([[0.05, 0.01], [0.01, 0.03]])
-
-
-def literal(all_t, pieces, noise, intercept=True):
-    """The estimator on dense matrices, with the knots of `all_t`."""
-    knots = np.unique(np.sort(all_t)[np.arange(pieces + 1) * (len(all_t) - 1) // pieces])
-
-    def variance(y, x, w, t):
-        w = np.c_[np.ones((len(y), int(intercept))), w]
-        hats = np.column_stack([np.interp(t, knots, peak) for peak in np.eye(len(knots))])
-        basis = (hats[:, :, None] * w[:, None]).reshape(len(y), -1)
-        slopes, _, rank, _ = np.linalg.lstsq(basis, np.c_[x, y], rcond=1e-11)
-        residuals, m = np.c_[x, y] - basis @ slopes, len(y) - rank
-        r, u = residuals[:, :-1], residuals[:, -1]
-        return (u @ u - u @ r @ np.linalg.solve(r.T @ r - m * noise, r.T @ u)) / (m - x.shape[1])
-
-    return variance
-
-
-def varying_sample(kind, n=90, seed=0):
-    rng, (response, x) = np.random.default_rng(seed), sample(n, 2, seed)
-    t = rng.integers(7, size=n) / 3 if kind == "tied" else rng.exponential(size=n)
-    w = {"rare": rng.random((n, 2)) < 0.12, "none": np.empty((n, 0)), "t itself": t[:, None]}.get(
-        kind, rng.normal(size=(n, 2))
-    )
-    return response + np.sin(2 * t) * (1 + w.sum(axis=1)), x, w, t
 
 
 def test_example():
@@ -48,13 +23,19 @@ def test_example():
 @pytest.mark.parametrize("pieces", [1, 9])
 def test_deletions_are_refits(kind, pieces, units):
     data = varying_sample(kind)
-    assert_deletions(Variance(NOISE, pieces), literal(data[3], pieces, NOISE), data, units)
+    assert_deletions(
+        Variance(NOISE, pieces), varying_error_variance(data[3], pieces, NOISE), data, units
+    )
 
 
 def test_without_intercept_or_predictors():
     response, x, w, t = varying_sample("plain")
-    assert_deletions(Variance(NOISE, 4, False), literal(t, 4, NOISE, False), (response, x, w, t))
-    assert_deletions(Variance(pieces=4), literal(t, 4, 0), (response, x[:, :0], w, t))
+    assert_deletions(
+        Variance(NOISE, 4, False), varying_error_variance(t, 4, NOISE, False), (response, x, w, t)
+    )
+    assert_deletions(
+        Variance(pieces=4), varying_error_variance(t, 4, 0), (response, x[:, :0], w, t)
+    )
 
 
 @pytest.mark.parametrize(

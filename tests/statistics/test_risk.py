@@ -11,28 +11,8 @@ from scipy.special import ndtr, ndtri
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import X, check_bootstrap, check_deletions, check_threads, check_units
+from oracles.risk import distorted, dual_power, held_shortfall, shortfall, wavy
 from oracles.support import assert_example
-
-
-def dual_power(s):
-    return 1 - (1 - s) ** 2
-
-
-def wavy(s):
-    return np.sin(5 * s)
-
-
-def distorted(g, relative=False):
-    def function(x):
-        value = np.sort(x)[::-1] @ np.diff(g(np.arange(len(x) + 1) / len(x)))
-        return value / x.mean() if relative else value
-
-    return function
-
-
-def shortfall(level):
-    return lambda s: np.minimum(s / (1 - level), 1)
-
 
 MEASURES = [
     (stats.ProportionalHazardsTransform, 0.7, lambda s: s**0.7),
@@ -98,12 +78,7 @@ def test_shortfall_holds_its_quantile_only_for_deletions(level, relative, larges
         stats.ExpectedShortfall(level, relative),
         distorted(shortfall(level), relative),
     )
-    quantile = np.sort(x)[math.ceil(50 * level - 1e-9) - 1]
-
-    def held(x):
-        value = quantile + np.maximum(x - quantile, 0).mean() / (1 - level)
-        return value / x.mean() if relative else value
-
+    held = held_shortfall(x, level, relative)
     assert_allclose([statistic(x), held(x)], moving(x), rtol=1e-12)
     check_deletions(statistic, held, [x])
     check_bootstrap(statistic, moving, [x])

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from arch import bootstrap as arch
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import signal
 from scipy import stats as laws
 from statsmodels.tsa.stattools import acf
 
@@ -19,6 +18,7 @@ from jelrs import (
     stats,
 )
 from oracles.support import assert_example, assert_same_spread, literal_block_deletions
+from oracles.time_series import autocorrelation, autoregression, autoregressive
 
 X = np.convolve(np.sin(np.arange(1, 65) ** 2), [1, 0.8, 0.6, 0.4, 0.2], "valid")
 # Diggle's lutenizing hormone series, R's `lh`, in tenths.
@@ -26,24 +26,6 @@ HORMONE = np.array([
     24, 24, 24, 22, 21, 15, 23, 23, 25, 20, 19, 17, 22, 18, 32, 32, 27, 22, 22, 19, 19, 18, 27, 30,
     23, 20, 20, 29, 29, 27, 27, 23, 26, 24, 18, 17, 15, 14, 21, 33, 35, 35, 31, 26, 21, 34, 30, 29,
 ]) / 10  # fmt: skip
-
-
-def autoregressive(rho, shape, seed=0):
-    noise = np.random.default_rng(seed).normal(size=(shape[0] + 100, *shape[1:]))
-    return signal.lfilter([1], [1, -rho], noise, axis=0)[100:]
-
-
-def autocorrelation(x, rows, lags=(1, 3)):
-    z = x - x[rows].mean()
-    return [
-        z[rows[rows + lag < len(x)]] @ z[rows[rows + lag < len(x)] + lag] / (z[rows] @ z[rows])
-        for lag in lags
-    ]
-
-
-def autoregression(x, rows, order=2):
-    z, rows = x - x[rows].mean(), rows[rows >= order]
-    return np.linalg.lstsq(z[rows[:, None] - np.arange(1, order + 1)], z[rows])[0]
 
 
 def test_worked_example_of_the_mean():

@@ -1,5 +1,4 @@
 import ctypes
-import itertools
 import pickle
 
 import numpy as np
@@ -18,26 +17,12 @@ from oracles.deletion_checks import (
     check_units,
 )
 from oracles.support import assert_example, assert_same_spread, drawn_rows, literal_deletions
+from oracles.u_statistic import distance, u_statistic
 
 DOUBLE, DOUBLES = ctypes.c_double, ctypes.POINTER(ctypes.c_double)
 FILTER = ctypes.CFUNCTYPE(ctypes.c_int, DOUBLES, ctypes.c_ssize_t, DOUBLES, ctypes.c_void_p)
 
 small_samples = pytest.mark.filterwarnings("ignore:the kernel is degenerate")
-
-
-def distance(a, b):
-    return np.abs(a - b)
-
-
-def literal(kernel, *degrees):
-    def function(*samples):
-        shape = list(zip(samples, degrees, strict=True))
-        ways = (itertools.combinations(range(len(sample)), degree) for sample, degree in shape)
-        rows = np.array([sum(choice, ()) for choice in itertools.product(*ways)])
-        owners = [sample for sample, degree in shape for _ in range(degree)]
-        return kernel(*(sample[rows[:, slot]] for slot, sample in enumerate(owners))).mean(axis=0)
-
-    return function
 
 
 def test_worked_examples():
@@ -59,8 +44,8 @@ def test_worked_examples():
     ],
 )
 def test_one_sample_is_literal(kernel, degree, data):
-    check_deletions(stats.UStatistic(kernel, degree), literal(kernel, degree), [data])
-    check_bootstrap(stats.UStatistic(kernel, degree), literal(kernel, degree), [data])
+    check_deletions(stats.UStatistic(kernel, degree), u_statistic(kernel, degree), [data])
+    check_bootstrap(stats.UStatistic(kernel, degree), u_statistic(kernel, degree), [data])
 
 
 @small_samples
@@ -74,7 +59,7 @@ def test_one_sample_is_literal(kernel, degree, data):
 )
 def test_several_samples_are_literal(kernel, degrees):
     samples = (2 * X[:9], W[:7], X[10:16])[: len(degrees)]
-    statistic, function = stats.UStatistic(kernel, degrees), literal(kernel, *degrees)
+    statistic, function = stats.UStatistic(kernel, degrees), u_statistic(kernel, *degrees)
     expected = literal_deletions(function, samples, independent=True)
     assert_same_spread(jelrs.jackknife(samples, statistic).leave_one_out, expected)
     groups = tuple(np.arange(len(sample)) % 4 for sample in samples)
@@ -181,7 +166,7 @@ def test_a_low_level_callable_of_rows_with_user_data():
 
     factor, data = DOUBLE(3), np.column_stack([X, W])[:12]
     compiled = LowLevelCallable(kernel, ctypes.cast(ctypes.pointer(factor), ctypes.c_void_p))
-    function = literal(lambda a, b: 3 * abs(a - b)[:, 0] + (a * b)[:, 1], 2)
+    function = u_statistic(lambda a, b: 3 * abs(a - b)[:, 0] + (a * b)[:, 1], 2)
     check_deletions(stats.UStatistic(compiled, 2), function, [data])
     with pytest.raises(ValueError, match="must return 1"):
         jelrs.jel(np.hstack([data, data]), stats.UStatistic(compiled, 2))
