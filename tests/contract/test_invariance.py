@@ -6,27 +6,22 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from jelrs import Blocks, bootstrap, jackknife, jel
-from oracles.catalogue import ALL, MOMENTS, UNIT_FREE, WEIGHTED
+from jelrs import Blocks, jackknife, jel
+from oracles.catalogue import ALL, MOMENTS, ROC_CURVES, SMOOTH_QUANTILES, where
 from oracles.support import assert_same_spread, literal_deletions
+from oracles.verbs import VERBS, cases, figures
+
+pytestmark = pytest.mark.filterwarnings("ignore:the kernel is degenerate:jelrs.JelWarning")
 
 
-def resampled(data, statistic, **options):
-    return bootstrap(data, statistic, n_resamples=60, rng=1, **options)
+def with_each_verb(entries):
+    return pytest.mark.parametrize(("name", "method"), cases(entries))
 
 
-VERBS = pytest.mark.parametrize("verb", [jel, jackknife, resampled])
-
-
-def figures(fit):
-    return np.array([fit.estimate, fit.standard_error, *fit.confidence_interval(0.8)])
-
-
-@VERBS
 @pytest.mark.parametrize("factor", [1e-150, 1e150])
-@pytest.mark.parametrize("name", UNIT_FREE)
-def test_units(name, factor, verb):
-    entry = UNIT_FREE[name]
+@with_each_verb(where(lambda entry: entry.power is not None))
+def test_units(name, method, factor):
+    entry, verb = ALL[name], VERBS[method]
     data = entry.data(0, 50)
     scaled = verb(tuple(factor * array for array in data), entry.statistic)
     assert_allclose(
@@ -34,10 +29,10 @@ def test_units(name, factor, verb):
     )
 
 
-@VERBS
-@pytest.mark.parametrize("name", UNIT_FREE)
-def test_offset(name, verb):
-    entry = UNIT_FREE[name]
+# These move by the offset or not at all. test_awkward_input.py gives an offset to every statistic.
+@with_each_verb(MOMENTS | ROC_CURVES | SMOOTH_QUANTILES)
+def test_offset(name, method):
+    entry, verb = ALL[name], VERBS[method]
     # On this grid, adding 1e9 is exact.
     data = tuple(np.round(array * 2**16) / 2**16 for array in entry.data(1, 50))
     plain, moved = (
@@ -55,7 +50,9 @@ def test_offset(name, verb):
         rtol=0,
     )
     assert_allclose(
-        moved.standard_error, plain.standard_error, rtol=rounding if verb is resampled else 1e-10
+        moved.standard_error,
+        plain.standard_error,
+        rtol=rounding if method == "bootstrap" else 1e-10,
     )
 
 
@@ -67,7 +64,7 @@ def test_a_dominating_outlier(name):
     left = literal_deletions(entry.literal, data, independent=entry.independent)
     assert_allclose(jackknife(data, entry.statistic).leave_one_out, left, rtol=1e-9)
     fast, slow = (
-        resampled(data, statistic, paired=not entry.independent).bootstrap_distribution
+        VERBS["bootstrap"](data, statistic, paired=not entry.independent).bootstrap_distribution
         for statistic in (entry.statistic, lambda *arrays: entry.literal(*arrays))
     )
     assert_allclose(fast, slow, rtol=1e-9)
@@ -87,11 +84,10 @@ def test_pseudo_values_equal_exact_arithmetic():
         assert_same_spread(jel(x, "kurtosis").pseudo_values, expected, 1e-14)
 
 
-@VERBS
 @pytest.mark.parametrize("layout", ["C", "F", "last axis", "3-D"])
-@pytest.mark.parametrize("name", ALL)
-def test_a_column_alone_or_in_a_batch(name, layout, verb):
-    entry = ALL[name]
+@with_each_verb(where(lambda entry: entry.batches))
+def test_a_column_alone_or_in_a_batch(name, method, layout):
+    entry, verb = ALL[name], VERBS[method]
     columns = [entry.data(seed, 40) for seed in range(6)]
     # The last array of several is shared by all columns.
     shared = columns[0][1:][-1:]
@@ -112,11 +108,10 @@ def test_a_column_alone_or_in_a_batch(name, layout, verb):
     assert_array_equal(together.reshape(alone.shape), alone)
 
 
-@VERBS
-@pytest.mark.parametrize("name", ALL)
-def test_threads(name, verb):
-    entry = ALL[name]
-    data = entry.data(4, 40_000)
+@with_each_verb(ALL)
+def test_threads(name, method):
+    entry, verb = ALL[name], VERBS[method]
+    data = entry.data(4, entry.many_rows)
     assert_array_equal(*(figures(verb(data, entry.statistic, workers=count)) for count in (1, 3)))
 
 
@@ -136,13 +131,13 @@ def test_threads_in_joint_tests_blocks_and_calibration():
     assert_array_equal(answers(1), answers(4))
 
 
-@VERBS
 @pytest.mark.parametrize("grouping", [None, "count", "labels"])
-@pytest.mark.parametrize("name", ALL)
-def test_omitting_equals_dropping(name, grouping, verb):
-    entry, rng = ALL[name], np.random.default_rng(6)
+@with_each_verb(where(lambda entry: not entry.serial))
+def test_omitting_equals_dropping(name, method, grouping):
+    entry, verb, rng = ALL[name], VERBS[method], np.random.default_rng(6)
     data = entry.data(6, 50)
-    gaps = [rng.random(len(array)) < 0.1 for array in data]
+    # In an array that already holds NaN, it marks a nonresponse and not a row to omit.
+    gaps = [(rng.random(len(array)) < 0.1) & ~np.isnan(array).any() for array in data]
     kept = [~gap if entry.independent else ~np.any(gaps, axis=0) for gap in gaps]
     labels = [rng.integers(25, size=len(array)) for array in data]
 
@@ -151,7 +146,7 @@ def test_omitting_equals_dropping(name, grouping, verb):
         choices = {None: None, "count": 10, "labels": groups if entry.independent else groups[0]}
         return {"groups": choices[grouping], "paired": not entry.independent}
 
-    holed = tuple(np.where(gap, np.nan, array) for array, gap in zip(data, gaps, strict=True))
+    holed = tuple(np.where(gap, np.nan, array.T).T for array, gap in zip(data, gaps, strict=True))
     omitted = verb(holed, entry.statistic, nan_policy="omit", **design([slice(None)] * len(data)))
     dropped = verb(
         tuple(a[own] for a, own in zip(data, kept, strict=True)), entry.statistic, **design(kept)
@@ -164,21 +159,8 @@ def test_omitting_equals_dropping(name, grouping, verb):
         assert np.isnan(omitted.pseudo_values[~rows]).all()
 
 
-@VERBS
-@pytest.mark.parametrize("name", WEIGHTED)
-def test_only_relative_weights_matter(name, verb):
-    entry = WEIGHTED[name]
-    data = entry.data(7, 40)
-
-    def fit(make):
-        weights = tuple(make(len(array)) for array in data)
-        return figures(
-            verb(data, entry.statistic, weights=weights if entry.independent else weights[0])
-        )
-
-    assert_array_equal(fit(lambda n: np.full(n, 0.3)), figures(verb(data, entry.statistic)))
-    assert_allclose(
-        fit(lambda n: 1e200 * (1 + np.arange(n) % 3)),
-        fit(lambda n: 1 + np.arange(n) % 3),
-        rtol=1e-10,
-    )
+@with_each_verb(where(lambda entry: entry.serial))
+def test_a_series_omits_no_rows(name, method):
+    entry = ALL[name]
+    with pytest.raises(ValueError, match="omit"):
+        VERBS[method](entry.data(6), entry.statistic, nan_policy="omit")

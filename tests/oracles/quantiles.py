@@ -21,3 +21,8 @@ def smooth_quantile(x, q, h):
 
 def smooth_cdf(x, weights=None):
     return np.average(biweight((np.array([1.1, 2.5]) - x[:, None]) / 0.8), 0, weights)
+
+
+def default_smooth_quantile(q, whole):
+    """The smooth quantile of any rows, with the default bandwidth of the whole sample."""
+    return lambda x: smooth_quantile(x, q, 3 / np.cbrt(len(whole) * q * (1 - q)))

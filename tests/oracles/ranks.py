@@ -1,9 +1,9 @@
-"""Copulas from midranks, and data for them."""
+"""Rank correlations and copulas from midranks, and data for them."""
 
 import numpy as np
 from scipy import optimize
 from scipy.special import ndtri
-from scipy.stats import rankdata
+from scipy.stats import kendalltau, rankdata, spearmanr
 
 from jelrs import stats
 
@@ -17,6 +17,14 @@ def sample(count, steps=(0, 0), seed=1):
     x, noise = np.random.default_rng(seed).normal(size=(2, count))
     columns = zip((x, x + noise), steps, strict=True)
     return [np.round(column / step) if step else column for column, step in columns]
+
+
+def kendall(x, y):
+    return kendalltau(x, y).statistic
+
+
+def spearman(x, y):
+    return spearmanr(x, y).statistic
 
 
 def smoothed_copula(points, half_widths, scale=1, sign=1):
@@ -43,6 +51,13 @@ BRACKETS = {
     "gumbel": (1, 30),
     "frank": (-20, 21),
 }
+
+
+def tail_copula(k, bandwidth, count):
+    """The upper one at (1, 1), for any rows of a sample of `count`."""
+    t = k / count
+    smoothed = smoothed_copula([(t, t)], [(bandwidth * t, bandwidth * t)], 1 / t, -1)
+    return lambda x, y: smoothed(x, y)[0]
 
 
 def log_density(family, u, v, t):

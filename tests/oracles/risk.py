@@ -3,6 +3,9 @@
 import math
 
 import numpy as np
+from scipy.special import ndtr, ndtri
+
+from jelrs import stats
 
 
 def dual_power(s):
@@ -34,3 +37,13 @@ def held_shortfall(whole, level, relative=False):
         return value / x.mean() if relative else value
 
     return function
+
+
+# Each class, a value of its parameter, and the distortion that they stand for.
+MEASURES = [
+    (stats.ProportionalHazardsTransform, 0.7, lambda s: s**0.7),
+    (stats.RightTailDeviation, 0.6, lambda s: s**0.6 - s),
+    (stats.WangTransform, 0.8, lambda s: ndtr(ndtri(s) + 0.8)),
+    (stats.WangTransform, -2.0, lambda s: ndtr(ndtri(s) - 2)),
+    (stats.DistortionRisk, wavy, wavy),
+]

@@ -1,6 +1,11 @@
 """Kaplan and Meier's curve, and the equations of the survival regressions."""
 
+import functools
+
 import numpy as np
+from scipy import optimize
+
+from oracles.regression import error_variance
 
 
 def sample(seed, n=40, ties=True, p=2):
@@ -42,3 +47,38 @@ def score(name, data, beta, kept=slice(None), bandwidth=None):
         weight = weight / (1 + np.exp(fitted[:, None] - fitted[None]))
     weight = event[:, None] * weight
     return (weight.sum(axis=1) - weight.sum(axis=0)) @ x / (n * (n - 1))
+
+
+def default_bandwidth(name, time, event, x):
+    """The half-width of the AFT model's ramp. The other models have none."""
+    if name != "aft":
+        return None
+    return 2 * np.sqrt(error_variance(np.log(time[event == 1]), x[event == 1]) / len(time))
+
+
+def root(name, data, bandwidth):
+    start = np.zeros(data[2].shape[1])
+    return optimize.root(
+        lambda beta: score(name, data, beta, bandwidth=bandwidth), start, tol=1e-14
+    ).x
+
+
+def coefficients(name, *data):
+    return root(name, data, default_bandwidth(name, *data))
+
+
+def refit(name, *whole):
+    """The coefficients of any rows, with the bandwidth of the whole sample."""
+    bandwidth = default_bandwidth(name, *whole)
+    return lambda *data: root(name, data, bandwidth)
+
+
+def newton_step(name, *whole):
+    """The coefficients of the numbered rows, after one Newton step from the whole sample's."""
+    equations = functools.partial(score, name, whole, bandwidth=default_bandwidth(name, *whole))
+    beta = coefficients(name, *whole)
+    steps = 1e-6 * np.eye(len(beta))
+    jacobian = (
+        np.transpose([equations(beta + step) - equations(beta - step) for step in steps]) / 2e-6
+    )
+    return lambda rows: beta - np.linalg.solve(jacobian, equations(beta, rows))

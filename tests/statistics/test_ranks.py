@@ -3,17 +3,16 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import kendalltau, spearmanr
 
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import check_bootstrap, check_deletions, check_threads
-from oracles.ranks import PAIR, ROW, copula, sample, smoothed_copula
+from oracles.ranks import PAIR, ROW, copula, kendall, sample, smoothed_copula, spearman
 from oracles.support import assert_example
 
 CORRELATIONS = [
-    (stats.Kendall(), lambda x, y: kendalltau(x, y).statistic),
-    (stats.Spearman(), lambda x, y: spearmanr(x, y).statistic),
+    (stats.Kendall(), kendall),
+    (stats.Spearman(), spearman),
 ]
 # The steps that x and y are rounded to.
 TIES = [(0, 0), (0.3, 0), (0, 0.3), (0.2, 0.3), (1.5, 1.5)]

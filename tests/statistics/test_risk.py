@@ -6,21 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import ndtr, ndtri
 
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import X, check_bootstrap, check_deletions, check_threads, check_units
-from oracles.risk import distorted, dual_power, held_shortfall, shortfall, wavy
+from oracles.risk import MEASURES, distorted, dual_power, held_shortfall, shortfall
 from oracles.support import assert_example
-
-MEASURES = [
-    (stats.ProportionalHazardsTransform, 0.7, lambda s: s**0.7),
-    (stats.RightTailDeviation, 0.6, lambda s: s**0.6 - s),
-    (stats.WangTransform, 0.8, lambda s: ndtr(ndtri(s) + 0.8)),
-    (stats.WangTransform, -2.0, lambda s: ndtr(ndtri(s) - 2)),
-    (stats.DistortionRisk, wavy, wavy),
-]
 
 
 @pytest.mark.parametrize(
