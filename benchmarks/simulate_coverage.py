@@ -3,7 +3,7 @@
     python benchmarks/simulate_coverage.py [word ...]
 
 The first table compares the methods over twenty settings. The second has every statistic, or those
-whose name has one of the words. A sample that a method refuses is left out of its figures.
+whose name has one of the words. A sample that a method refuses counts as a miss.
 """
 
 import sys
@@ -72,7 +72,10 @@ def interval(method, statistic, data, rng):
 
 
 def simulate(statistic, law, n, truth, repetitions, methods=METHODS):
-    """Each method's coverage and median length, on the same samples."""
+    """Each method's coverage and median length, on the same samples.
+
+    A refused sample is a miss, and has no length. A method that refuses them all has no figures.
+    """
     rng, ends = np.random.default_rng(n), np.full((len(methods), repetitions, 2), np.nan)
     with warnings.catch_warnings(action="ignore"):
         for repetition in range(repetitions):
@@ -85,8 +88,9 @@ def simulate(statistic, law, n, truth, repetitions, methods=METHODS):
                 except ValueError:
                     continue
         low, high = ends.transpose(2, 0, 1)
-        covered = np.where(np.isnan(low + high), np.nan, (low <= truth) & (truth <= high))
-        return np.nanmean(covered, axis=1), np.nanmedian(high - low, axis=1)
+        coverage = np.mean((low <= truth) & (truth <= high), axis=1)
+        coverage[np.isnan(low).all(axis=1)] = np.nan
+        return coverage, np.nanmedian(high - low, axis=1)
 
 
 def mean_errors(repetitions, methods=METHODS):
