@@ -280,8 +280,9 @@ def changed(array, place, value):
     ],
 )
 def test_bad_times_and_events_are_refused(statistic, time, event, message):
+    data = (time, event, X) if statistic in MODELS.values() else (time, event)
     with pytest.raises(ValueError, match=message):
-        jelrs.jel((time, event, X)[: len(statistic._arguments)], statistic)
+        jelrs.jel(data, statistic)
 
 
 @every_model
