@@ -70,7 +70,8 @@ def build(statistic, verb, option, law, n, workers=None):
     if law == "sorted":
         order = np.argsort(np.reshape(next(iter(data.values())), (n, -1))[:, 0])
         data = {
-            name: np.sort(v) if statistic._tags.independent else v[order] for name, v in data.items()
+            name: np.sort(v) if statistic._tags.independent else v[order]
+            for name, v in data.items()
         }
     if (posed := with_option(option, statistic, data)) is None:
         return None

@@ -40,7 +40,7 @@ def scipy_bca(statistic, data, rng):
     """SciPy draws the rows and makes the interval. Only the estimates are ours."""
     if isinstance(statistic, jelrs.stats.MaximumLikelihood):
         raise ValueError("a numerical optimisation for each resample is too slow to simulate")
-    if statistic._serial:
+    if statistic._tags.serial:
         raise ValueError("SciPy does not resample blocks")
     arrays = list(data.values())
 
@@ -51,12 +51,12 @@ def scipy_bca(statistic, data, rng):
         return np.ravel(statistic({name: values[rows] for name, values in data.items()}))[-1]
 
     options = {"n_resamples": RESAMPLES, "rng": rng}
-    if statistic._matrices or "rank" in data:
+    if statistic._tags.matrices or "rank" in data:
         return scipy.stats.bootstrap(
             [np.arange(len(arrays[0]))], one_by_one, **options
         ).confidence_interval
     return scipy.stats.bootstrap(
-        arrays, by_batch, paired=not statistic._independent, **options
+        arrays, by_batch, paired=not statistic._tags.independent, **options
     ).confidence_interval
 
 

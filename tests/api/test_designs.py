@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
-from jelrs import bootstrap, jackknife, jel, stats
+from jelrs import _core, bootstrap, jackknife, jel, stats
 
 RNG = np.random.default_rng(0)
 X, Y, WEIGHTS = RNG.exponential(size=(3, 60))
@@ -133,3 +133,14 @@ def test_shared_clusters_pair_the_rows():
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("statistic", ["std", np.average])
+@pytest.mark.parametrize("verb", [jel, jackknife, bootstrap])
+def test_a_call_builds_its_design_in_rust_once(verb, statistic, monkeypatch):
+    built, build = [], _core.Design
+    monkeypatch.setattr(_core, "Design", lambda *fields: built.append(fields) or build(*fields))
+    x = np.random.default_rng(0).exponential(size=30)
+    x[3] = np.nan
+    verb(x, statistic, groups=10, nan_policy="omit").confidence_interval()
+    assert len(built) == 1

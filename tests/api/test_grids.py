@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from jelrs import JelWarning, _likelihood, bootstrap, difference, jackknife, jel, stats
+from jelrs import JelWarning, bootstrap, difference, jackknife, jel, stats
+from jelrs._estimates import likelihood
 
 RATES = np.linspace(0.15, 0.85, 11)
 GRIDS = {
@@ -55,7 +56,7 @@ def members(statistic, samples, options, shape):
 @pytest.mark.parametrize("name", GRIDS)
 def test_lazy_tables_equal_written_ones(name, shape, monkeypatch):
     written = members(*GRIDS[name], shape)
-    monkeypatch.setattr(_likelihood, "PART_SIZE", 100)
+    monkeypatch.setattr(likelihood, "PART_SIZE", 100)
     for lazy, expected in zip(members(*GRIDS[name], shape), written, strict=True):
         assert_allclose(lazy, expected, rtol=1e-9, atol=1e-13)
 

@@ -1,4 +1,4 @@
-"""The gate: data as users hold it, missing values, and what is refused."""
+"""Input: data as users hold it, missing values, and what is refused."""
 
 import array
 import datetime
@@ -12,8 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from jelrs import JelWarning, bootstrap, jackknife, jel, stats
-from jelrs._builtin import BuiltinProblem
-from jelrs._problem import Keywords
+from jelrs._evaluators.builtin import BuiltinEvaluator
+from jelrs._evaluators.base import Keywords
 
 X = np.array([1, 2, 3, 5, 8, 13, 4, 6, 2, 9.0])
 TABLE = np.c_[X, X[::-1] ** 2, X % 3]
@@ -87,17 +87,17 @@ def test_booleans_are_proportions():
 @pytest.mark.parametrize("axis", [0, -1])
 @pytest.mark.parametrize("order", ["C", "F"])
 @pytest.mark.parametrize("shape", [(12,), (12, 9), (12, 3, 9)])
-def test_the_gate_copies_nothing(shape, order, axis):
+def test_float_input_is_not_copied(shape, order, axis):
     x = np.ones(shape, order=order)
     assert np.shares_memory(
-        BuiltinProblem.pose(stats.Mean(), x, Keywords(axis=axis)).arrays["x"], x
+        BuiltinEvaluator.from_data(stats.Mean(), x, Keywords(axis=axis)).arrays["x"], x
     )
 
 
-def test_the_gate_borrows_a_frame():
+def test_a_float_frame_is_not_copied():
     frame = pd.DataFrame(TABLE)
     assert np.shares_memory(
-        BuiltinProblem.pose(stats.Mean(), frame, Keywords()).arrays["x"], frame[0].to_numpy()
+        BuiltinEvaluator.from_data(stats.Mean(), frame, Keywords()).arrays["x"], frame[0].to_numpy()
     )
 
 

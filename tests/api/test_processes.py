@@ -134,3 +134,9 @@ def test_faults_keep_their_place_in_the_whole_batch():
         table[:, 1, 3] = 1
         with pytest.warns(JelWarning, match=r"At \[1, 3\]"):
             assert jel(table, nan_policy="omit", executor=pool).status[1, 3] == "no_variation"
+
+
+@pytest.mark.parametrize("data", [X, TABLE[:, 0]], ids=["column", "batch"])
+def test_a_statistic_with_a_lambda_runs_on_a_cluster(data, executor):
+    statistic = stats.DistortionRisk(lambda share: share * (2 - share))
+    assert_same_bits(jel(data, statistic, executor=executor), jel(data, statistic))

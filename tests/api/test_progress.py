@@ -8,7 +8,8 @@ import time
 import numpy as np
 import pytest
 
-from jelrs import _progress, bootstrap, jackknife, jel
+from jelrs import bootstrap, jackknife, jel
+from jelrs._utils import progress
 
 X = np.random.default_rng(0).normal(size=100_000)
 
@@ -24,7 +25,7 @@ def slow_mean(x):
 
 
 def shown(call, stream, monkeypatch, delay=0.1):
-    monkeypatch.setattr(_progress, "DELAY", delay)
+    monkeypatch.setattr(progress, "DELAY", delay)
     monkeypatch.setattr(sys, "stderr", stream)
     call()
     return [int(share) for share in re.findall(r"(\d+)%", stream.getvalue())]

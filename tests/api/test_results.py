@@ -1,11 +1,13 @@
 """What all results promise: shapes, immutability, pickling and printing."""
 
+import importlib.metadata
 import pickle
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import jelrs
 from jelrs import Blocks, bootstrap, jackknife, jel, stats
 
 TABLE = np.random.default_rng(0).exponential(size=(80, 2, 3))
@@ -125,3 +127,14 @@ def test_a_result_survives_unpickling_from_misaligned_buffers(verb, statistic):
     copy = pickle.loads(payload, buffers=shifted)
     assert_array_equal(copy.confidence_interval(), fit.confidence_interval())
     assert_array_equal(copy.covariance, fit.covariance)
+
+
+def test_the_version_is_the_installed_one():
+    assert jelrs.__version__ == importlib.metadata.version("jelrs")
+
+
+def test_a_statistics_own_members_are_declared_on_the_classes():
+    for cls in (jelrs.JelResult, jelrs.JackknifeResult, jelrs.BootstrapResult):
+        assert isinstance(cls.leverage, property)
+    assert hasattr(jackknife((X, TABLE[:, 1]), "ols"), "leverage")
+    assert not hasattr(jackknife(X, "mean"), "leverage")

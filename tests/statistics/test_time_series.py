@@ -256,3 +256,14 @@ def test_a_series_too_short_for_its_dependence_warns():
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    [stats.PCA(1), stats.UStatistic(lambda a, b: np.abs(a - b).sum(axis=1), 2)],
+    ids=["pca", "u_statistic"],
+)
+def test_residuals_are_not_drawn_for_a_matrix(statistic):
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    with pytest.raises(ValueError, match="one series"):
+        bootstrap(rows, statistic, scheme=ARResiduals(1))
