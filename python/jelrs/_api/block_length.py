@@ -15,6 +15,16 @@ from jelrs.stats import Mean
 
 
 class BlockLengths(NamedTuple):
+    """The result of `optimal_block_length`.
+
+    Attributes
+    ----------
+    stationary : float or ndarray
+        The mean length of stationary blocks, for each column.
+    circular : float or ndarray
+        The length of circular blocks, for each column.
+    """
+
     stationary: Shaped
     circular: Shaped
 
@@ -22,8 +32,65 @@ class BlockLengths(NamedTuple):
 def optimal_block_length(x: Any) -> BlockLengths:
     """The block lengths that best estimate the standard error of the mean of `x`, unrounded.
 
-    This is the rule of Politis and White, with Patton's correction. A 2-D `x` gives one pair of
-    lengths for each column.
+    This is the rule of Politis and White, with Patton's correction.
+
+    Parameters
+    ----------
+    x : array_like
+        A series of at least 11 rows, in time order. A 2-D `x` has a series in each column.
+
+    Returns
+    -------
+    stationary : float or ndarray
+        The mean length for `Blocks(kind="stationary")`, with an entry for each column of a
+        2-D `x`. It is the first field of a named tuple.
+    circular : float or ndarray
+        The length for the other kinds of block, likewise.
+
+    Raises
+    ------
+    ValueError
+        If `x` is too short, is not finite, or is one constant series.
+
+    Warns
+    -----
+    JelWarning
+        If a column of a 2-D `x` is constant. Its lengths are NaN.
+
+    See Also
+    --------
+    Blocks : `Blocks("optimal")` applies the rule to any statistic's pseudo-values.
+
+    Notes
+    -----
+    With n rows, P_k the autocovariance at lag k, and sums over k = 1, ..., m,
+
+        h_k = min(1, 2 (1 - k / m))
+        G   = 2 sum(h_k k P_k)
+        S   = P_0 + 2 sum(h_k P_k)
+
+        stationary = (n G^2 / S^2)^(1/3)
+        circular   = (1.5 n G^2 / S^2)^(1/3)
+
+    m is twice the first lag of a run of small autocorrelations, up to about sqrt(n). Each
+    length is at most ceil(min(3 sqrt(n), n / 3)). The conventions are those of the arch
+    package.
+
+    References
+    ----------
+    Politis and White (2004).
+
+    Patton, Politis and White (2009), Econometric Reviews.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> noise = np.random.default_rng(0).normal(size=402)
+    >>> series = np.convolve(noise, [1, 0.8, 0.6], "valid")
+    >>> lengths = jelrs.optimal_block_length(series)
+    >>> round(lengths.stationary, 2), round(lengths.circular, 2)
+    (6.91, 7.91)
     """
     evaluator = BuiltinEvaluator.from_data(Mean(), x, Keywords())
     series, batch = evaluator.arrays["x"], evaluator.info.batch

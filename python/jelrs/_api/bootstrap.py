@@ -42,26 +42,128 @@ def bootstrap(
 ) -> BootstrapResult:
     """The bootstrap, with BCa, percentile, basic, normal and studentized intervals.
 
-    It costs `n_resamples` passes over the data, and also suits statistics that are not smooth. For
-    a smooth one, `jel(..., calibration="bootstrap")` is faster and covers better.
+    It costs `n_resamples` passes over the data, and also suits statistics that are not
+    smooth. For a smooth one, `jel(..., calibration="bootstrap")` is faster and covers better.
 
     Parameters
     ----------
-    n_resamples
+    data : array_like, tuple or dict
+        One array-like or data frame, a tuple of them, or a dict keyed by the statistic's
+        argument names. A built-in runs on every column of an array with more dimensions
+        than it needs, which is called a batch.
+    statistic : str, Statistic or callable
+        A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
+        function of the data that returns a number or an array. A function gets the rows in
+        the container that was passed, so a list stays a list.
+    n_resamples : int, default 9999
         The number of replicates.
-    rng
-        Whatever `np.random.default_rng` takes. A seed gives the same replicates for any number of
-        threads, and for a column alone or in a batch.
-    scheme
-        A `jelrs.ARResiduals`, to draw a series' residuals in place of its rows.
+    rng : int, numpy.random.Generator or None, default None
+        Whatever `np.random.default_rng` takes. A seed gives the same replicates for any
+        number of threads, and for a column alone or in a batch (with one exception, in the
+        Notes).
+    scheme : ARResiduals or None, default None
+        Draw the residuals of one series in place of its rows. It cannot be combined with
+        `weights`, `groups`, `strata`, `blocks` or `nan_policy="omit"`.
+    axis : int, default 0
+        The axis along which the observations run.
+    paired : bool or None, default None
+        For a callable of several arrays, which requires it: whether they are columns of the
+        same rows. For independent samples with `groups`: whether a label means the same
+        cluster in all of them.
+    vectorized : bool or None, default None
+        Whether a callable takes many resamples at once, with `axis=-1`. None is True if it
+        has an `axis` parameter and the data are 1-D.
+    nan_policy : {"raise", "omit", "pass"}, default "raise"
+        "raise" refuses missing values, "omit" drops their rows column by column, and "pass"
+        leaves them to a callable.
+    workers : int or None, default None
+        Threads for the work in Rust. None takes RAYON_NUM_THREADS, then OMP_NUM_THREADS,
+        then every core, and -1 is the number of cores. For a callable, a number above 1
+        also sends the calls to that many of joblib's processes.
+    executor : concurrent.futures.Executor or None, default None
+        An executor, such as Dask's `client.get_executor()`, over which columns, deletions
+        or replicates are shared out. The result has the same bits as a local one.
+    progress : bool or None, default None
+        None shows a bar in a terminal or notebook once a call has run for 2 s. True shows
+        it at once and anywhere, and False never.
+    weights : array_like, tuple or None, default None
+        Each row's sampling weight, on any scale. These are not counts. A zero weight puts a
+        row outside the subpopulation. For independent samples, a tuple with one array for
+        each. Only some built-ins take weights, and a callable with a `weights` parameter.
+    groups : array_like, int, tuple or None, default None
+        Each row's cluster, which then becomes the unit. For independent samples, a tuple
+        with one array for each. `groups=10` puts row i in group i mod 10.
+    strata : array_like, tuple or None, default None
+        Each row's stratum. For independent samples, a tuple with one array for each. Every
+        stratum needs 2 units, and for a statistic without weights they must average 5.
+    blocks : Blocks or None, default None
+        Blocks of consecutive rows, for a time series. They cannot be combined with
+        `groups`, `strata` or `nan_policy="omit"`. None is single rows, but `Blocks()` for
+        `Autocorrelation` and `Autoregression`.
 
-    The other parameters are those of `jel`.
+    Returns
+    -------
+    result : BootstrapResult
+        The `estimate` and its `bootstrap_distribution`. The level and the kind of interval
+        are chosen in its `confidence_interval`, so one result serves them all.
+
+    Raises
+    ------
+    ValueError
+        If the call as a whole has no answer, as when over 1% of the replicates fail or all
+        are equal. The message names the cause.
+
+    Warns
+    -----
+    JelWarning
+        If only some elements have no answer, which then get NaN and a `status`, or if the
+        result is less reliable than it looks.
+
+    See Also
+    --------
+    jel : Faster for a smooth statistic.
+    jackknife : A standard error without random draws.
+    BootstrapResult.confidence_interval : The five kinds of interval.
+
+    Notes
+    -----
+    Units (rows, clusters or blocks) are drawn with replacement within each independent
+    sample or stratum. The columns of a batch share the drawn rows. From a stratum of n_h
+    units, a statistic that takes weights draws n_h - 1 and scales their weights by
+    n_h / (n_h - 1). Any other draws n_h.
+
+    A replicate fails if the statistic is not finite on it, or if a callable raises
+    ValueError or ArithmeticError. It is then left out and counted in `n_failed`. Any other
+    exception reaches the caller.
+
+    A single `Quantile` of one column of 5,000 rows or more is drawn straight from the law of
+    its order statistics. Its replicates have the same law as in a batch, but are not the
+    same numbers.
+
+    References
+    ----------
+    Efron and Tibshirani (1993), An Introduction to the Bootstrap.
+
+    Rao and Wu (1988), for strata.
 
     Examples
     --------
-    >>> fit = bootstrap([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean", rng=0)
-    >>> [round(end) for end in fit.confidence_interval(method="percentile")]
-    [3, 8]
+    >>> import numpy as np
+    >>> import jelrs
+    >>> x = np.random.default_rng(0).exponential(size=60)
+    >>> fit = jelrs.bootstrap(x, "std", rng=0)
+    >>> round(fit.estimate, 3), round(fit.standard_error, 3)
+    (1.088, 0.193)
+    >>> [round(end, 3) for end in fit.confidence_interval()]
+    [0.818, 1.667]
+
+    The function need not be smooth.
+
+    >>> def median_deviation(x):
+    ...     return np.median(np.abs(x - np.median(x)))
+    >>> fit = jelrs.bootstrap(x, median_deviation, n_resamples=999, rng=0)
+    >>> [round(end, 3) for end in fit.confidence_interval(method="percentile")]
+    [0.31, 0.718]
     """
     count = validation.integer(n_resamples, "n_resamples", 2)
     keywords = check_keywords(

@@ -12,15 +12,62 @@ _Result = TypeVar("_Result", JelResult, JackknifeResult)
 def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
     """The result for a's parameter minus b's, from two results of `jel` or two of `jackknife`.
 
-    With `paired=True` both were computed on the same rows, in the same design, and each unit is
-    deleted from both at once. With `paired=False` their samples are independent.
+    Parameters
+    ----------
+    a, b : JelResult or JackknifeResult
+        Two results of the same verb, with the same shape and `blocks` and, from `jel`, the
+        same `calibration` and `adjusted`. Their statistics may differ.
+    paired : bool
+        True if both were computed on the same rows, in the same design. Each unit is then
+        deleted from both at once. False if their samples are independent.
+
+    Returns
+    -------
+    result : JelResult or JackknifeResult
+        Of the same class as `a` and `b`. Its intervals are not clipped to a range.
+
+    Raises
+    ------
+    TypeError
+        For any other result. To bootstrap a difference, use `stats.MeanDifference` or a
+        callable.
+    ValueError
+        If the results do not match, or if `paired=False` is given for two subpopulations of
+        one design, which are not independent.
+
+    See Also
+    --------
+    JelResult.transform : A ratio or a contrast within one result.
+
+    Notes
+    -----
+    The statistics are not computed again. With A and B the estimates, and A(-i) and B(-i)
+    those without unit i, the leave-one-out values of A - B are
+
+        paired        A(-i) - B(-i)
+        independent   A(-i) - B for the units of a, and A - B(-i) for those of b
+
+    In a paired difference, a row that only one side omitted changes nothing on that side.
 
     Examples
     --------
-    >>> from jelrs import jel
+    >>> import numpy as np
+    >>> import jelrs
     >>> before, after = [4, 7, 5, 9, 6, 8, 3], [6, 8, 5, 12, 9, 9, 5]
-    >>> round(difference(jel(after), jel(before), paired=True).estimate, 3)
+    >>> gain = jelrs.difference(jelrs.jel(after), jelrs.jel(before), paired=True)
+    >>> round(gain.estimate, 3)
     1.714
+    >>> [round(end, 3) for end in gain.confidence_interval()]
+    [0.938, 2.412]
+
+    The Gini indices of two independent samples:
+
+    >>> rng = np.random.default_rng(0)
+    >>> north = jelrs.jel(rng.lognormal(sigma=1.0, size=300), "gini")
+    >>> south = jelrs.jel(rng.lognormal(sigma=0.8, size=200), "gini")
+    >>> gap = jelrs.difference(north, south, paired=False)
+    >>> [round(end, 3) for end in gap.confidence_interval()]
+    [0.076, 0.202]
     """
     paired = validation.flag(paired, "paired")
     kinds = f"{type(a).__name__} and {type(b).__name__}"

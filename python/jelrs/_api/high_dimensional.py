@@ -21,27 +21,67 @@ _FEWEST_ROWS = 6
 def high_dimensional_mean_test(x: Any, y: Any, direction: Any = None) -> TestResult:
     """Test that two independent samples have the same mean vector, however many columns they have.
 
-    This is the JEL of two equations: the squared distance between the means is zero, and so is
-    their difference along `direction`. The covariances may differ. It costs two passes over the
-    data.
-
-    Row i of a sample's first half is paired with row i of its second half, so the order of the rows
-    must be unrelated to their values: shuffle sorted data. A common shift or scale changes nothing,
-    but rescaling single columns does.
+    This is the jackknife empirical likelihood of two equations: the squared distance between
+    the means is zero, and so is their difference along `direction`. The covariances may
+    differ. It costs two passes over the data.
 
     Parameters
     ----------
-    x, y
-        The samples, with a row for each observation and the same columns.
-    direction
-        A weight for each column, chosen without looking at the data. None is all ones.
+    x, y : array_like
+        The samples, with a row for each observation and the same columns. Each needs 6 rows.
+        The order of the rows must be unrelated to their values: shuffle sorted data.
+    direction : array_like or None, default None
+        A weight for each column, chosen without looking at the data. None is all ones. A
+        difference at right angles to it is seen with less power.
+
+    Returns
+    -------
+    result : TestResult
+        One `statistic`, `df`, `pvalue` and `status`, and the `weights` of the pairs of rows.
+
+    Raises
+    ------
+    ValueError
+        If the columns differ, a sample has fewer than 6 rows, a value is missing or
+        infinite, or `direction` is zero or has the wrong length. Also if the sums along
+        `direction` are constant within both samples, as for shares that sum to 1.
+
+    See Also
+    --------
+    JelResult.joint_test : For at least 5 rows for each dimension.
+    screen : Find the columns that differ.
+
+    Notes
+    -----
+    A unit is a pair of rows: row i of a sample's first half, x_i, and row i of its second
+    half, x'_i. The last row of an odd sample is unused. With c the `direction`, the kernel
+    of a unit from each sample has the two entries
+
+        dot(x_i - y_j, x'_i - y'_j)
+        dot(c, x_i - y_j + x'_i - y'_j)
+
+    The statistic is -2 log R for "both have mean zero" on the two-sample pseudo-values. It
+    is referred to chi-square with 2 degrees of freedom, or 1 if the two are collinear.
+
+    A common shift or scale changes nothing, but rescaling single columns does. With a few
+    dozen rows, and more so with skewed columns, the test rejects somewhat too often.
+
+    References
+    ----------
+    Wang, Peng and Qi (2013), Statistica Sinica. The construction was not checked against the
+    paper's text, and its linear-time form was derived for this package.
 
     Examples
     --------
-    >>> x = np.sin(np.arange(1, 1051) ** 2).reshape(21, 50)
-    >>> y = np.cos(np.arange(1, 801) ** 2).reshape(16, 50) + 0.1
-    >>> round(high_dimensional_mean_test(x, y).statistic, 3)
-    18.146
+    A shift of 0.03 in each of 1,000 columns shows in 90 rows.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.normal(size=(40, 1000)), rng.normal(0.03, size=(50, 1000))
+    >>> test = jelrs.high_dimensional_mean_test(x, y)
+    >>> round(test.statistic, 2), test.df, round(test.pvalue, 4)
+    (10.56, 2, 0.0051)
     """
     first, second = _sample(x, "x"), _sample(y, "y")
     width = first.shape[1]

@@ -32,12 +32,127 @@ def jackknife(
 ) -> JackknifeResult:
     """The jackknife: a standard error, a bias, and a symmetric t interval.
 
-    It costs what `jel` does, which takes the same parameters and suits skewed statistics better.
+    A built-in costs about one sort of the data, and a callable one call for each unit (a
+    row, a cluster or a block). `jel` costs the same and suits skewed statistics better.
+
+    Parameters
+    ----------
+    data : array_like, tuple or dict
+        One array-like or data frame, a tuple of them, or a dict keyed by the statistic's
+        argument names. A built-in runs on every column of an array with more dimensions
+        than it needs, which is called a batch.
+    statistic : str, Statistic or callable
+        A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
+        function of the data that returns a number or an array. A function gets the rows in
+        the container that was passed, so a list stays a list.
+    check : bool, default True
+        Refuse a callable that the jackknife cannot handle, such as a quantile or a maximum.
+        The check misses a quantile that is mixed with a smooth term.
+    axis : int, default 0
+        The axis along which the observations run.
+    paired : bool or None, default None
+        For a callable of several arrays, which requires it: whether they are columns of the
+        same rows. For independent samples with `groups`: whether a label means the same
+        cluster in all of them.
+    vectorized : bool or None, default None
+        Whether a callable takes many resamples at once, with `axis=-1`. None is True if it
+        has an `axis` parameter and the data are 1-D.
+    nan_policy : {"raise", "omit", "pass"}, default "raise"
+        "raise" refuses missing values, "omit" drops their rows column by column, and "pass"
+        leaves them to a callable.
+    workers : int or None, default None
+        Threads for the work in Rust. None takes RAYON_NUM_THREADS, then OMP_NUM_THREADS,
+        then every core, and -1 is the number of cores. For a callable, a number above 1
+        also sends the calls to that many of joblib's processes.
+    executor : concurrent.futures.Executor or None, default None
+        An executor, such as Dask's `client.get_executor()`, over which columns, deletions
+        or replicates are shared out. The result has the same bits as a local one.
+    progress : bool or None, default None
+        None shows a bar in a terminal or notebook once a call has run for 2 s. True shows
+        it at once and anywhere, and False never.
+    weights : array_like, tuple or None, default None
+        Each row's sampling weight, on any scale. These are not counts. A zero weight puts a
+        row outside the subpopulation. For independent samples, a tuple with one array for
+        each. Only some built-ins take weights, and a callable with a `weights` parameter.
+    groups : array_like, int, tuple or None, default None
+        Each row's cluster, which then becomes the unit. For independent samples, a tuple
+        with one array for each. `groups=10` puts row i in group i mod 10.
+    strata : array_like, tuple or None, default None
+        Each row's stratum. For independent samples, a tuple with one array for each. It
+        needs a statistic that takes weights, and 2 units in every stratum.
+    blocks : Blocks or None, default None
+        Blocks of consecutive rows, for a time series. They cannot be combined with
+        `groups`, `strata` or `nan_policy="omit"`. None is single rows, but `Blocks()` for
+        `Autocorrelation` and `Autoregression`.
+
+    Returns
+    -------
+    result : JackknifeResult
+        The `estimate`, with `standard_error`, `bias`, `confidence_interval` and more.
+
+    Raises
+    ------
+    ValueError
+        If the call as a whole has no answer, as with constant data or a missing value. The
+        message names the cause.
+
+    Warns
+    -----
+    JelWarning
+        If only some elements have no answer, which then get NaN and a `status`, or if the
+        result is less reliable than it looks.
+
+    See Also
+    --------
+    jel : The same pseudo-values, with an interval that follows their skewness.
+    bootstrap : For statistics that are not smooth.
+    difference : Compare two results.
+
+    Notes
+    -----
+    With n units, T the estimate, T(-i) the estimate without unit i and M the mean of those,
+
+        variance = (n - 1) / n * sum((T(-i) - M)^2)
+        bias     = (n - 1) * (M - T)
+        interval = T +- t * sqrt(variance)
+
+    Over independent samples the variances and the biases add up, and t has Welch's degrees
+    of freedom.
+
+    Under `strata`, deleting one of a stratum's n_h units multiplies the weights of its
+    others by n_h / (n_h - 1). The variance is the sum of (n_h - 1) / n_h * (T(-i) - T)^2,
+    and t has the units minus the strata as its degrees of freedom. There is no
+    finite-population correction. Under `blocks` the variance is Künsch's.
+
+    The jackknife is inconsistent for a sample quantile, so the built-in `Quantile` and
+    `Median` are replaced by `SmoothQuantile`.
+
+    References
+    ----------
+    Quenouille (1956), for the bias correction.
+
+    Künsch (1989), Annals of Statistics, for blocks.
 
     Examples
     --------
-    >>> round(jackknife([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean").standard_error, 3)
+    >>> import numpy as np
+    >>> import jelrs
+    >>> x = [1, 2, 3, 5, 8, 13, 4, 6, 2, 9]
+    >>> round(jelrs.jackknife(x, "mean").standard_error, 3)
     1.193
+
+    Correcting the bias of NumPy's variance gives the unbiased one.
+
+    >>> fit = jelrs.jackknife(x, np.var)
+    >>> round(fit.estimate, 3), round(fit.bias_corrected, 3)
+    (12.81, 14.233)
+
+    A function of several arrays needs `paired`.
+
+    >>> y = [2, 3, 3, 7, 9, 18, 4, 9, 3, 10]
+    >>> ratio = jelrs.jackknife((y, x), lambda y, x: np.mean(y) / np.mean(x), paired=True)
+    >>> [round(end, 3) for end in ratio.confidence_interval()]
+    [1.128, 1.438]
     """
     keywords = check_keywords(
         axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata

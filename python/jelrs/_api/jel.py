@@ -39,56 +39,161 @@ def jel(
 ) -> JelResult:
     """Jackknife empirical likelihood: intervals that follow the skewness of the data.
 
-    A built-in costs about one sort of the data, and a callable one call for each unit. With fewer
-    than 6 units use `jackknife`. For a function that is not smooth, use `bootstrap`.
+    A built-in costs about one sort of the data, and a callable one call for each unit (a
+    row, a cluster or a block). With fewer than 6 units use `jackknife`. For a function that
+    is not smooth, use `bootstrap`.
 
     Parameters
     ----------
-    data
-        One array-like, a tuple of them, or a dict keyed by the statistic's argument names. A
-        built-in runs on every column of an array with more dimensions than it needs.
-    statistic
-        A statistic from `jelrs.stats`, its snake_case name, or a function of the data.
-    calibration
-        The law that the ratio is referred to. None is "chi2", but "f" for joint methods and under
-        `groups` or `strata`. "bootstrap" is the most accurate in small samples.
-    adjusted
-        Append one row that keeps the ratio finite everywhere. For "chi2" and "f" only.
-    check
+    data : array_like, tuple or dict
+        One array-like or data frame, a tuple of them, or a dict keyed by the statistic's
+        argument names. A built-in runs on every column of an array with more dimensions
+        than it needs, which is called a batch.
+    statistic : str, Statistic or callable, default "mean"
+        A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
+        function of the data that returns a number or an array. A function gets the rows in
+        the container that was passed, so a list stays a list.
+    calibration : {"chi2", "f", "bartlett", "bootstrap"} or None, default None
+        The law that the ratio is referred to: see the Notes. None is "chi2", but "f" for
+        joint methods and under `groups` or `strata`. "bootstrap" is the most accurate in
+        small samples, and is refused under `strata`. `blocks` have their own calibration.
+    adjusted : bool, default False
+        Append one row that keeps the ratio finite everywhere. For "chi2" and "f" only, and
+        not with `blocks`.
+    check : bool, default True
         Refuse a callable that the jackknife cannot handle, such as a quantile or a total.
-    n_resamples, rng
-        Of the "bootstrap" calibration. `rng` is whatever `np.random.default_rng` takes.
-    axis
+        The check misses a quantile that is mixed with a smooth term.
+    n_resamples : int, default 1999
+        The number of resamples of the "bootstrap" calibration.
+    rng : int, numpy.random.Generator or None, default None
+        The seed of the "bootstrap" calibration: whatever `np.random.default_rng` takes.
+    axis : int, default 0
         The axis along which the observations run.
-    paired
-        For a callable of several arrays: whether they are columns of the same rows. For
-        independent samples with `groups`: whether a label means the same cluster in all of them.
-    vectorized
-        Whether a callable takes many resamples at once, with `axis=-1`. None is True if it has an
-        `axis` parameter and the data are 1-D.
-    nan_policy
-        "raise" refuses missing values, "omit" drops their rows column by column, and "pass" leaves
-        them to a callable.
-    workers
-        Threads for the work in Rust, where None uses every core. For a callable, a number above 1
+    paired : bool or None, default None
+        For a callable of several arrays, which requires it: whether they are columns of the
+        same rows. For independent samples with `groups`: whether a label means the same
+        cluster in all of them.
+    vectorized : bool or None, default None
+        Whether a callable takes many resamples at once, with `axis=-1`. None is True if it
+        has an `axis` parameter and the data are 1-D.
+    nan_policy : {"raise", "omit", "pass"}, default "raise"
+        "raise" refuses missing values, "omit" drops their rows column by column, and "pass"
+        leaves them to a callable.
+    workers : int or None, default None
+        Threads for the work in Rust. None takes RAYON_NUM_THREADS, then OMP_NUM_THREADS,
+        then every core, and -1 is the number of cores. For a callable, a number above 1
         also sends the calls to that many of joblib's processes.
-    executor
-        A `concurrent.futures.Executor`, such as Dask's `client.get_executor()`, over which columns,
-        deletions or replicates are shared out. The result has the same bits as a local one.
-    progress
-        None shows a bar in a terminal or notebook once a call has run for 2 s. True shows it at
-        once and anywhere, and False never.
-    weights, groups, strata
-        For each row its sampling weight, cluster and stratum; for independent samples, a tuple
+    executor : concurrent.futures.Executor or None, default None
+        An executor, such as Dask's `client.get_executor()`, over which columns, deletions
+        or replicates are shared out. The result has the same bits as a local one.
+    progress : bool or None, default None
+        None shows a bar in a terminal or notebook once a call has run for 2 s. True shows
+        it at once and anywhere, and False never.
+    weights : array_like, tuple or None, default None
+        Each row's sampling weight, on any scale. These are not counts. A zero weight puts a
+        row outside the subpopulation. For independent samples, a tuple with one array for
+        each. Only some built-ins take weights, and a callable with a `weights` parameter.
+    groups : array_like, int, tuple or None, default None
+        Each row's cluster, which then becomes the unit. For independent samples, a tuple
         with one array for each. `groups=10` puts row i in group i mod 10.
-    blocks
-        A `jelrs.Blocks`, for a time series.
+    strata : array_like, tuple or None, default None
+        Each row's stratum. For independent samples, a tuple with one array for each. It
+        needs a statistic that takes weights, and 2 units in every stratum.
+    blocks : Blocks or None, default None
+        Blocks of consecutive rows, for a time series. They cannot be combined with
+        `groups`, `strata` or `nan_policy="omit"`. None is single rows, but `Blocks()` for
+        `Autocorrelation` and `Autoregression`.
+
+    Returns
+    -------
+    result : JelResult
+        The `estimate`, with `confidence_interval`, `test`, `joint_test` and more.
+
+    Raises
+    ------
+    ValueError
+        If the call as a whole has no answer, as with fewer than 6 units, constant data or
+        a missing value. The message names the cause.
+
+    Warns
+    -----
+    JelWarning
+        If only some elements have no answer, which then get NaN and a `status`, or if the
+        result is less reliable than it looks.
+
+    See Also
+    --------
+    jackknife : The same pseudo-values, with a symmetric t interval.
+    bootstrap : For statistics that are not smooth.
+    screen : Tests of many columns, adjusted for their number.
+    difference : Compare two results.
+
+    Notes
+    -----
+    With N units, T the estimate and T(-i) the estimate without unit i, the pseudo-values are
+
+        V_i = T + (N - 1) (T - T(-i))
+
+    They are treated as a sample whose mean is the parameter. The likelihood ratio of a value
+    theta is a maximum over weights w_i >= 0 that sum to 1:
+
+        R(theta) = max prod(N w_i)  subject to  sum(w_i V_i) = theta
+
+    An interval holds the values at which -2 log R is below a cut, so it cannot leave the
+    range of V. Quantiles, estimating equations and survival models test rows that depend on
+    the parameter in place of V. On d dimensions, the cut comes from:
+
+        "chi2"       chi-square(d)
+        "f"          d nu / (nu - d + 1) times F(d, nu - d + 1), where nu is the units
+                     minus the strata, or minus 1
+        "bartlett"   chi-square(1) times 1 + a / N, where a = m4 / (2 m2^2) - m3^2 / (3 m2^3)
+                     from the central moments of V; for d = 1 only
+        "bootstrap"  -2 log R on resamples of V, without recomputing the statistic
+
+    `adjusted=True` appends -max(1, log(N) / 2) * mean(V - theta) to the rows V - theta.
+    -2 log R then has a ceiling, and a level whose cut lies above it is refused.
+
+    References
+    ----------
+    Owen (1988), for the empirical likelihood of a mean.
+
+    Jing, Yuan and Zhou (2009), JASA, for its use on pseudo-values.
+
+    Chen, Variyath and Abraham (2008), for the adjustment.
 
     Examples
     --------
-    >>> fit = jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
+    The interval of a mean reaches further on the side of the long tail.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> x = [1, 2, 3, 5, 8, 13, 4, 6, 2, 9]
+    >>> fit = jelrs.jel(x)
+    >>> round(fit.estimate, 3)
+    5.3
     >>> [round(end, 3) for end in fit.confidence_interval(0.95)]
     [3.416, 7.856]
+
+    Several arrays go in a tuple.
+
+    >>> rng = np.random.default_rng(0)
+    >>> cases, controls = rng.normal(1, size=40), rng.normal(size=60)
+    >>> auc = jelrs.jel((cases, controls), "auc")
+    >>> [round(end, 3) for end in auc.confidence_interval()]
+    [0.602, 0.805]
+
+    A built-in runs on every column of a table.
+
+    >>> table = rng.exponential(size=(100, 3))
+    >>> jelrs.jel(table, "gini").estimate.round(3)
+    array([0.502, 0.468, 0.487])
+
+    Any smooth function will do, here on clusters of 4 rows.
+
+    >>> clusters = np.arange(100) // 4
+    >>> spread = jelrs.jel(table[:, 0], lambda x: x.std() / x.mean(), groups=clusters)
+    >>> [round(end, 3) for end in spread.confidence_interval()]
+    [0.818, 1.071]
     """
     chosen = Calibration.from_keywords(calibration, adjusted, n_resamples, rng)
     keywords = check_keywords(

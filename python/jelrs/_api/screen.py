@@ -41,25 +41,109 @@ def screen(
 ) -> ScreenResult:
     """Test every column against `value`, and adjust for their number.
 
-    Far in the tail, chi-square p-values are too small when a class is small. So each column's ratio
-    is referred to resampled ratios, pooled over the columns. They come from shuffles where `value`
-    is what shuffling gives (an AUC of 1/2, a zero difference or correlation), and otherwise from
-    resampling the pseudo-values. It costs about 100 calls of `jel`.
+    Far in the tail, chi-square p-values are too small when a class is small. So each
+    column's likelihood ratio is referred to resampled ratios, pooled over the columns. It
+    costs about 100 calls of `jel`.
 
     Parameters
     ----------
-    adjust
-        "bh" and "by" control the false discovery rate, the second under any dependence between the
-        columns. "holm" controls the chance of any false discovery.
+    data : array_like, tuple or dict
+        One array-like or data frame, a tuple of them, or a dict keyed by the statistic's
+        argument names. A built-in runs on every column of an array with more dimensions
+        than it needs, which is called a batch.
+    statistic : str, Statistic or callable
+        A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
+        function of the data that returns a number or an array. A function gets the rows in
+        the container that was passed, so a list stays a list.
+    value : float or array_like
+        The parameter's value under the null hypothesis: one number, or one for each element
+        of the estimate.
+    confidence_level : float, default 0.95
+        The level of the result's `low` and `high`. It does not change the tests.
+    alternative : {"two-sided", "less", "greater"}, default "two-sided"
+        "less" or "greater" is for a parameter that is less or greater than `value`.
+    adjust : {"bh", "by", "holm"}, default "bh"
+        "bh" (Benjamini and Hochberg) and "by" (Benjamini and Yekutieli) control the false
+        discovery rate, the second under any dependence between the columns. "holm" controls
+        the chance of any false discovery.
+    rng : int, numpy.random.Generator or None, default None
+        The seed of the shuffles or resamples: whatever `np.random.default_rng` takes.
+    axis : int, default 0
+        The axis along which the observations run.
+    paired : bool or None, default None
+        For a callable of several arrays, which requires it: whether they are columns of the
+        same rows.
+    vectorized : bool or None, default None
+        Whether a callable takes many resamples at once, with `axis=-1`. None is True if it
+        has an `axis` parameter and the data are 1-D.
+    nan_policy : {"raise", "omit", "pass"}, default "raise"
+        "raise" refuses missing values, "omit" drops their rows column by column, and "pass"
+        leaves them to a callable.
+    workers : int or None, default None
+        Threads for the work in Rust. None takes RAYON_NUM_THREADS, then OMP_NUM_THREADS,
+        then every core, and -1 is the number of cores. For a callable, a number above 1
+        also sends the calls to that many of joblib's processes.
+    executor : concurrent.futures.Executor or None, default None
+        An executor, such as Dask's `client.get_executor()`, over which columns, deletions
+        or replicates are shared out. The result has the same bits as a local one.
+    progress : bool or None, default None
+        None shows a bar in a terminal or notebook once a call has run for 2 s. True shows
+        it at once and anywhere, and False never.
 
-    The other parameters are those of `jel` and of its result's methods.
+    Returns
+    -------
+    result : ScreenResult
+        Each column's `estimate`, `low`, `high`, `pvalue`, `qvalue` and `status`.
+
+    Raises
+    ------
+    ValueError
+        If the call as a whole has no answer, as with fewer than 6 rows, or if the statistic
+        is one of a time series.
+
+    Warns
+    -----
+    JelWarning
+        If some columns have no answer. They get NaN and a `status`, and change no other
+        column's p-value or q-value.
+
+    See Also
+    --------
+    jel : Intervals and unadjusted tests, also with weights, clusters, strata or blocks.
+    high_dimensional_mean_test : One test of all the columns' means.
+
+    Notes
+    -----
+    The null ratios come from shuffles where `value` is what shuffling gives (an AUC of 1/2,
+    a VUS of 1/6, a zero difference or correlation), and otherwise from resampling the
+    pseudo-values. Each of the m columns draws max(100, 200,000 / m), and with B in all,
+
+        p = (1 + the number at least as extreme as the column's own) / (1 + B)
+
+    The p-values are thus right on average over the columns, which is what the false
+    discovery rate needs. A shuffle tests that two laws are equal, so a difference in spread
+    alone can also give small p-values.
+
+    There are no weights, groups, strata or blocks, since shuffling rows would break them.
+
+    References
+    ----------
+    Storey and Tibshirani (2003), for pooling the resamples.
 
     Examples
     --------
+    Of 200 markers, the first 3 are higher in the cases.
+
+    >>> import numpy as np
+    >>> import jelrs
     >>> rng = np.random.default_rng(0)
-    >>> cases, controls = rng.normal([2, 0, 0], size=(20, 3)), rng.normal(size=(30, 3))
-    >>> (screen((cases, controls), "auc", 0.5, rng=0).qvalue < 0.05).tolist()
-    [True, False, False]
+    >>> cases, controls = rng.normal(size=(20, 200)), rng.normal(size=(30, 200))
+    >>> cases[:, :3] += 2
+    >>> result = jelrs.screen((cases, controls), "auc", 0.5, rng=0)
+    >>> np.flatnonzero(result.qvalue <= 0.01).tolist()
+    [0, 1, 2]
+    >>> result.estimate[:3].round(3)
+    array([0.887, 0.928, 0.942])
     """
     level, seed = validation.confidence_level(confidence_level), validation.seed(rng)
     validation.one_of(adjust, "adjust", ("bh", "by", "holm"))
