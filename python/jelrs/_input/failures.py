@@ -21,7 +21,30 @@ _TOO_LITTLE_DATA = (Status.TOO_FEW_ROWS, Status.TOO_FEW_UNITS, Status.TOO_FEW_EV
 
 
 class JelWarning(UserWarning):
-    """Part of a result is missing, or the result is less reliable than it looks."""
+    """Part of a result is missing, or the result is less reliable than it looks.
+
+    If one column of a batch or one point of a grid has no answer, that element alone gets NaN
+    and a `status`, and the call warns once. A single column with no answer raises ValueError
+    instead. Other causes include a series too short for its dependence, and a quantile with
+    few rows beyond it.
+
+    It is a UserWarning. `warnings.simplefilter("error", jelrs.JelWarning)` makes it an error.
+
+    Examples
+    --------
+    The second column is constant.
+
+    >>> import warnings
+    >>> import numpy as np
+    >>> import jelrs
+    >>> table = np.column_stack([np.arange(10), np.ones(10)])
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     fit = jelrs.jel(table)
+    >>> [warning.category.__name__ for warning in caught]
+    ['JelWarning']
+    >>> fit.status.tolist()
+    ['ok', 'no_variation']
+    """
 
 
 class Failure(NamedTuple):
