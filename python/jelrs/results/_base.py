@@ -33,6 +33,28 @@ if TYPE_CHECKING:
 
 
 class ConfidenceInterval(NamedTuple):
+    """The two ends of an interval, as a named tuple.
+
+    Both are NaN for an element that has no answer.
+
+    Attributes
+    ----------
+    low : float or ndarray
+        The lower end, with the estimate's shape.
+    high : float or ndarray
+        The upper end, with the estimate's shape.
+
+    Examples
+    --------
+    >>> import jelrs
+    >>> interval = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).confidence_interval()
+    >>> round(interval.low, 3)
+    3.416
+    >>> low, high = interval
+    >>> round(high - low, 3)
+    4.44
+    """
+
     low: Shaped
     high: Shaped
 
@@ -55,51 +77,211 @@ class Result(StatisticMembers, Tabular, ABC):
 
     @property
     def estimate(self) -> Shaped:
-        """The statistic on all the data."""
+        """The statistic on all the data.
+
+        Returns
+        -------
+        estimate : float or ndarray
+            Of shape batch + components: the columns that a built-in ran on, then the
+            entries of a vector statistic. One number is a float.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> table = np.random.default_rng(0).exponential(size=(100, 3))
+        >>> jelrs.jel(table, jelrs.stats.Quantile([0.25, 0.75])).estimate.round(2)
+        array([[0.46, 1.82],
+               [0.34, 1.51],
+               [0.35, 1.63]])
+        """
         return self._member(self._estimates.estimate)
 
     @property
     def standard_error(self) -> Shaped:
+        """The standard error of the estimate.
+
+        From `jel` and `jackknife` it is the jackknife's, and from `bootstrap` the standard
+        deviation of the replicates. The correction of `Blocks` does not change it.
+
+        Returns
+        -------
+        standard_error : float or ndarray
+            With the estimate's shape.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> round(jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).standard_error, 3)
+        1.193
+        """
         return self._member(self._spread[0])
 
     @property
     def bias(self) -> Shaped:
+        """The estimated bias of the estimate T.
+
+        From `jel` and `jackknife` it is (n - 1) (mean of `leave_one_out` - T) for one sample
+        of n rows or clusters. From `bootstrap` it is the mean of the replicates minus T.
+
+        Returns
+        -------
+        bias : float or ndarray
+            With the estimate's shape.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> round(jelrs.jackknife([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], np.var).bias, 3)
+        -1.423
+        """
         return self._member(self._spread[1])
 
     @property
     def bias_corrected(self) -> Shaped:
-        """The estimate minus its bias."""
+        """The estimate minus its bias.
+
+        Returns
+        -------
+        bias_corrected : float or ndarray
+            With the estimate's shape.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> fit = jelrs.bootstrap([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "std", rng=0)
+        >>> round(fit.estimate, 2), round(fit.bias_corrected, 2)
+        (3.77, 4.06)
+        """
         return self._member(self._estimates.estimate - self._spread[1])
 
     @property
     def covariance(self) -> Shaped:
-        """Between the components or, for a scalar statistic, between the columns of the batch."""
+        """The covariance between the components or, for a scalar statistic, between the columns.
+
+        Returns
+        -------
+        covariance : float or ndarray
+            Of shape batch + (k, k) for k components, or (m, m) for a scalar statistic on m
+            columns. For a single number it is the squared standard error.
+
+        Raises
+        ------
+        ValueError
+            If the columns lost different rows under `nan_policy="omit"`.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> table = [[1, 2], [2, 3], [3, 3], [5, 7], [8, 9], [13, 18]]
+        >>> jelrs.jackknife(table, "mean").covariance.round(2)
+        array([[3.38, 4.47],
+               [4.47, 6.07]])
+        """
         return read_only(self._covariance)
 
     @property
     def status(self) -> Shaped:
-        """ "ok", or the cause of an element's NaN."""
+        """Whether each element has an answer: "ok", or the cause of its NaN.
+
+        Returns
+        -------
+        status : str or ndarray of str
+            With the estimate's shape. "no_variation" and "constant" mean that the data hold
+            no measure of uncertainty. "separated" is an AUC of 0 or 1, for which `jel` still
+            gives an exact bound. For others, such as "too_few_rows", "collinear" or
+            "not_converged", the call's `JelWarning` gives the message.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> cases = [[5, 2], [6, 5], [7, 6], [8, 3]]
+        >>> controls = [[1, 1], [2, 4], [3, 0], [4, 2]]
+        >>> jelrs.jel((cases, controls), "auc").status.tolist()
+        ['separated', 'ok']
+        """
         return self._member(statuses(self._estimates.failures, len(self._estimates.estimate)))
 
     @property
     def n(self) -> Shaped:
-        """The rows used: a tuple for several samples, and arrays if columns lost different rows."""
+        """The number of rows used.
+
+        Returns
+        -------
+        n : int, ndarray or tuple
+            A tuple for several samples. A count is an array with the batch's shape if the
+            columns lost different rows.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> jelrs.jel(([3, 5, 6, 8], [1, 2, 4, 5, 7]), "auc").n
+        (4, 5)
+        """
         rows = self._estimates.sizes.rows(self._estimates.info.design)
         counts = tuple(self._count(sample) for sample in rows.T)
         return counts if len(counts) > 1 else counts[0]
 
     @property
     def n_units(self) -> Shaped:
-        """The rows, clusters or blocks that are deleted or drawn, in all samples together."""
+        """The rows, clusters or blocks that are deleted or drawn, in all samples together.
+
+        Returns
+        -------
+        n_units : int or ndarray
+            An array with the batch's shape if the columns lost different numbers of units.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> fit = jelrs.jackknife([1, 2, 3, 5, 8, 13], "mean", groups=list("aabbcc"))
+        >>> fit.n, fit.n_units
+        (6, 3)
+        """
         return self._count(self._estimates.sizes.units(self._estimates.info.design))
 
     @property
     def blocks(self) -> BlockReport | None:
-        """The blocks used and their correction, or None without `blocks`."""
+        """The blocks used and their correction, or None without `blocks`.
+
+        Returns
+        -------
+        report : named tuple or None
+            `length`, `step` and `kind` are those of `Blocks`, with the defaults filled in.
+            `rho` is the lag 1 autocorrelation of the pseudo-values, `kappa` the share of the
+            variance that the blocks capture, and `nu` their degrees of freedom. These three
+            have the batch's shape, and are None with `correct=False`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> noise = np.random.default_rng(0).normal(size=402)
+        >>> series = np.convolve(noise, [1, 0.8, 0.6], "valid")
+        >>> report = jelrs.jel(series, blocks=jelrs.Blocks()).blocks
+        >>> report.length, report.step, round(report.rho, 2), round(report.kappa, 2)
+        (20, 2, 0.63, 0.85)
+        """
         return block_report(self._estimates.info, self._correction)
 
     @property
     def block_length(self) -> int | None:
+        """The number of rows in a block, or None without `blocks`.
+
+        Returns
+        -------
+        length : int or None
+            The length that was given or chosen. For stationary blocks, their mean length.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> series = np.random.default_rng(0).normal(size=400)
+        >>> jelrs.jel(series, blocks=jelrs.Blocks()).block_length
+        20
+        """
         plan = self._estimates.info.design.blocks
         return None if plan is None else plan.length
 
@@ -109,15 +291,40 @@ class Result(StatisticMembers, Tabular, ABC):
 
     @abstractmethod
     def test(self, value: Any, alternative: Alternative = "two-sided") -> TestResult:
-        """Test each element against `value`, which is broadcast.
-
-        `alternative` is "less" or "greater" for a parameter that is less or greater than `value`.
-        """
+        """Test each element against `value`, which is broadcast."""
 
     def to_frame(self, confidence_level: float = 0.95) -> Any:
         """A row for each element, in the frame library that the data came in.
 
-        For arrays it is the first of pandas, polars and pyarrow that is installed.
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The level of the interval. A bootstrap's is of the default `method`.
+
+        Returns
+        -------
+        frame : DataFrame or Table
+            Of pandas, polars or pyarrow, whichever the data came in. For arrays it is the
+            first of those that is installed.
+            The labels come first. Then come `estimate`, `standard_error`, `bias`, `low`,
+            `high`, `n` (of all samples together), `status` and, with blocks, `block_length`.
+
+        Raises
+        ------
+        ImportError
+            If none of the three libraries is installed.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import pandas as pd
+        >>> import jelrs
+        >>> costs = np.random.default_rng(0).lognormal(size=(120, 2))
+        >>> frame = jelrs.jel(pd.DataFrame(costs, columns=["drug", "placebo"])).to_frame()
+        >>> frame[["column", "estimate", "low", "high", "n", "status"]].round(2)
+            column  estimate   low  high    n status
+        0     drug      1.35  1.14  1.63  120     ok
+        1  placebo      1.85  1.50  2.46  120     ok
         """
         info, unknown = self._estimates.info, math.nan
         low, high = self.confidence_interval(confidence_level)
@@ -135,7 +342,34 @@ class Result(StatisticMembers, Tabular, ABC):
         return Table.of((), info.labels, info.batch, info.components, columns).frame()
 
     def plot(self, confidence_level: float = 0.95, *, ax: "Axes | None" = None) -> "Axes":
-        """A band for a curve such as `ROC` on a grid, and otherwise a forest plot."""
+        """Draw the estimates and their intervals, with matplotlib.
+
+        A curve such as `ROC` on a grid gets a band of pointwise intervals, and anything else
+        a forest plot.
+
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+        ax : matplotlib.axes.Axes or None, default None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> rng = np.random.default_rng(0)
+        >>> cases, controls = rng.normal(1, size=150), rng.normal(size=250)
+        >>> curve = jelrs.jel((cases, controls), jelrs.stats.ROC(np.linspace(0.1, 0.9, 9)))
+        >>> ax = curve.plot(0.9)
+        >>> ax.get_title()
+        'pointwise 90% intervals'
+        """
         from . import _plots
 
         info, estimate = self._estimates.info, self._estimates.estimate

@@ -43,8 +43,33 @@ _Jackknife: TypeAlias = tuple[Floats, Floats, Failures]
 class BootstrapResult(Result):
     """A statistic's bootstrap replicates, and the intervals and tests that they give.
 
-    `method` is "bca" by default for independent units. Under `blocks` or `scheme` it is "normal",
-    widened by the block correction, and "bca" and "studentized" are refused.
+    `bootstrap` returns it. It is immutable and prints as a table. Its members are:
+
+        estimates    estimate, standard_error, bias, bias_corrected, covariance, status
+        inference    confidence_interval(), test()
+        replicates   bootstrap_distribution, n_failed
+        design       n, n_units, blocks, block_length
+        output       to_frame(), plot(), plot_distribution()
+
+    Some statistics add members, such as `bandwidth` or `parameters`.
+
+    `method` is "bca" by default for independent units. Under `blocks` or `scheme` it is
+    "normal", widened by the block correction, and "bca" and "studentized" are refused.
+
+    See Also
+    --------
+    bootstrap : Makes this result.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> x = np.random.default_rng(0).exponential(size=60)
+    >>> fit = jelrs.bootstrap(x, "gini", rng=0)
+    >>> round(fit.estimate, 3), round(fit.standard_error, 3)
+    (0.506, 0.039)
+    >>> [round(end, 3) for end in fit.confidence_interval(0.9, method="basic")]
+    [0.452, 0.579]
     """
 
     _verb = "bootstrap"
@@ -94,17 +119,108 @@ class BootstrapResult(Result):
 
     @property
     def bootstrap_distribution(self) -> Floats:
-        """The replicates along the first axis, with NaN for any that failed."""
+        """The statistic on each resample.
+
+        Returns
+        -------
+        replicates : ndarray
+            The `n_resamples` replicates along the first axis, then the estimate's shape,
+            with NaN for any that failed.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> fit = jelrs.bootstrap([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean", rng=0)
+        >>> fit.bootstrap_distribution[:5].round(1)
+        array([4.4, 4.8, 6.7, 5.6, 4.8])
+        """
         return self._by_unit(self._estimates.values)
 
     @property
     def n_failed(self) -> Shaped:
-        """For each column, the replicates left out because the statistic was undefined on them."""
+        """For each column, the replicates left out because the statistic was undefined on them.
+
+        Returns
+        -------
+        n_failed : int or ndarray
+            With the batch's shape. An element that loses over 1% is refused.
+
+        Examples
+        --------
+        A resample in which `x` is constant has no correlation.
+
+        >>> import jelrs
+        >>> x, y = [0, 0, 0, 0, 0, 1, 1, 1, 1, 1], [1, 2, 3, 5, 8, 13, 4, 6, 2, 9]
+        >>> jelrs.bootstrap((x, y), "pearson", rng=0).n_failed
+        22
+        """
         return read_only(shaped(self._n_failed, self._estimates.info.batch))
 
     def confidence_interval(
         self, confidence_level: float = 0.95, method: Method | None = None
     ) -> ConfidenceInterval:
+        """Each element's bootstrap interval.
+
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+        method : {"bca", "percentile", "basic", "normal", "studentized"} or None, default None
+            The kind of interval. None is "bca", which may also be spelled "BCa". Under `blocks`
+            or `scheme` None is "normal", and "bca" and "studentized" are refused.
+
+        Returns
+        -------
+        interval : ConfidenceInterval
+            `low` and `high`, each with the estimate's shape, and clipped to the range of the
+            parameter. They are NaN for an element that has no answer.
+
+        Raises
+        ------
+        ValueError
+            If a tail holds less than one replicate, except for "normal". Also if the interval
+            has zero width or the method is undefined, as BCa is when all replicates lie on one
+            side of the estimate. In a batch, such an element gets NaN and a `JelWarning`.
+
+        Notes
+        -----
+        Let T be the estimate, Q the quantiles of the replicates as `np.quantile` gives them,
+        Phi the normal distribution function and z its quantile at p. The end at
+        p = (1 - level) / 2 or (1 + level) / 2 is
+
+            "percentile"    Q(p)
+            "basic"         2 T - Q(1 - p)
+            "normal"        T + z * standard error, with no bias term
+            "bca"           Q(Phi(b + (b + z) / (1 - a (b + z))))
+            "studentized"   T - t(1 - p) * jackknife standard error
+
+        In Efron's BCa, Phi(b) is the share of replicates below T, with ties counting one
+        half. The acceleration a comes from the statistic's jackknife, or from a closed form
+        for `Quantile` and `Median`.
+
+        t is the quantile of (replicate - T) over the replicate's own jackknife standard
+        error, so there is no inner bootstrap. For a callable that costs n calls for each
+        replicate.
+
+        Under `blocks` or `scheme`, only "normal" is widened by the block correction.
+
+        References
+        ----------
+        Efron and Tibshirani (1993), An Introduction to the Bootstrap.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> x = np.random.default_rng(0).exponential(size=60)
+        >>> fit = jelrs.bootstrap(x, "mean", rng=0)
+        >>> for method in ["bca", "percentile", "studentized"]:
+        ...     low, high = fit.confidence_interval(0.95, method)
+        ...     print(f"{method}: {low:.3f} to {high:.3f}")
+        bca: 0.850 to 1.419
+        percentile: 0.817 to 1.359
+        studentized: 0.838 to 1.432
+        """
         level, method = validation.confidence_level(confidence_level), self._choose(method)
         if method == "normal":
             return self._interval(self._wald_ends(self._normal(), level))
@@ -121,7 +237,46 @@ class BootstrapResult(Result):
     def test(
         self, value: Any, alternative: Alternative = "two-sided", method: Method | None = None
     ) -> TestResult:
-        """Test each element against `value`, by inverting the interval of that `method`."""
+        """Test each element against `value`, by inverting the interval of that `method`.
+
+        Parameters
+        ----------
+        value : float or array_like
+            The parameter's value under the null hypothesis. It is broadcast against the
+            estimate, so one call can test many values.
+        alternative : {"two-sided", "less", "greater"}, default "two-sided"
+            "less" or "greater" is for a parameter that is less or greater than `value`.
+        method : {"bca", "percentile", "basic", "normal", "studentized"} or None, default None
+            The kind of interval. None is "bca", which may also be spelled "BCa". Under `blocks`
+            or `scheme` None is "normal", and "bca" and "studentized" are refused.
+
+        Returns
+        -------
+        result : TestResult
+            With the broadcast shape. For every method its `statistic` is
+            (estimate - value) / standard error, and its `df` is None.
+
+        See Also
+        --------
+        confidence_interval : The methods, and when they are undefined.
+
+        Notes
+        -----
+        A one-sided p-value is the tail at which an end of the interval meets `value`, and a
+        two-sided one is twice the smaller tail. Except for "normal", a tail is at least
+        1 / (n_resamples + 1).
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> x = np.random.default_rng(0).exponential(size=60)
+        >>> fit = jelrs.bootstrap(x, "mean", rng=0)
+        >>> round(fit.test(1, alternative="greater").pvalue, 3)
+        0.262
+        >>> round(fit.test(fit.confidence_interval(0.95).low).pvalue, 3)
+        0.05
+        """
         tested, method = self._hypotheses(value, alternative), self._choose(method)
         if method == "normal":
             return self._wald_test(self._normal(), tested, None)
@@ -144,9 +299,34 @@ class BootstrapResult(Result):
         *,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """A histogram of the replicates, with the estimate and its interval.
+        """Draw a histogram of the replicates, with the estimate and its interval.
 
-        `component` is the position or label of the element to show.
+        It needs matplotlib.
+
+        Parameters
+        ----------
+        component : int or label, default 0
+            The element to show: its position in the flattened estimate, or its label.
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+        method : {"bca", "percentile", "basic", "normal", "studentized"} or None, default None
+            The kind of interval. None is "bca", which may also be spelled "BCa". Under `blocks`
+            or `scheme` None is "normal", and "bca" and "studentized" are refused.
+        ax : matplotlib.axes.Axes or None, default None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> fit = jelrs.bootstrap([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], "mean", rng=0)
+        >>> ax = fit.plot_distribution(confidence_level=0.9, method="percentile")
+        >>> [entry.get_text() for entry in ax.get_legend().get_texts()]
+        ['estimate', '90% interval']
         """
         from . import _plots
 

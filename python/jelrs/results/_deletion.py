@@ -21,20 +21,66 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DeletionResult(Result):
+    """The base of the results that have pseudo-values."""
+
     _estimates: Likelihood
     # The same from deleting single rows, which the block correction needs.
     _single_rows: Likelihood | None
 
     @property
     def bias_corrected(self) -> Shaped:
-        """The estimate that the pseudo-values belong to, minus its bias."""
+        """The estimate that the pseudo-values belong to, minus its bias.
+
+        That is `estimate - bias`, unless `jel` tested an equation. It then starts from the
+        estimate of `jackknife`, which for a `Quantile` is the smoothed one.
+
+        Returns
+        -------
+        bias_corrected : float or ndarray
+            With the estimate's shape.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> fit = jelrs.jackknife([1, 2, 3, 5, 8, 13, 4, 6, 2, 9], np.var)
+        >>> round(fit.estimate, 3), round(fit.bias_corrected, 3)
+        (12.81, 14.233)
+        """
         return self._member(self._pseudo_values.estimate - self._spread[1])
 
     @property
     def pseudo_values(self) -> Floats:
-        """One for each unit along the first axis, NaN where a unit was omitted.
+        """The jackknife pseudo-value of each unit.
 
-        Samples come in argument order, and clusters in order of first appearance.
+        Returns
+        -------
+        pseudo_values : ndarray
+            The units along the first axis, then the estimate's shape, with NaN where a unit
+            was omitted. Samples come in argument order, and clusters in order of first
+            appearance.
+
+        See Also
+        --------
+        leave_one_out : The estimates that they are made from.
+
+        Notes
+        -----
+        With N units in all samples, T the estimate and T(-i) the estimate without unit i,
+
+            rows or clusters         V_i = T + (N - 1) (T - T(-i))
+            in a stratum of n_h      V_i = T + sqrt(N (N - 1) (n_h - 1) / n_h) (T - T(-i))
+            blocks of l of n rows    V_i = T + (n / l - 1) (T - T(-i))
+
+        Examples
+        --------
+        Those of a mean are the data.
+
+        >>> import jelrs
+        >>> jelrs.jackknife([1, 2, 4, 9], "mean").pseudo_values.round(3)
+        array([1., 2., 4., 9.])
+        >>> jelrs.jackknife([1, 2, 4, 9], "std").pseudo_values.round(3)
+        array([3.419, 2.112, 1.159, 9.654])
         """
         dense = self._pseudo_values.dense()
         return self._by_unit(
@@ -43,14 +89,56 @@ class DeletionResult(Result):
 
     @property
     def leave_one_out(self) -> Floats:
-        """The estimate without each unit, laid out as `pseudo_values`."""
+        """The estimate without each unit, laid out as `pseudo_values`.
+
+        Returns
+        -------
+        leave_one_out : ndarray
+            The units along the first axis, then the estimate's shape, with NaN where a unit
+            was omitted.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> jelrs.jackknife([1, 2, 4, 9], "mean").leave_one_out.round(3)
+        array([5.   , 4.667, 4.   , 2.333])
+        """
         return self._by_unit(self._pseudo_values.dense().leave_one_out())
 
     def transform(self, f: Callable[[Any], Any]) -> Self:
         """The result for `f` of the parameter, such as a logarithm, a ratio or a contrast.
 
-        `f` is called on the whole estimate and on each leave-one-out value. The new result's
-        intervals are not clipped.
+        The statistic is not computed again: the new pseudo-values come from `f` of the
+        `leave_one_out` values.
+
+        Parameters
+        ----------
+        f : callable
+            A smooth function that returns a number or an array. It is called on the whole
+            estimate and on each leave-one-out value.
+
+        Returns
+        -------
+        result : JelResult or JackknifeResult
+            Of the same class and calibration, with the shape that `f` returns. Its intervals
+            are not clipped.
+
+        See Also
+        --------
+        jelrs.difference : The difference between two results.
+
+        Examples
+        --------
+        The ratio of two columns' means:
+
+        >>> import numpy as np
+        >>> import jelrs
+        >>> costs = np.random.default_rng(0).lognormal(size=(120, 2))
+        >>> ratio = jelrs.jel(costs).transform(lambda mean: mean[0] / mean[1])
+        >>> round(ratio.estimate, 3)
+        0.731
+        >>> [round(end, 3) for end in ratio.confidence_interval()]
+        [0.432, 0.921]
         """
         if not callable(f):
             raise TypeError(f"`f` must be a function of the estimate, not {type(f).__name__}")
@@ -62,9 +150,33 @@ class DeletionResult(Result):
     def plot_influence(
         self, relative: bool = False, component: Any = 0, *, ax: "Axes | None" = None
     ) -> "Axes":
-        """T(-i) - T for each unit, in percent of T if `relative`, with the largest few named.
+        """Draw how much deleting each unit changes the estimate, with matplotlib.
 
-        `component` is the position or label of the element to show.
+        The change is T(-i) - T, and the three largest are named.
+
+        Parameters
+        ----------
+        relative : bool, default False
+            Show the changes in percent of the estimate T, which must not be zero.
+        component : int or label, default 0
+            The element to show: its position in the flattened estimate, or its label.
+        ax : matplotlib.axes.Axes or None, default None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        Row 5 matters the most.
+
+        >>> import jelrs
+        >>> fit = jelrs.jackknife([1, 2, 3, 5, 8, 30, 4, 6, 2, 9], "mean")
+        >>> ax = fit.plot_influence(relative=True)
+        >>> ax.texts[0].get_text()
+        '5'
         """
         from . import _plots
 

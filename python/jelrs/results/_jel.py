@@ -40,8 +40,35 @@ _PROFILE_POINTS = 161
 class JelResult(DeletionResult):
     """The empirical likelihood of a statistic's pseudo-values, or of its estimating equation.
 
-    For an equation, the members that need leave-one-out values are those of `jackknife` on the same
-    data, computed when first asked for.
+    `jel` returns it. It is immutable and prints as a table. Its members are:
+
+        estimates   estimate, standard_error, bias, bias_corrected, covariance, status
+        inference   confidence_interval(), test(), joint_test(), confidence_region(),
+                    transform()
+        deletions   pseudo_values, leave_one_out
+        design      n, n_units, blocks, block_length
+        output      to_frame(), plot(), plot_profile(), plot_region(), plot_influence()
+
+    Some statistics add members, such as `leverage`, `press` or `bandwidth`. For an equation,
+    the members that need leave-one-out values are those of `jackknife` on the same data,
+    computed when first asked for.
+
+    See Also
+    --------
+    jel : Makes this result, and gives the formulas.
+    difference : Compare two results.
+
+    Examples
+    --------
+    >>> import jelrs
+    >>> fit = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
+    >>> fit
+    Mean: jackknife empirical likelihood, chi2 calibration
+    x: n = 10
+    estimate  std error  95% low  95% high
+         5.3    1.19304  3.41555   7.85575
+    >>> round(fit.test(4).pvalue, 3)
+    0.201
     """
 
     _verb = "jel"
@@ -80,6 +107,48 @@ class JelResult(DeletionResult):
         return cls(likelihood, correction, single_rows, calibration, null, statistic, jackknife)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """Each element's interval: the values that the two-sided `test` accepts.
+
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        interval : ConfidenceInterval
+            `low` and `high`, each with the estimate's shape, and clipped to the range of the
+            parameter. They are NaN for an element that has no answer.
+
+        Raises
+        ------
+        ValueError
+            If there is no interval at this level, as when the cut lies above the ceiling of
+            `adjusted=True`. If only some elements have none, they get NaN and a `JelWarning`.
+
+        See Also
+        --------
+        confidence_region : The joint region of two components.
+        plot_profile : The curve that the interval is cut from.
+
+        Notes
+        -----
+        The ends are where -2 log R meets the cut of the `calibration`. The interval need not
+        be symmetric and, unless `adjusted`, cannot leave the range of the pseudo-values. That
+        of an estimating equation may be a single point, or have an infinite end.
+
+        An AUC of 1 gets the exact bound ((1 - level) / 2)^(1 / k) as its lower end, with k
+        the size of the smaller sample. An AUC of 0 gets the mirror image.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> fit = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
+        >>> [round(end, 3) for end in fit.confidence_interval()]
+        [3.416, 7.856]
+        >>> [round(end, 3) for end in fit.confidence_interval(0.99)]
+        [2.947, 8.735]
+        """
         likelihood, level = self._estimates, validation.confidence_level(confidence_level)
         info, adjusted = likelihood.info, self._calibration.adjusted
         critical, endless = self._null.critical_values(level), {}
@@ -100,6 +169,50 @@ class JelResult(DeletionResult):
         return self._interval(ends, failures | endless, is_exact=self._jackknife is not None)
 
     def test(self, value: Any, alternative: Alternative = "two-sided") -> TestResult:
+        """Test each element against `value`, by its empirical likelihood ratio.
+
+        Parameters
+        ----------
+        value : float or array_like
+            The parameter's value under the null hypothesis. It is broadcast against the
+            estimate, so one call can test many values.
+        alternative : {"two-sided", "less", "greater"}, default "two-sided"
+            "less" or "greater" is for a parameter that is less or greater than `value`.
+
+        Returns
+        -------
+        result : TestResult
+            With the broadcast shape. Its `statistic` is -2 log R, and its `weights` attain R.
+
+        See Also
+        --------
+        joint_test : One test of all components.
+        jelrs.screen : Tests of many columns, adjusted for their number.
+
+        Notes
+        -----
+        The statistic is zero at the mean of the pseudo-values, which is the estimate only if
+        the jackknife finds no bias. Outside their open range it is infinite, unless
+        `adjusted`, and the test's status is "outside_hull". It is referred to the law of the
+        `calibration`, and a one-sided test uses its signed square root. Under `blocks` it is
+        reported after their scaling and correction.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> fit = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
+        >>> test = fit.test(4, alternative="greater")
+        >>> round(test.statistic, 3), round(test.pvalue, 3)
+        (1.632, 0.101)
+
+        Several values at once, of which the last is beyond the data:
+
+        >>> tests = fit.test([4, 8, 20])
+        >>> tests.pvalue.round(3)
+        array([0.201, 0.039, 0.   ])
+        >>> tests.status.tolist()
+        ['ok', 'ok', 'outside_hull']
+        """
         likelihood, adjusted, null = self._estimates, self._calibration.adjusted, self._null
         tested = self._hypotheses(value, alternative)
         elements = tested.elements
@@ -122,7 +235,48 @@ class JelResult(DeletionResult):
     def joint_test(self, value: Any) -> TestResult:
         """Test all components at once or, for a scalar statistic, all columns of the batch.
 
-        Collinear components lower the degrees of freedom to their rank.
+        Parameters
+        ----------
+        value : float or array_like
+            The parameter's value under the null hypothesis, broadcast to the estimate's shape.
+
+        Returns
+        -------
+        result : TestResult
+            One two-sided test, or one for each column of a batch of vectors. Its `statistic`
+            is -2 log R, and its `df` is the rank of the components.
+
+        Raises
+        ------
+        ValueError
+            With fewer than 5 units for each component, or an element that has no answer, or
+            columns that lost different rows. Also under the "bartlett" calibration, and for
+            the weights and loadings of `PLS` and `PCA`.
+
+        Warns
+        -----
+        JelWarning
+            If a column of a batch of vectors has no test, and gets NaN. Also if smoothed
+            points of a grid overlap, so that the test is unreliable.
+
+        See Also
+        --------
+        confidence_region : The values of two components that a joint test accepts.
+        jelrs.high_dimensional_mean_test : Two samples with too many columns for this test.
+
+        Notes
+        -----
+        The default calibration is "f". Collinear components lower the degrees of freedom to
+        their rank, and a value off their plane is outside the hull of the pseudo-values.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> table = np.random.default_rng(0).exponential(size=(50, 3))
+        >>> test = jelrs.jel(table).joint_test([1, 1, 1])
+        >>> round(test.statistic, 3), test.df, round(test.pvalue, 3)
+        (3.312, 3, 0.375)
         """
         likelihood, adjusted = self._estimates, self._calibration.adjusted
         apart, together = self._joint_shape
@@ -165,9 +319,45 @@ class JelResult(DeletionResult):
     def confidence_region(
         self, confidence_level: float = 0.95, components: tuple[int, int] = (0, 1)
     ) -> Floats:
-        """Points round the joint region of two components, anticlockwise, with shape (points, 2).
+        """Points round the joint region of two components, anticlockwise.
 
-        The other components are left free. A batch of vectors puts its own axes first.
+        The other components are left free. The calibration is that of `joint_test`.
+
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+        components : tuple of two ints, default (0, 1)
+            The positions of the two components or, for a scalar statistic, of two columns.
+
+        Returns
+        -------
+        points : ndarray, shape (200, 2)
+            The boundary. A batch of vectors puts its own axes first.
+
+        Raises
+        ------
+        ValueError
+            With fewer than two components or 10 units, and wherever `joint_test` would refuse
+            the two components.
+
+        See Also
+        --------
+        plot_region : Draw the region.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> fit = jelrs.jel(np.random.default_rng(0).exponential(size=(50, 2)))
+        >>> points = fit.confidence_region(0.95)
+        >>> points.shape
+        (200, 2)
+
+        A point of the boundary is just rejected.
+
+        >>> round(fit.joint_test(points[0]).pvalue, 3)
+        0.05
         """
         likelihood, adjusted = self._estimates, self._calibration.adjusted
         apart, together = self._joint_shape
@@ -189,9 +379,35 @@ class JelResult(DeletionResult):
     def plot_profile(
         self, component: Any = 0, confidence_level: float = 0.95, *, ax: "Axes | None" = None
     ) -> "Axes":
-        """The test statistic against the tested value, with the interval that it gives.
+        """Draw the test statistic against the tested value, with the interval that it gives.
 
-        `component` is the position or label of the element to show.
+        It needs matplotlib.
+
+        Parameters
+        ----------
+        component : int or label, default 0
+            The element to show: its position in the flattened estimate, or its label.
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+        ax : matplotlib.axes.Axes or None, default None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Raises
+        ------
+        ValueError
+            If the element has no answer, has an infinite interval, or is an AUC of 0 or 1.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> ax = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).plot_profile()
+        >>> ax.texts[0].get_text()
+        '95% interval: 3.416 to 7.856'
         """
         from . import _plots
 
@@ -236,7 +452,36 @@ class JelResult(DeletionResult):
         *,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """The `confidence_region` of two components, and their estimate."""
+        """Draw the `confidence_region` of two components and their estimate, with matplotlib.
+
+        Parameters
+        ----------
+        confidence_level : float, default 0.95
+            The confidence level, between 0 and 1.
+        components : tuple of two ints, default (0, 1)
+            The positions of the two components or, for a scalar statistic, of two columns.
+        ax : matplotlib.axes.Axes or None, default None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Raises
+        ------
+        ValueError
+            For a batch of several vectors, and wherever `confidence_region` refuses.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import jelrs
+        >>> fit = jelrs.jel(np.random.default_rng(0).exponential(size=(50, 2)))
+        >>> ax = fit.plot_region(0.9)
+        >>> ax.get_title()
+        'Mean: 90% confidence region'
+        """
         from . import _plots
 
         info, (apart, together) = self._estimates.info, self._joint_shape

@@ -18,15 +18,34 @@ from ._tables import Table, Tabular
 class TestResult(Tabular):
     """A test of one value for each element, or of all of them jointly.
 
+    A result's `test`, `joint_test` and `overidentification` return it, and so does
+    `high_dimensional_mean_test`. It is immutable and prints as a table. Besides the
+    attributes it has `to_frame()` and, from `jel`, the maximising `weights`.
+
     Attributes
     ----------
-    statistic
-        From `jel`, -2 log R. From the other verbs, (estimate - value) / standard error.
-    pvalue, df
-        `df` is None from `bootstrap`.
-    status
-        "ok", "outside_hull" where no weighting of the pseudo-values has the tested mean, or the
-        status of an element that has no answer.
+    statistic : float or ndarray
+        From `jel`, -2 log R, which under `blocks` is scaled and corrected. From the other
+        verbs, (estimate - value) / standard error.
+    pvalue : float or ndarray
+        With an entry for each test, as `statistic` and `status` have.
+    df : int, float, ndarray or None
+        From `jel`, the number of dimensions tested, whatever the calibration. From
+        `jackknife`, the degrees of freedom of t. From `bootstrap`, None.
+    status : str or ndarray of str
+        "ok", "outside_hull" where no weighting of the pseudo-values has the tested mean, or
+        the status of an element that has no answer.
+    null_value : float or ndarray
+        The tested value, after broadcasting.
+    alternative : {"two-sided", "less", "greater"}
+        The alternative hypothesis. A joint test is two-sided.
+
+    Examples
+    --------
+    >>> import jelrs
+    >>> test = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).test(4)
+    >>> round(test.statistic, 3), test.df, round(test.pvalue, 3), test.status
+    (1.632, 1, 0.201, 'ok')
     """
 
     __test__ = False
@@ -48,9 +67,31 @@ class TestResult(Tabular):
 
     @property
     def weights(self) -> Floats:
-        """The maximising weight of each unit, along the first axis, and NaN where there is none.
+        """The weights of the units that maximise the likelihood under the null hypothesis.
 
-        With `adjusted=True` the appended row's weight comes last.
+        Returns
+        -------
+        weights : ndarray
+            The units along the first axis, then the shape of `pvalue`, and NaN where there is
+            no weight, as outside the hull. With `adjusted=True` the appended row's weight
+            comes last.
+
+        Raises
+        ------
+        ValueError
+            For a test from `jackknife` or `bootstrap`, and for `overidentification`.
+
+        Examples
+        --------
+        They move the mean to the tested value.
+
+        >>> import jelrs
+        >>> x = [1, 2, 3, 5, 8, 13]
+        >>> weights = jelrs.jel(x).test(4).weights
+        >>> weights.round(3)
+        array([0.249, 0.214, 0.187, 0.15 , 0.116, 0.084])
+        >>> round(float(weights @ x), 3)
+        4.0
         """
         return read_only(self._found_weights)
 
@@ -61,7 +102,31 @@ class TestResult(Tabular):
         return self._weights()
 
     def to_frame(self) -> Any:
-        """A row for each test, in the frame library that the data came in."""
+        """A row for each test, in the frame library that the data came in.
+
+        Returns
+        -------
+        frame : DataFrame or Table
+            Of pandas, polars or pyarrow, whichever the data came in. For arrays it is the
+            first of those that is installed.
+            The labels come first, then `null_value`, `statistic`, `df`, `pvalue` and `status`.
+            A joint test has no `null_value`, and a bootstrap test no `df`.
+
+        Raises
+        ------
+        ImportError
+            If none of the three libraries is installed.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> tests = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).test([4, 6, 8])
+        >>> tests.to_frame().round(3)
+           test  null_value  statistic  df  pvalue status
+        0     0         4.0      1.632   1   0.201     ok
+        1     1         6.0      0.347   1   0.556     ok
+        2     2         8.0      4.247   1   0.039     ok
+        """
         return self._table().frame()
 
     def _table(self) -> Table:
