@@ -1,4 +1,54 @@
-"""The built-in statistics. One without required parameters also answers to its snake_case name."""
+"""The built-in statistics.
+
+A statistic holds only its parameters. Pass it with the data to `jelrs.jel`, `jelrs.jackknife` or
+`jelrs.bootstrap`, or call it for the estimate alone. One without required parameters also answers
+to its snake_case name, such as "mean", "auc" or "gini_mean_difference".
+
+- Moments: `Mean`, `MeanDifference`, `Variance`, `Std`, `Skewness`, `Kurtosis`, `Covariance`,
+  `Pearson`.
+- Quantiles and CDFs: `Quantile`, `Median`, `SmoothQuantile`, `QuantileDifference`, `QuantileRange`,
+  `IQR`, `SmoothCDF`.
+- Diagnostic accuracy: `AUC`, `ROC`, `PartialAUC`, `VUS`, `SensitivitySpecificity`.
+- Spread and inequality: `MeanAbsoluteDeviation`, `GiniMeanDifference`, `Gini`,
+  `ProbabilityWeightedMoment`, `RankedSetMean`.
+- Risk measures: `ExpectedShortfall`, `ProportionalHazardsTransform`, `RightTailDeviation`,
+  `WangTransform`, `DistortionRisk`.
+- Ranks and copulas: `Kendall`, `Spearman`, `Copula`, `TailCopula`, `CopulaParameter`.
+- Regression: `OLS`, `ErrorVariance`, `ImputedMean`, `VaryingCoefficientErrorVariance`.
+- Projections: `PLS`, `PCA`.
+- Censored data: `SurvivalProbability`, `AFT`, `TransformationModel`.
+- Time series: `Autocorrelation`, `Autoregression`.
+- Your own function: `UStatistic`, `EstimatingEquations`, `MaximumLikelihood`.
+
+Notes
+-----
+Each statistic names its arrays. Several go in a tuple in that order, or in a dict under those
+names. They are either independent samples or paired columns of the same rows.
+
+The shapes that each statistic states are for one data set. Where it wants a 1-D array and gets more
+dimensions, it runs on every column, and the batch's axes come first in the estimate. Statistics
+that take a matrix, and those of a time series, do not batch.
+
+Weights are inverse inclusion probabilities, not counts. `jel` and `jackknife` accept `strata` only
+for a statistic that takes weights. `jel` needs at least 6 units, whatever the statistic.
+
+The references name the source of each method. Many formulas were derived for this package without
+the paper's text, so the numbers may differ from a paper's.
+
+Examples
+--------
+>>> import numpy as np
+>>> import jelrs
+>>> from jelrs import stats
+>>> x = [1, 2, 3, 5, 8, 13, 4, 6, 2, 9]
+>>> round(stats.Gini()(x), 3)
+0.413
+>>> fit = jelrs.jel(x, stats.Gini())
+>>> np.round(fit.confidence_interval(), 3).tolist()
+[0.288, 0.559]
+>>> jelrs.jel(x, "gini").estimate == fit.estimate
+True
+"""
 
 from ._base import Statistic
 from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity

@@ -74,7 +74,37 @@ class Arguments(NamedTuple):
 
 
 class Statistic:
-    """The base of the built-in statistics, which hold only their parameters."""
+    """The base of the built-in statistics, which hold only their parameters.
+
+    A built-in statistic is immutable and keeps no data, so one instance serves any number of data
+    sets. Pass it to `jelrs.jel`, `jelrs.jackknife` or `jelrs.bootstrap` for intervals and tests, or
+    call it for the estimate alone.
+
+    See Also
+    --------
+    UStatistic : The mean of your own kernel.
+    EstimatingEquations : The root of your own equations.
+    MaximumLikelihood : The maximum of your own likelihood.
+
+    Notes
+    -----
+    The base class computes nothing by itself, since each built-in has its kernel in Rust. For a
+    statistic of your own, pass a plain function to the verbs.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> variance = stats.Variance(ddof=0)
+    >>> isinstance(variance, stats.Statistic)
+    True
+    >>> x = [1, 2, 3, 5, 8, 13, 4, 6, 2, 9]
+    >>> round(variance(x), 3)
+    12.81
+    >>> np.round(jelrs.jel(x, variance).confidence_interval(), 3).tolist()
+    [6.625, 30.023]
+    """
 
     # Statistics cannot import the layer that runs them, so `jelrs._api.estimate` fills this in.
     _estimate: ClassVar[Callable[["Statistic", Any, int, Any, NanPolicy], Shaped]]
@@ -82,7 +112,52 @@ class Statistic:
     def __call__(
         self, *data: Any, axis: int = 0, weights: Any = None, nan_policy: NanPolicy = "raise"
     ) -> Shaped:
-        """The estimate, on data given as to the verbs or as one argument for each array."""
+        """Compute the estimate alone, with no deletions or resamples.
+
+        Parameters
+        ----------
+        *data : array_like, tuple or dict
+            The data as the verbs take them: one array, a tuple of arrays, or a dict keyed by the
+            statistic's argument names. Or one argument for each array.
+        axis : int, default 0
+            The axis along which the observations run.
+        weights : array_like or tuple of array_like, optional
+            Each row's sampling weight, for a statistic that takes weights. Their scale does not
+            matter. Independent samples take a tuple, with one array for each.
+        nan_policy : {"raise", "omit"}, default "raise"
+            "raise" refuses missing values, and "omit" drops their rows column by column. The
+            statistics of a time series take only "raise".
+
+        Returns
+        -------
+        float or numpy.ndarray
+            A float for a scalar statistic of one data set. Otherwise an array with the batch's axes
+            first and the statistic's components last.
+
+        Raises
+        ------
+        ValueError
+            If the data or the keywords do not suit the statistic. The message names the cause.
+
+        See Also
+        --------
+        jelrs.jel : The estimate with intervals and tests.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from jelrs import stats
+        >>> round(stats.Pearson()([1, 2, 3, 4, 5], [2, 1, 4, 3, 7]), 3)
+        0.824
+        >>> round(stats.Mean()([1, 2, 6], weights=[2, 1, 1]), 3)
+        2.5
+
+        Each column of a matrix gets its own estimate:
+
+        >>> table = [[1, 10], [2, np.nan], [6, 30]]
+        >>> stats.Mean()(table, nan_policy="omit").round(3).tolist()
+        [3.0, 20.0]
+        """
         return self._estimate(data[0] if len(data) == 1 else data, axis, weights, nan_policy)
 
     # A statistic overrides `_tags`, and those of the next five methods that it needs.
