@@ -16,10 +16,38 @@ from ._base import Arrays, Statistic, Tags
 
 @dataclass(frozen=True)
 class MeanAbsoluteDeviation(Statistic):
-    """The mean of |x - mean(x)|. A deletion recomputes the mean.
+    """The mean absolute deviation from the mean.
+
+    The data are one sample, `x`. The estimate is a scalar.
+
+    See Also
+    --------
+    GiniMeanDifference : A spread that needs no centre.
+    Std : The standard deviation.
+
+    Notes
+    -----
+    The estimate is the mean of |x - mean(x)|. A deletion recomputes the mean. It needs at least 3
+    rows, and takes no weights.
 
     It has a kink where the law has an atom exactly at its mean, as Poisson(2) does. The intervals
     are then too short, even in large samples.
+
+    References
+    ----------
+    Zhao, Meng and Yang (2015), Computational Statistics & Data Analysis.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.normal(size=200), stats.MeanAbsoluteDeviation())
+    >>> round(fit.estimate, 3)
+    0.781
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.709, 0.866]
     """
 
     _tags = Tags(bounds=(0.0, math.inf))
@@ -27,22 +55,80 @@ class MeanAbsoluteDeviation(Statistic):
 
 @dataclass(frozen=True)
 class GiniMeanDifference(Statistic):
-    """The mean of |x_i - x_j| over distinct pairs. With weights, a pair counts w_i w_j."""
+    """Gini's mean difference: the mean distance between two rows.
+
+    The data are one sample, `x`. The estimate is a scalar.
+
+    See Also
+    --------
+    Gini : This over twice the mean.
+    MeanAbsoluteDeviation : The mean distance from the mean.
+
+    Notes
+    -----
+    The estimate is the mean of |x_i - x_j| over distinct pairs. It costs one sort, and needs at
+    least 3 rows. Intervals are clipped at 0.
+
+    It takes weights. A pair then counts w_i w_j, and a row forms no pair with itself.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.normal(size=200), stats.GiniMeanDifference())
+    >>> round(fit.estimate, 3)
+    1.098
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.005, 1.206]
+    """
 
     _tags = Tags(weights_refusal=None, bounds=(0.0, math.inf))
 
 
 @dataclass(frozen=True)
 class Gini(Statistic):
-    """The Gini index of non-negative `x`: `GiniMeanDifference` over twice the mean.
+    """The Gini index of inequality.
 
-    The Lorenz-curve formula found in many packages is (n - 1) / n times this. Long-tailed data need
-    large samples. To compare two indices, use `jelrs.difference`.
+    The data are one sample, `x`, of non-negative values with at least two positive. The estimate is
+    a scalar.
+
+    See Also
+    --------
+    GiniMeanDifference : The numerator.
+    jelrs.difference : To compare two indices.
+
+    Notes
+    -----
+    The estimate is `GiniMeanDifference` over twice the mean:
+
+        (the mean of |x_i - x_j| over distinct pairs) / (2 mean(x))
+
+    The Lorenz-curve formula found in many packages is (n - 1) / n times this. Intervals are clipped
+    to [0, 1]. Long-tailed data need large samples: with a few hundred lognormal or Pareto incomes,
+    the interval is too short.
+
+    It takes weights. A pair then counts w_i w_j. Very uneven weights can take the index above 1.
+
+    References
+    ----------
+    Wang and Zhao (2016), Canadian Journal of Statistics, for the difference of two indices. They
+    profile an estimating equation, whereas this uses the ratio's own pseudo-values.
 
     Examples
     --------
-    >>> round(Gini()([1, 2, 3, 6]), 3)
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> round(stats.Gini()([1, 2, 3, 6]), 3)
     0.444
+    >>> income = np.random.default_rng(0).exponential(size=400)
+    >>> fit = jelrs.jel(income, stats.Gini())
+    >>> round(fit.estimate, 3)
+    0.487
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.459, 0.519]
     """
 
     _tags = Tags(weights_refusal=None, bounds=(0.0, 1.0))
@@ -50,9 +136,44 @@ class Gini(Statistic):
 
 @dataclass(frozen=True)
 class ProbabilityWeightedMoment(Statistic):
-    """E[X F(X)^order], estimated without bias as E[largest of order + 1 draws] / (order + 1).
+    """The probability weighted moment E[X F(X)^order].
 
-    Order 0 is the mean, and a list of orders gives a vector. It needs order + 3 rows.
+    The data are one sample, `x`. The estimate is a scalar, or a vector for a list of orders.
+
+    Parameters
+    ----------
+    order : int or sequence of int, default 1
+        The power of F, or distinct powers, each at least 0. Order 0 is the mean.
+
+    See Also
+    --------
+    DistortionRisk : Other weighted sums of the order statistics.
+
+    Notes
+    -----
+    It is estimated without bias as E[largest of order + 1 draws] / (order + 1), which also defines
+    it for tied data. With r the order, C the binomial coefficient and x(1) <= ... <= x(n), that is
+
+        the mean over j of x(j) C(j - 1, r) / C(n - 1, r)
+
+    It needs order + 3 rows, and takes no weights.
+
+    References
+    ----------
+    Jing, Yuan and Zhou (2009), JASA 104.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.gumbel(size=200), stats.ProbabilityWeightedMoment([0, 1, 2]))
+    >>> fit.estimate.round(3).tolist()
+    [0.455, 0.595, 0.545]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.276, 0.477, 0.451], [0.655, 0.74, 0.665])
     """
 
     order: int | Sequence[int] = 1
@@ -65,11 +186,51 @@ class ProbabilityWeightedMoment(Statistic):
 
 @dataclass(frozen=True)
 class RankedSetMean(Statistic):
-    """The mean from a ranked set sample `(x, rank)`: the average of each rank's mean.
+    """The population mean, from a ranked set sample.
 
-    Each row is the one measured unit of its own set, and `rank` the place, from 1 to `set_size`,
-    that it was judged to hold there. `set_size` defaults to the largest rank. The design may be
-    unbalanced and the ranking imperfect. The bootstrap resamples within each rank.
+    The data are `(x, rank)`, paired columns. Each row is the one measured unit of its own set, and
+    `rank` is the place, from 1 to `set_size`, that it was judged to hold there. In a batch, all
+    columns share one `rank`. The estimate is a scalar.
+
+    Parameters
+    ----------
+    set_size : int, optional
+        The number of units in a set. The default is the largest rank.
+
+    See Also
+    --------
+    Mean : For a simple random sample. Here it has too wide an interval, and is biased if the design
+        is unbalanced.
+
+    Notes
+    -----
+    The estimate is the average of each rank's mean. The design may be unbalanced and the ranking
+    imperfect, but every rank needs at least 2 rows. It takes no weights.
+
+    The ranks are treated as independent samples, so the bootstrap resamples within each rank. It
+    warns if they average fewer than 5 rows. `groups`, `blocks` or the bootstrap's `strata` replace
+    that design with their own.
+
+    References
+    ----------
+    Zhang, Liu and Zhang (2016), Statistics & Probability Letters.
+
+    Examples
+    --------
+    Sixty sets of three units are ranked, and one unit of each is measured.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> sets = np.sort(rng.normal(10, size=(60, 3)), axis=1)
+    >>> rank = 1 + np.arange(60) % 3
+    >>> x = sets[np.arange(60), rank - 1]
+    >>> fit = jelrs.jel((x, rank), stats.RankedSetMean())
+    >>> round(fit.estimate, 3)
+    10.09
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [9.901, 10.285]
     """
 
     set_size: int | None = None

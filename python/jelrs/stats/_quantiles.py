@@ -23,10 +23,50 @@ _QUANTILE_FUNCTION = ("probability", "quantile")
 
 @dataclass(frozen=True)
 class SmoothCDF(Statistic):
-    """The distribution function of `x` at a point, or at each of a list: mean K((at - x) / h).
+    """The smoothed distribution function at a point, or at each of a list.
 
-    `bandwidth` is h, in the units of the data. A value equal to `at` then counts one half, which
+    The data are one sample, `x`. The estimate is a scalar, or a vector for a list. Results also
+    have the `bandwidth` that was used.
+
+    Parameters
+    ----------
+    at : float or sequence of float
+        The point, or distinct points, within the range of the data.
+    bandwidth : float, optional
+        h, in the units of the data. Zero gives the plain share of x <= at. The default is 0.5
+        min(sd, IQR / 1.349) n^(-1/3), over the kernel's standard deviation.
+    kernel : {"epanechnikov", "biweight", "triweight", "gaussian"}, default "biweight"
+        The kernel whose integral is K.
+
+    See Also
+    --------
+    Quantile : The inverse of the distribution function.
+    SurvivalProbability : For right-censored data.
+
+    Notes
+    -----
+    The estimate is the mean of K((at - x) / h). A value equal to `at` then counts one half, which
     suits rounded measurements. For P(X <= at) of counts, pass `bandwidth=0`.
+
+    h is fixed from the whole sample, and kept when rows are deleted or drawn. A list's intervals
+    hold point by point, not as a band. It takes weights, which the default bandwidth ignores.
+
+    References
+    ----------
+    Qi (2018), Biostatistics and Biometrics Open Access Journal 7(2).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.normal(size=200), stats.SmoothCDF([-1, 0, 1]))
+    >>> fit.estimate.round(3).tolist()
+    [0.162, 0.488, 0.83]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.116, 0.421, 0.776], [0.216, 0.554, 0.875])
     """
 
     at: float | Sequence[float]
@@ -51,13 +91,57 @@ class SmoothCDF(Statistic):
 
 @dataclass(frozen=True)
 class Quantile(Statistic):
-    """The quantile `q` of `x`, or each of a list, as `np.quantile` gives it.
+    """A quantile, or each of a list, as `np.quantile` gives it.
 
-    `jel` tests the smoothed equation F(theta) = q. Its `bandwidth` is in the units of the data, and
-    by default about one standard error, or zero where values near the quantile are tied. With zero,
-    the interval ends on data values and may be a single point.
+    The data are one sample, `x`. The estimate is a scalar, or a vector for a list. Results also
+    have the `bandwidth` that was used.
 
-    `bootstrap` resamples the plain quantile. `jackknife` and `difference` use `SmoothQuantile(q)`.
+    Parameters
+    ----------
+    q : float or sequence of float
+        The probability, or distinct probabilities, strictly between 0 and 1.
+    bandwidth : float, optional
+        h, in the units of the data, for the equation that `jel` tests. By default it is about one
+        standard error, or zero where values near the quantile are tied.
+
+    See Also
+    --------
+    Median : The quantile 0.5.
+    SmoothQuantile : An estimate that is smooth enough for the jackknife.
+
+    Notes
+    -----
+    The plain jackknife is inconsistent for a quantile. So `jel` tests the smoothed equation
+    F(theta) = q, where F is `SmoothCDF` with the biweight kernel. With Q the sample quantile, the
+    default bandwidth is
+
+        h = (Q(q + d) - Q(q - d)) / 2,    d = sqrt(q (1 - q) / n)
+
+    With h = 0 the interval ends on data values, is conservative, and may be a single point.
+
+    `bootstrap` resamples the plain quantile. `jackknife`, `difference`, and the `transform` and
+    `standard_error` of a `jel` result use `SmoothQuantile(q)` with its default bandwidth.
+
+    Far quantiles undercover. Fewer than 5 rows beyond the quantile get a warning, and less than one
+    is refused. It takes no weights.
+
+    References
+    ----------
+    Chen and Hall (1993), Annals of Statistics 21, for the smoothed equation.
+    Owen (1988), Biometrika 75, for h = 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.lognormal(size=300), stats.Quantile([0.25, 0.9]))
+    >>> fit.estimate.round(3).tolist()
+    [0.493, 3.746]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.419, 2.991], [0.545, 4.314])
     """
 
     q: float | Sequence[float]
@@ -80,7 +164,47 @@ class Quantile(Statistic):
 
 @dataclass(frozen=True)
 class Median(Quantile):
-    """`Quantile(0.5)`. The verbs take `np.median` as this."""
+    """The median: `Quantile(0.5)`.
+
+    The data are one sample, `x`. The estimate is a scalar. Results also have the `bandwidth` that
+    was used.
+
+    Parameters
+    ----------
+    bandwidth : float, optional
+        In the units of the data, for the equation that `jel` tests. By default it is about one
+        standard error, or zero where values near the median are tied.
+
+    See Also
+    --------
+    Quantile : Any quantile, and the formulas.
+    QuantileDifference : The difference of two samples' medians.
+
+    Notes
+    -----
+    The verbs take `np.median` as this statistic. It takes no weights.
+
+    The plain jackknife is inconsistent for a median. So `jel` tests the smoothed equation
+    F(theta) = 1/2, and `jackknife` and `difference` use `SmoothQuantile(0.5)`. `bootstrap`
+    resamples the plain median. With a zero bandwidth, the interval of `jel` ends on data values and
+    may be a single point.
+
+    References
+    ----------
+    Chen and Hall (1993), Annals of Statistics 21.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.lognormal(size=200), stats.Median())
+    >>> round(fit.estimate, 3)
+    1.05
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.865, 1.259]
+    """
 
     q: float = field(default=0.5, init=False, repr=False)
 
@@ -96,9 +220,50 @@ def _positive_bandwidth(bandwidth: float | None) -> float | None:
 
 @dataclass(frozen=True)
 class SmoothQuantile(Statistic):
-    """A weighted mean of the order statistics of `x` near the quantile `q`, or near each of a list.
+    """A weighted mean of the order statistics near a quantile, or near each of a list.
 
-    It is smooth enough for all three verbs and `difference`. `bandwidth` is on the logit of q.
+    The data are one sample, `x`. The estimate is a scalar, or a vector for a list. Results also
+    have the `bandwidth` that was used.
+
+    Parameters
+    ----------
+    q : float or sequence of float
+        The probability, or distinct probabilities, strictly between 0 and 1.
+    bandwidth : float, optional
+        h, which is positive and on the logit of q. The default is 3 (n q (1 - q))^(-1/3).
+
+    See Also
+    --------
+    Quantile : The plain estimate, which also suits tied data and joint tests.
+
+    Notes
+    -----
+    It is smooth enough for all three verbs and `difference`. With x(1) <= ... <= x(n), and K the
+    integrated biweight kernel, the estimate is
+
+        sum over j of x(j) (W((j - 1) / n) - W(j / n)),    W(p) = K((logit q - logit p) / h)
+
+    h is fixed from the whole sample, and kept when rows are deleted or drawn. It takes no weights.
+
+    Far quantiles undercover. Fewer than 10 rows beyond the quantile get a warning, and less than
+    one is refused. Data too discrete for smoothing get a warning too. So does a joint test on a
+    list, which rejects too often because the windows overlap.
+
+    References
+    ----------
+    Sheather and Marron (1990), JASA 85. The logit scale and the bandwidth are this package's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.lognormal(size=300), stats.SmoothQuantile(0.75))
+    >>> round(fit.estimate, 3)
+    1.987
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.7, 2.295]
     """
 
     q: float | Sequence[float]
@@ -121,7 +286,48 @@ class SmoothQuantile(Statistic):
 
 @dataclass(frozen=True)
 class QuantileDifference(SmoothQuantile):
-    """`SmoothQuantile(q)` of `x` minus that of `y`, two independent samples."""
+    """`SmoothQuantile(q)` of `x` minus that of `y`.
+
+    The data are `(x, y)`, two independent samples. The estimate is a scalar, or a vector for a
+    list. Results also have `bandwidth`, with the values for both samples.
+
+    Parameters
+    ----------
+    q : float or sequence of float
+        The probability, or distinct probabilities, strictly between 0 and 1.
+    bandwidth : float, optional
+        Positive, and on the logit of q. By default each sample has its own, 3 (n q (1 - q))^(-1/3)
+        for n rows.
+
+    See Also
+    --------
+    SmoothQuantile : The formula.
+    jelrs.difference : With `paired=True`, for two measurements of the same subjects.
+
+    Notes
+    -----
+    The limits of `SmoothQuantile` apply to each sample. There is a warning for fewer than 10 rows
+    beyond the quantile, for data too discrete for smoothing, and for a joint test on a list. It
+    takes no weights.
+
+    References
+    ----------
+    Yang and Zhao (2017), Annals of the Institute of Statistical Mathematics 69. They jackknife a
+    smoothed equation, whereas this jackknifes the smoothed estimate.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> x, y = rng.lognormal(0.5, size=150), rng.lognormal(size=200)
+    >>> fit = jelrs.jel((x, y), stats.QuantileDifference(0.5))
+    >>> round(fit.estimate, 3)
+    1.019
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.658, 1.38]
+    """
 
     _tags = Tags(
         ("x", "y"),
@@ -135,7 +341,47 @@ class QuantileDifference(SmoothQuantile):
 
 @dataclass(frozen=True)
 class QuantileRange(Statistic):
-    """For `q=(low, high)`, `SmoothQuantile(high)` minus `SmoothQuantile(low)` of `x`."""
+    """The distance between two smoothed quantiles of one sample.
+
+    The data are one sample, `x`. The estimate is a scalar. Results also have `bandwidth`, with a
+    value for each end.
+
+    Parameters
+    ----------
+    q : tuple of float
+        The probabilities `(low, high)`, with 0 < low < high < 1.
+    bandwidth : float, optional
+        Positive, and on the logit of the probability. By default each end p has its own, 3 (n p
+        (1 - p))^(-1/3).
+
+    See Also
+    --------
+    IQR : The range between the quartiles.
+    SmoothQuantile : The formula for each end.
+
+    Notes
+    -----
+    The estimate is `SmoothQuantile(high)` minus `SmoothQuantile(low)`. Intervals do not go below
+    zero. Each end gets a warning if fewer than 10 rows lie beyond it, or if the data are too
+    discrete for smoothing. It takes no weights.
+
+    References
+    ----------
+    Yang and Zhao (2018), Computational Statistics & Data Analysis 120. They jackknife a smoothed
+    equation, whereas this jackknifes the smoothed estimate.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.normal(size=300), stats.QuantileRange((0.1, 0.9)))
+    >>> round(fit.estimate, 3)
+    2.557
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [2.391, 2.757]
+    """
 
     q: tuple[float, float]
     bandwidth: float | None = None
@@ -149,7 +395,43 @@ class QuantileRange(Statistic):
 
 @dataclass(frozen=True)
 class IQR(QuantileRange):
-    """`QuantileRange((0.25, 0.75))`, which is near the plain interquartile range but not equal."""
+    """The smoothed interquartile range: `QuantileRange((0.25, 0.75))`.
+
+    The data are one sample, `x`. The estimate is a scalar. Results also have `bandwidth`, with a
+    value for each quartile.
+
+    Parameters
+    ----------
+    bandwidth : float, optional
+        Positive, and on the logit of the probability. The default is 3 (3 n / 16)^(-1/3).
+
+    See Also
+    --------
+    QuantileRange : The range between any two quantiles.
+
+    Notes
+    -----
+    The estimate is `SmoothQuantile(0.75)` minus `SmoothQuantile(0.25)`, which is near the plain
+    interquartile range but not equal. There is a warning if fewer than 10 rows lie beyond a
+    quartile, or if the data are too discrete for smoothing. It takes no weights.
+
+    References
+    ----------
+    Yang and Zhao (2018), Computational Statistics & Data Analysis 120. They jackknife a smoothed
+    equation, whereas this jackknifes the smoothed estimate.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> fit = jelrs.jel(rng.normal(size=300), stats.IQR())
+    >>> round(fit.estimate, 3)
+    1.4
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.242, 1.559]
+    """
 
     q: tuple[float, float] = field(default=(0.25, 0.75), init=False, repr=False)
 

@@ -26,10 +26,49 @@ class _RiskMeasure(Statistic):
 
 @dataclass(frozen=True)
 class ProportionalHazardsTransform(_RiskMeasure):
-    """The distortion g(s) = s^r, for 0 < r <= 1. `relative=True` divides by the mean.
+    """The risk measure with the distortion g(s) = s^r.
+
+    The data are one sample of losses, `x`, where large is bad. The estimate is a scalar.
+
+    Parameters
+    ----------
+    r : float
+        The power, with 0 < r <= 1. At 1 the measure is the mean, and a smaller r gives more weight
+        to large losses.
+    relative : bool, default False
+        Whether to divide by the mean. The losses must then be non-negative, with at least two
+        positive.
+
+    See Also
+    --------
+    RightTailDeviation : This minus the mean.
+    DistortionRisk : Your own distortion.
+
+    Notes
+    -----
+    g acts on P(X > x). With x(1) <= ... <= x(n), the estimate is
+
+        sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
 
     It rests on the few largest losses, so it needs thousands of rows, the more so for a small r. A
-    Pareto tail of index a needs r > 1/2 + 1/a.
+    Pareto tail of index a needs r > 1/2 + 1/a, and r <= 0.5 gets a warning. It takes no weights.
+
+    References
+    ----------
+    Peng, Qi, Wang and Yang (2012), Insurance: Mathematics and Economics.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> losses = rng.exponential(size=2000)
+    >>> fit = jelrs.jel(losses, stats.ProportionalHazardsTransform(0.85))
+    >>> round(fit.estimate, 3)
+    1.194
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.143, 1.252]
     """
 
     r: float
@@ -41,10 +80,48 @@ class ProportionalHazardsTransform(_RiskMeasure):
 
 @dataclass(frozen=True)
 class RightTailDeviation(_RiskMeasure):
-    """The distortion g(s) = s^r - s, for 0 < r < 1. `relative=True` divides by the mean.
+    """The risk measure with the distortion g(s) = s^r - s.
+
+    The data are one sample of losses, `x`, where large is bad. The estimate is a scalar.
+
+    Parameters
+    ----------
+    r : float
+        The power, with 0 < r < 1. A smaller r gives more weight to large losses.
+    relative : bool, default False
+        Whether to divide by the mean. The losses must then be non-negative, with at least two
+        positive.
+
+    See Also
+    --------
+    ProportionalHazardsTransform : This plus the mean.
+    DistortionRisk : Your own distortion.
+
+    Notes
+    -----
+    g acts on P(X > x). With x(1) <= ... <= x(n), the estimate is
+
+        sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
 
     It rests on the few largest losses, so it needs thousands of rows, the more so for a small r. A
-    Pareto tail of index a needs r > 1/2 + 1/a.
+    Pareto tail of index a needs r > 1/2 + 1/a, and r <= 0.5 gets a warning. It takes no weights.
+
+    References
+    ----------
+    Peng, Qi, Wang and Yang (2012), Insurance: Mathematics and Economics.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> losses = rng.exponential(size=2000)
+    >>> fit = jelrs.jel(losses, stats.RightTailDeviation(0.75))
+    >>> round(fit.estimate, 3)
+    0.344
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.324, 0.374]
     """
 
     r: float
@@ -56,9 +133,49 @@ class RightTailDeviation(_RiskMeasure):
 
 @dataclass(frozen=True)
 class WangTransform(_RiskMeasure):
-    """The distortion g(s) = Phi(Phi^-1(s) + shift). `relative=True` divides by the mean.
+    """The risk measure with the distortion g(s) = Phi(Phi^-1(s) + shift).
 
-    With a large shift it rests on the few largest losses, and needs thousands of rows.
+    The data are one sample of losses, `x`, where large is bad. The estimate is a scalar.
+
+    Parameters
+    ----------
+    shift : float
+        Any finite number. At 0 the measure is the mean, and a positive shift gives more weight to
+        large losses.
+    relative : bool, default False
+        Whether to divide by the mean. The losses must then be non-negative, with at least two
+        positive.
+
+    See Also
+    --------
+    DistortionRisk : Your own distortion.
+
+    Notes
+    -----
+    Phi is the standard normal distribution function, and g acts on P(X > x). With
+    x(1) <= ... <= x(n), the estimate is
+
+        sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
+
+    With a large shift it rests on the few largest losses, and needs thousands of rows. It takes no
+    weights.
+
+    References
+    ----------
+    Peng, Qi, Wang and Yang (2012), Insurance: Mathematics and Economics.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> losses = rng.exponential(size=2000)
+    >>> fit = jelrs.jel(losses, stats.WangTransform(0.5))
+    >>> round(fit.estimate, 3)
+    1.557
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.489, 1.638]
     """
 
     shift: float
@@ -70,10 +187,51 @@ class WangTransform(_RiskMeasure):
 
 @dataclass(frozen=True)
 class ExpectedShortfall(_RiskMeasure):
-    """The mean of the worst 1 - level of the losses. `relative=True` divides by the mean.
+    """The mean of the worst 1 - level of the losses.
 
-    Deletions hold the quantile at the level fixed, and the bootstrap recomputes it. It rests on the
-    rows beyond the level, so a high level needs thousands of rows.
+    The data are one sample of losses, `x`, where large is bad. The estimate is a scalar.
+
+    Parameters
+    ----------
+    level : float
+        Strictly between 0 and 1. At 0.95 the worst 5% are averaged.
+    relative : bool, default False
+        Whether to divide by the mean. The losses must then be non-negative, with at least two
+        positive.
+
+    See Also
+    --------
+    Quantile : The value at risk.
+    DistortionRisk : Your own distortion. This one is g(s) = min(s / (1 - level), 1).
+
+    Notes
+    -----
+    With q the ceil(n level)-th smallest loss, the estimate is the mean of
+
+        q + max(x - q, 0) / (1 - level)
+
+    Deletions hold q fixed, and the bootstrap recomputes it. It takes no weights.
+
+    It rests on the rows beyond the level, so a high level needs thousands of rows. Fewer than 10
+    beyond it get a warning, and fewer than 2 are refused. A Pareto tail needs an index above 2.
+
+    References
+    ----------
+    Peng, Qi, Wang and Yang (2012), Insurance: Mathematics and Economics.
+    The fixed quantile is this package's choice.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> losses = rng.exponential(size=2000)
+    >>> fit = jelrs.jel(losses, stats.ExpectedShortfall(0.95))
+    >>> round(fit.estimate, 3)
+    4.152
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [3.887, 4.493]
     """
 
     level: float
@@ -95,13 +253,55 @@ class ExpectedShortfall(_RiskMeasure):
 
 @dataclass(frozen=True)
 class DistortionRisk(_RiskMeasure):
-    """Your own distortion g, with g(0) = 0. `relative=True` divides by the mean.
+    """The risk measure of your own distortion g.
 
-    `distortion` maps an array in [0, 1] to one of the same shape, and is called once for each
-    sample size. It need not be monotone or end at 1, but it must be continuous: a jump is a
+    The data are one sample of losses, `x`, where large is bad. The estimate is a scalar.
+
+    Parameters
+    ----------
+    distortion : callable
+        g, with g(0) = 0. It maps an array in [0, 1] to finite values of the same shape, and is
+        called once for each sample size.
+    relative : bool, default False
+        Whether to divide by the mean. The losses must then be non-negative, with at least two
+        positive.
+
+    See Also
+    --------
+    ExpectedShortfall, ProportionalHazardsTransform, WangTransform : Built-in distortions.
+    Quantile : The value at risk, whose distortion has a jump.
+
+    Notes
+    -----
+    g acts on P(X > x). With x(1) <= ... <= x(n), the estimate is
+
+        sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
+
+    g need not be monotone or end at 1. It must be continuous, which is not checked: a jump is a
     quantile, for which the jackknife is inconsistent. A spectral measure with weight phi(p) on the
-    p-quantile has g(s) = the integral of phi from 1 - s to 1. A g that is steep at 0 rests on the
-    few largest losses, and needs thousands of rows.
+    p-quantile has g(s) = the integral of phi from 1 - s to 1.
+
+    A g that is steep at 0 rests on the few largest losses, and needs thousands of rows. It takes no
+    weights.
+
+    References
+    ----------
+    Peng, Qi, Wang and Yang (2012), Insurance: Mathematics and Economics.
+
+    Examples
+    --------
+    This distortion gives the mean of the larger of two losses.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> losses = rng.exponential(size=2000)
+    >>> fit = jelrs.jel(losses, stats.DistortionRisk(lambda s: 1 - (1 - s) ** 2))
+    >>> round(fit.estimate, 3)
+    1.52
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.454, 1.594]
     """
 
     distortion: Callable[[Floats], Any]
