@@ -39,10 +39,46 @@ def _is_binary(values: Floats) -> bool:
 
 @dataclass(frozen=True)
 class AUC(_CasesAndControls):
-    """The area under the ROC curve of `(cases, controls)`: P(case > control) + P(tie) / 2.
+    """The area under the ROC curve.
 
-    The jackknife variance equals DeLong's. For perfectly separated samples `jel` gives an exact
-    bound, with the status "separated".
+    The data are `(cases, controls)`, two independent samples of scores, not labels and scores. A
+    higher score points to disease, and the direction is never guessed. The estimate is a scalar.
+
+    See Also
+    --------
+    PartialAUC : The area over a range of false positive rates.
+    ROC : The curve itself.
+    VUS : For three ordered classes.
+    jelrs.difference : With `paired=True`, to compare two markers on the same subjects.
+
+    Notes
+    -----
+    The estimate is P(case > control) + P(tie) / 2 over all pairs. Only ranks matter, so scores may
+    be infinite. The jackknife variance equals DeLong's. An AUC near 1 undercovers in small samples.
+
+    For perfectly separated samples `jel` gives an exact bound, with the status "separated". With k
+    rows in the smaller sample, an AUC of 1 has the interval from (alpha / 2)^(1/k) to 1. The bound
+    needs independent, unweighted rows.
+
+    It takes weights, as a tuple with one array for each sample.
+
+    References
+    ----------
+    Jing, Yuan and Zhou (2009), JASA 104.
+    DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> cases, controls = rng.normal(1, size=80), rng.normal(size=120)
+    >>> fit = jelrs.jel((cases, controls), stats.AUC())
+    >>> round(fit.estimate, 3)
+    0.8
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.735, 0.858]
     """
 
     _tags = _ACCURACY._replace(weights_refusal=None, shuffled_value=0.5)
@@ -50,11 +86,60 @@ class AUC(_CasesAndControls):
 
 @dataclass(frozen=True)
 class ROC(_CasesAndControls):
-    """The sensitivity of `(cases, controls)` at the false positive rate `fpr`, or at a list.
+    """The sensitivity at a false positive rate, or at each of a list.
 
-    The curve is smoothed over the controls' ranks, since the plain jackknife is inconsistent.
-    `bandwidth` is on the logit of the rate, or with `scale="linear"` on the rate itself. For tied
-    scores the target is the ROC polygon. A grid's intervals hold point by point, not as a band.
+    The data are `(cases, controls)`, two independent samples of scores. A higher score points to
+    disease. The estimate is a scalar, or a vector for a list. Results also have the `bandwidth`
+    that was used at each rate.
+
+    Parameters
+    ----------
+    fpr : float or sequence of float
+        The false positive rate t, or distinct rates, strictly between 0 and 1.
+    bandwidth : float, optional
+        h, which is positive. For n controls, the default on the logit scale is 3 (n t
+        (1 - t))^(-1/3). On the linear scale it is t (1 - t) times that, and h is at most min(t,
+        1 - t).
+    scale : {"logit", "linear"}, default "logit"
+        Whether `bandwidth` is on the logit of the rate, or on the rate itself.
+
+    See Also
+    --------
+    AUC, PartialAUC : Areas under the curve.
+    SensitivitySpecificity : Both rates at a fixed cutoff of the score.
+
+    Notes
+    -----
+    The curve is smoothed over the controls' ranks, since the plain jackknife is inconsistent. With
+    p the share of controls above a case, and K the integrated biweight kernel, the estimate is the
+    mean over the cases of
+
+        K((logit t - logit p) / h),    or on the linear scale K((t - p) / h)
+
+    For tied scores the target is the ROC polygon. Scores may be infinite. It takes no weights.
+
+    Fewer than 10 controls on either side of a rate get a warning, and less than one is refused. A
+    grid's intervals hold point by point, not as a band. Its joint test warns when rates are closer
+    than their bandwidth.
+
+    References
+    ----------
+    Gong, Peng and Qi (2010), Journal of Multivariate Analysis 101. The logit scale and the
+    bandwidths are this package's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> cases, controls = rng.normal(1, size=120), rng.normal(size=200)
+    >>> fit = jelrs.jel((cases, controls), stats.ROC([0.1, 0.5]))
+    >>> fit.estimate.round(3).tolist()
+    [0.468, 0.895]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.353, 0.832], [0.575, 0.953])
     """
 
     fpr: float | Sequence[float]
@@ -90,10 +175,48 @@ class ROC(_CasesAndControls):
 
 @dataclass(frozen=True)
 class PartialAUC(_CasesAndControls):
-    """The area under the empirical ROC curve of `(cases, controls)` for `fpr=(low, high)`.
+    """The area under the empirical ROC curve between two false positive rates.
 
-    `normalize=True` divides by high - low, which gives the mean sensitivity over the range. That is
-    not McClish's rescaling, which scikit-learn's `max_fpr` returns.
+    The data are `(cases, controls)`, two independent samples of scores. A higher score points to
+    disease. The estimate is a scalar.
+
+    Parameters
+    ----------
+    fpr : tuple of float
+        The rates `(low, high)`, with 0 <= low < high <= 1.
+    normalize : bool, default False
+        Whether to divide by high - low, which gives the mean sensitivity over the range. That is
+        not McClish's rescaling, which scikit-learn's `max_fpr` returns.
+
+    See Also
+    --------
+    AUC : The whole area, which `fpr=(0, 1)` equals.
+    ROC : The sensitivity at one rate.
+
+    Notes
+    -----
+    The area is that under the ROC polygon, with no smoothing. It lies between 0 and high - low, or
+    1 if normalized. Scores may be infinite. It takes no weights.
+
+    A narrow range at either end rests on few controls, and has too short an interval. With n
+    controls, there is a warning if n min(high, 1 - low) < 10.
+
+    References
+    ----------
+    Adimari and Chiogna (2012), Statistica Sinica 22.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> cases, controls = rng.normal(1, size=120), rng.normal(size=200)
+    >>> fit = jelrs.jel((cases, controls), stats.PartialAUC((0, 0.2), normalize=True))
+    >>> round(fit.estimate, 3)
+    0.42
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.303, 0.511]
     """
 
     fpr: tuple[float, float]
@@ -111,9 +234,40 @@ class PartialAUC(_CasesAndControls):
 
 @dataclass(frozen=True)
 class VUS(Statistic):
-    """The volume under the ROC surface of `(low, middle, high)`: P(low < middle < high).
+    """The volume under the ROC surface of three ordered classes.
 
-    The samples come in order of rising expected score. Ties are shared out, and chance is 1/6.
+    The data are `(low, middle, high)`, three independent samples in order of rising expected score.
+    `AUC`, in contrast, takes the higher sample first. The estimate is a scalar.
+
+    See Also
+    --------
+    AUC : For two classes.
+    jelrs.difference : With `paired=True`, to compare two markers on the same subjects.
+
+    Notes
+    -----
+    The estimate is P(low < middle < high) over all triples, and chance is 1/6. Ties are shared out:
+    a triple that is otherwise in order counts 1/2 with one tie, and 1/6 with two.
+
+    Only ranks matter, so scores may be infinite. Perfectly separated samples have no interval. It
+    takes no weights.
+
+    References
+    ----------
+    An and Zhao (2017), Annals of the Institute of Statistical Mathematics.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> healthy, mild, severe = (rng.normal(mean, size=60) for mean in (0, 1, 2))
+    >>> fit = jelrs.jel((healthy, mild, severe), stats.VUS())
+    >>> round(fit.estimate, 3)
+    0.513
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.422, 0.597]
     """
 
     _tags = Tags(
@@ -129,17 +283,65 @@ class VUS(Statistic):
 class SensitivitySpecificity(Statistic):
     """Both rates of the test score >= `cutoff`, when disease is verified for only some rows.
 
-    The data are `(score, disease)` or `(score, disease, X)`, with `disease` 1, 0, or NaN where it
-    was not verified. Verification may depend on `score` and `X` but, given those, not on disease.
+    The data are `(score, disease)` or `(score, disease, X)`, paired columns. `disease` is 1, 0, or
+    NaN where it was not verified, and `X` holds covariates. The estimate is the vector
+    (sensitivity, specificity).
 
     Parameters
     ----------
-    method
+    cutoff : float
+        The least score that counts as a positive test.
+    method : {"dr", "ipw", "msi", "fi"}, default "dr"
         "dr" (doubly robust) needs a right logistic model of either disease or verification. "ipw"
-        needs that of verification. "msi" (mean score) and "fi" (full imputation) need that of
-        disease.
-    known_probability
-        Whether a last array, `probability`, gives each row's design probability of verification.
+        (inverse probability weighting) needs that of verification. "msi" (mean score) and "fi"
+        (full imputation) need that of disease.
+    known_probability : bool, default False
+        Whether a last array, `probability`, gives each row's design probability of verification, in
+        place of a model. For "dr" and "ipw" only.
+
+    See Also
+    --------
+    ROC : The sensitivity at a given false positive rate, when every row is verified.
+
+    Notes
+    -----
+    Verification may depend on `score` and `X` but, given those, not on disease. Logistic models on
+    (1, score, X) give the chance rho of disease and pi of verification. With v = 1 for a verified
+    row and otherwise 0, a row counts as diseased by
+
+        dr:   v disease / pi + (1 - v / pi) rho        ipw:  v disease / pi
+        msi:  v disease + (1 - v) rho                  fi:   rho
+
+    The sensitivity is the share of these counts that tests positive. The specificity is found
+    likewise, from 1 - disease and 1 - rho. If every row is verified, no model is fitted.
+
+    A deletion is one Newton step from the full solution, and `bootstrap` refits in full. Separation
+    or collinearity in a model is refused. A verified row with pi < 0.02 gets a warning. It takes no
+    weights.
+
+    References
+    ----------
+    Alonzo and Pepe (2005), Applied Statistics 54.
+    Wang and Qin (2016), Statistical Methods in Medical Research 25.
+
+    Examples
+    --------
+    Rows with high scores are verified more often.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> disease = rng.random(400) < 0.4
+    >>> score = rng.normal(1.5 * disease)
+    >>> is_verified = rng.random(400) < 1 / (1 + np.exp(-score))
+    >>> seen = np.where(is_verified, disease, np.nan)
+    >>> fit = jelrs.jel((score, seen), stats.SensitivitySpecificity(0.75))
+    >>> fit.estimate.round(3).tolist()
+    [0.811, 0.769]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.673, 0.71], [0.891, 0.823])
     """
 
     cutoff: float

@@ -25,14 +25,86 @@ _OF_RANKS = Tags(("x", "y"), accepts_infinity=("x", "y"))
 
 @dataclass(frozen=True)
 class Kendall(Statistic):
-    """Kendall's tau-b of `(x, y)`, as `scipy.stats.kendalltau`."""
+    """Kendall's tau-b, as `scipy.stats.kendalltau` gives it.
+
+    The data are `(x, y)`, paired columns. The estimate is a scalar.
+
+    See Also
+    --------
+    Spearman : The correlation of the ranks.
+    Pearson : The correlation of the values.
+
+    Notes
+    -----
+    With P and Q the numbers of pairs of rows that are not tied in x and in y, the estimate is
+
+        (concordant pairs - discordant pairs) / sqrt(P Q)
+
+    With ties, the parameter has the same correction. Only ranks matter, so values may be infinite.
+    All single-row deletions together cost O(n log n).
+
+    It needs at least 4 rows, and refuses a column that is constant or becomes so in a deletion. A
+    correlation of 1 or -1 has no interval. It takes no weights.
+
+    References
+    ----------
+    Jing, Yuan and Zhou (2009), JASA 104.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 200))
+    >>> fit = jelrs.jel((x, x + noise), stats.Kendall())
+    >>> round(fit.estimate, 3)
+    0.477
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.41, 0.54]
+    """
 
     _tags = _OF_RANKS._replace(bounds=(-1.0, 1.0), shuffled_value=0.0)
 
 
 @dataclass(frozen=True)
 class Spearman(Statistic):
-    """Spearman's rho of `(x, y)`, as `scipy.stats.spearmanr`: the correlation of the midranks."""
+    """Spearman's rho, as `scipy.stats.spearmanr` gives it.
+
+    The data are `(x, y)`, paired columns. The estimate is a scalar.
+
+    See Also
+    --------
+    Kendall : A correlation from concordant pairs.
+    Pearson : The correlation of the values.
+
+    Notes
+    -----
+    The estimate is the correlation of the midranks, where tied values share their average rank.
+    With ties, the parameter has the same correction. Values may be infinite. A deletion recomputes
+    the ranks, and all single-row deletions together cost O(n log n).
+
+    It needs at least 4 rows, and refuses a column that is constant or becomes so in a deletion. A
+    correlation of 1 or -1 has no interval. It takes no weights.
+
+    References
+    ----------
+    Wang and Peng (2011), North American Actuarial Journal. Their estimate is for untied data, and
+    differs from this one by O(1/n).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 200))
+    >>> fit = jelrs.jel((x, np.exp(x + noise)), stats.Spearman())
+    >>> round(fit.estimate, 3)
+    0.67
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.59, 0.747]
+    """
 
     _tags = _OF_RANKS._replace(bounds=(-1.0, 1.0), shuffled_value=0.0)
 
@@ -70,12 +142,58 @@ class _AtPoints(Statistic):
 
 @dataclass(frozen=True)
 class Copula(_AtPoints):
-    """The copula of `(x, y)` at (u, v): P(F(X) <= u, G(Y) <= v), for continuous margins.
+    """The copula at (u, v): P(F(X) <= u, G(Y) <= v), for continuous margins F and G.
 
-    Lists of equal length, or a list and a number, give one component for each point. The empirical
-    copula is smoothed by the biweight kernel, since its own jackknife is inconsistent. `bandwidth`
-    is on the scale of u. It defaults to sqrt(u (1 - u)) n^(-1/3), is capped at min(u, 1 - u), and
-    stays fixed when rows are deleted.
+    The data are `(x, y)`, paired columns of at least 10 rows. The estimate is a scalar, or a vector
+    with a component for each point.
+
+    Parameters
+    ----------
+    u, v : float or sequence of float
+        The point, strictly between 0 and 1. Lists of equal length, or a list and a number, give
+        several distinct points.
+    bandwidth : float, optional
+        Positive, and on the scale of u. It gives h_u, which defaults to sqrt(u (1 - u)) n^(-1/3)
+        and is capped at min(u, 1 - u). Likewise for h_v.
+
+    See Also
+    --------
+    TailCopula : Dependence among the extremes.
+    CopulaParameter : The fit of a parametric family.
+
+    Notes
+    -----
+    The empirical copula is smoothed, since its own jackknife is inconsistent. With R and S the
+    midranks, and K the integrated biweight kernel, the estimate is the mean of
+
+        K((u - (R - 1/2) / n) / h_u) K((v - (S - 1/2) / n) / h_v)
+
+    The bandwidths stay fixed when rows are deleted or drawn. Values may be infinite. It takes no
+    weights.
+
+    There is a warning when a large group of ties meets the window, since a discrete margin does not
+    determine the copula. There is another when a quadrant holds fewer than 3 rows, which makes the
+    interval too short.
+
+    References
+    ----------
+    Peng, Qi and Van Keilegom (2012), Test. The default bandwidth and the centring R - 1/2 are this
+    package's.
+
+    Examples
+    --------
+    Under independence the copula at (0.5, 0.5) would be 0.25.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> x, noise = rng.normal(size=(2, 300))
+    >>> fit = jelrs.jel((x, x + noise), stats.Copula(0.5, 0.5))
+    >>> round(fit.estimate, 3)
+    0.372
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.346, 0.394]
     """
 
     u: float | Sequence[float]
@@ -92,15 +210,58 @@ class Copula(_AtPoints):
 
 @dataclass(frozen=True)
 class TailCopula(_AtPoints):
-    """The tail copula of two columns. At (1, 1) it is the coefficient of tail dependence.
+    """The tail copula. At (1, 1) it is the coefficient of tail dependence.
 
-    `x` and `y` are the point of evaluation, or lists as for `Copula`. The estimate is the smoothed
-    C(t x, t y) / t for t = k / n, after negating both columns for the upper tail. `k` defaults to
-    2 n^(1/3), and the relative `bandwidth` to min(1, 1.5 k^(-1/3)).
+    The data are `(x, y)`, paired columns of at least 20 rows. The estimate is a scalar, or a vector
+    with a component for each point.
+
+    Parameters
+    ----------
+    x, y : float or sequence of float, default 1.0
+        The positive point of evaluation, not the data. Lists of equal length, or a list and a
+        number, give several distinct points.
+    k : int, optional
+        How many extreme rows make up the tail. The default is 2 n^(1/3), rounded.
+    bandwidth : float, optional
+        The relative bandwidth h, with 0 < h <= 1. The default is min(1, 1.5 k^(-1/3)).
+    tail : {"upper", "lower"}, default "upper"
+        Whether large or small values are the extremes.
+
+    See Also
+    --------
+    Copula : The smoothed copula C, away from the corners.
+
+    Notes
+    -----
+    The lower tail copula is the limit of C(t x, t y) / t as t falls to 0. The estimate takes
+    t = k / n, and smooths C with the bandwidths h t x and h t y. For the upper tail both columns
+    are negated first. t and h stay fixed when rows are deleted or drawn. It takes no weights.
 
     The interval ignores the bias of a finite t, so try several k. Strong dependence needs a larger
     k, and smoothing pulls its estimate down. The theory assumes a positive limit, so `test(0)` is
     not a test of tail independence.
+
+    A point is refused if k min(x, y) < 2, if t max(x, y) (1 + h) > 1, or if it has no joint
+    extremes.
+
+    References
+    ----------
+    Peng and Qi (2010), Test. The defaults are this package's.
+
+    Examples
+    --------
+    Two losses share a heavy-tailed shock.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> shock, first, second = rng.pareto(2, size=(3, 2000))
+    >>> fit = jelrs.jel((shock + first, shock + second), stats.TailCopula(k=50))
+    >>> round(fit.estimate, 3)
+    0.507
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.404, 0.641]
     """
 
     x: float | Sequence[float] = 1.0
@@ -126,11 +287,50 @@ class TailCopula(_AtPoints):
 
 @dataclass(frozen=True)
 class CopulaParameter(Statistic):
-    """The pseudo-maximum-likelihood estimate of theta in a one-parameter copula of `(x, y)`.
+    """The pseudo-maximum-likelihood estimate of theta in a one-parameter copula.
 
-    The ranges are -1 < theta < 1 for "gaussian", theta >= 0 for "clayton", theta >= 1 for "gumbel"
-    and any theta for "frank". `jel` tests the score equation, and its interval assumes that the
-    family is right. Gumbel's score has infinite variance at 1, so its `test(1)` is not calibrated.
+    The data are `(x, y)`, paired columns of at least 10 rows. The estimate is a scalar.
+
+    Parameters
+    ----------
+    family : {"gaussian", "clayton", "gumbel", "frank"}
+        The ranges are -1 < theta < 1 for "gaussian", theta >= 0 for "clayton", theta >= 1 for
+        "gumbel" and any theta for "frank". Independence is at 1 for "gumbel", and otherwise at 0.
+
+    See Also
+    --------
+    Copula : The copula at a point, with no family assumed.
+    Kendall, Spearman : The strength of dependence, with no family assumed.
+
+    Notes
+    -----
+    With R and S the midranks, the estimate is the root in theta of the mean score at (R / (n + 1),
+    S / (n + 1)). `jel` tests this score equation, and its interval assumes that the family is
+    right. Gumbel's score has infinite variance at 1, so its `test(1)` is not calibrated.
+
+    "clayton" and "gumbel" refuse data with no positive dependence, and every family refuses perfect
+    dependence. Coarse ties bias the fit, so a column with fewer than 10 distinct values gets a
+    warning. Values may be infinite. It takes no weights.
+
+    References
+    ----------
+    Wang, Peng and Yang (2013), Scandinavian Actuarial Journal.
+
+    Examples
+    --------
+    Only ranks matter, so the margins need not be normal.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> z, noise = rng.normal(size=(2, 300))
+    >>> x, y = np.exp(z), (0.6 * z + 0.8 * noise) ** 3
+    >>> fit = jelrs.jel((x, y), stats.CopulaParameter("gaussian"))
+    >>> round(fit.estimate, 3)
+    0.651
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.578, 0.717]
     """
 
     family: Literal["gaussian", "clayton", "gumbel", "frank"]
