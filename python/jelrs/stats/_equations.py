@@ -94,23 +94,73 @@ class _OfFunction(Statistic):
 class EstimatingEquations(_OfFunction):
     """The theta at which the rows of `g(theta, *columns)` have mean zero.
 
+    The data are one array or a tuple of paired columns, each of which may be a matrix. A dict is
+    matched to the names of `g`'s parameters. The estimate holds the entries of theta that
+    `interest` picks. It is a scalar for one index, or for None if theta has one entry.
+
+    Results also have `parameters`, all of theta, and `overidentification`. That is the test of the
+    model if there are more equations than parameters, and otherwise None.
+
     Parameters
     ----------
-    g
-        Returns shape (n, r), or (n,) for one equation, with r at least `len(start)`. Row i depends
-        on row i of the data alone, and smoothly on theta. A value that is not finite means that
-        theta is outside the parameter space.
-    start
-        Where the search begins.
-    interest
-        An index into theta, or a list of them. The others are nuisance parameters. None is all.
-    method
+    g : callable
+        Returns shape (n, r), or (n,) for one equation, with r at least p = `len(start)`. Row i
+        depends on row i of the data alone, and smoothly on theta. A value that is not finite means
+        that theta is outside the parameter space.
+    start : sequence of float
+        Where the search begins. `g` must be finite there. If there are several roots, start near
+        the one you mean.
+    interest : int or sequence of int, optional
+        An index into theta, or a list of them. The others are nuisance parameters. The default is
+        all of theta.
+    method : {"profile", "jackknife", "one-step"}, default "profile"
         How `jel` gets rid of the nuisance parameters. "profile" minimises over them. "jackknife"
-        solves equation k for parameter k and jackknifes the other equations, in O(n^2).
-        "one-step" does that with one Newton step for each deletion, in O(n).
+        solves equation k for parameter k and jackknifes the other equations, in O(n^2). "one-step"
+        does that with one Newton step for each deletion, in O(n).
 
-    Results also have `parameters`, all of theta, and `overidentification`, the test of the model if
-    there are more equations than parameters.
+    See Also
+    --------
+    MaximumLikelihood : For a log density in place of equations.
+    Quantile : For a quantile, whose equation is a step and is refused here.
+
+    Notes
+    -----
+    For r = p the estimate is the root of the sum of the rows. For r > p it minimises their
+    empirical likelihood ratio, and that least ratio tests the model on r - p degrees of freedom.
+    Derivatives are taken numerically. `jackknife`, `bootstrap` and `difference` solve the whole
+    estimate again, whatever `method` says.
+
+    In small samples the intervals undercover and the model test rejects too often. It refuses fewer
+    than r + 2 units, linearly dependent equations, and parameters that are not identified. It takes
+    no weights.
+
+    References
+    ----------
+    Qin and Lawless (1994), Annals of Statistics, for "profile".
+    Li, Peng and Qi (2011), Canadian Journal of Statistics, for "jackknife".
+    Peng (2012), Canadian Journal of Statistics, for the idea of "one-step".
+
+    Examples
+    --------
+    A slope from two instruments, with the intercept as a nuisance parameter:
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> z = np.c_[np.ones(200), rng.normal(size=(200, 2))]
+    >>> error = rng.normal(size=200)
+    >>> x = z @ [0, 1, 1] + error
+    >>> y = 1 + 2 * x + error
+    >>> def g(theta, y, x, z):
+    ...     return z * (y - theta[0] - theta[1] * x)[:, None]
+    >>> fit = jelrs.jel((y, x, z), stats.EstimatingEquations(g, [0, 0], interest=1))
+    >>> round(fit.estimate, 3)
+    2.041
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [1.941, 2.127]
+    >>> round(fit.overidentification.pvalue, 3)
+    0.083
     """
 
     g: Callable[..., Any]
@@ -152,9 +202,54 @@ class EstimatingEquations(_OfFunction):
 class MaximumLikelihood(_OfFunction):
     """The local maximum, reached from `start`, of the sum of `logpdf(theta, *columns)`.
 
-    `logpdf` returns the n log densities, and a value that is not finite outside the parameter
-    space. If the model is wrong, the intervals still cover the value that fits best. Results also
-    have `log_likelihood`, `scores` (n, p) and the observed `information` (p, p).
+    The data are one array or a tuple of paired columns, each of which may be a matrix. A dict is
+    matched to the names of `logpdf`'s parameters. The estimate is theta: a vector of p entries, or
+    a scalar if p = 1.
+
+    Results also have `log_likelihood`, `scores` (n, p) and the observed `information` (p, p).
+
+    Parameters
+    ----------
+    logpdf : callable
+        Returns the n log densities, not their sum, and a value that is not finite outside the
+        parameter space. Entry i depends on row i of the data alone, and smoothly on theta.
+    start : sequence of float
+        Where the search begins, with an entry for each parameter. `logpdf` must be finite there.
+
+    See Also
+    --------
+    EstimatingEquations : Give it the score for the profile empirical likelihood.
+
+    Notes
+    -----
+    `jel` uses the pseudo-values of the estimate. So if the model is wrong, the intervals still
+    cover the value that fits best. A result's `bias_corrected` removes the bias of order 1/n.
+    Derivatives are taken numerically.
+
+    It refuses fewer than p + 2 rows, parameters that are not identified, and a maximum on a
+    boundary or at a corner, as for the uniform and Laplace laws. It takes no weights.
+
+    References
+    ----------
+    Quenouille (1956), Biometrika, for the bias correction.
+    Jing, Yuan and Zhou (2009), JASA 104.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> def weibull(theta, x):
+    ...     shape, scale = theta
+    ...     return np.log(shape / scale) + (shape - 1) * np.log(x / scale) - (x / scale) ** shape
+    >>> x = 2 * rng.weibull(1.5, size=200)
+    >>> fit = jelrs.jel(x, stats.MaximumLikelihood(weibull, [1, 1]))
+    >>> fit.estimate.round(3).tolist()
+    [1.563, 2.191]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([1.346, 1.99], [1.72, 2.399])
     """
 
     logpdf: Callable[..., Any]

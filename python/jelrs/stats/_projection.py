@@ -57,15 +57,66 @@ class _Projection(Statistic):
 
 @dataclass(frozen=True)
 class PLS(_Projection):
-    """Partial least squares of `(y, X)`, where `y` has one column or several.
+    """Partial least squares regression.
 
-    `output` is the slopes in the original units, response after response, or the weights or
-    loadings, component after component. `scale` standardizes `X`, never `y`. Each refit's weights
-    or loadings are aligned to the full fit's by their signs, or by a rotation, which measures only
-    the uncertainty of the space that they span.
+    The data are `(y, X)`, paired columns with the response first. `y` has one column or several,
+    and `X` has p. The estimate is a flat vector, which `output` chooses.
 
-    The results of `jackknife` and `jel` have `press`: the sum of squared errors in predicting each
-    deleted row or group, with 0 to `n_components` components.
+    Without `blocks`, the results of `jackknife` and `jel` also have `press`: the sum of squared
+    errors in predicting each deleted row or group, with 0 to `n_components` components.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of components, from 1 to min(p, n - 2).
+    output : {"coefficients", "weights", "loadings"}, default "coefficients"
+        The p slopes in the original units, response after response and with no intercept. Or the p
+        weights or loadings, component after component.
+    scale : bool, default False
+        Whether to standardize the columns of `X`. `y` is never scaled.
+    align : {"sign", "rotation"}, default "sign"
+        How each refit's weights or loadings are aligned to the full fit's: by their signs, or by a
+        rotation, which measures only the uncertainty of the space that they span.
+
+    See Also
+    --------
+    OLS : Least squares, which this equals when `n_components` is p.
+    PCA : Components that ignore the response.
+
+    Notes
+    -----
+    Each weight vector is the direction in which `X` covaries most with what is left of `y`, with
+    its largest entry positive. Every refit centres and scales for itself. With one response the
+    estimates equal those of scikit-learn's `PLSRegression`, given the same `scale`.
+
+    The target is the population's fit with this many components, not the least-squares one. Weights
+    and loadings have no joint test or region, because their entries constrain each other. It takes
+    no sampling weights.
+
+    A tuple whose `y` has more columns than `X` looks like `(X, y)`, and is refused. A dict is taken
+    at its word.
+
+    References
+    ----------
+    Martens and Martens (2000), Food Quality and Preference, for the jackknife.
+    Dayal and MacGregor (1997), Journal of Chemometrics, for the recursion.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 1)) + rng.normal(size=(100, 3))
+    >>> y = X @ [1, 0.5, 0.5] + rng.normal(size=100)
+    >>> fit = jelrs.jel((y, X), stats.PLS(2))
+    >>> fit.estimate.round(3).tolist()
+    [1.017, 0.583, 0.343]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.857, 0.412, 0.21], [1.18, 0.797, 0.472])
+    >>> fit.press.round(1).tolist()
+    [654.5, 130.9, 123.6]
     """
 
     n_components: int
@@ -88,13 +139,61 @@ class PLS(_Projection):
 
 @dataclass(frozen=True)
 class PCA(_Projection):
-    """The principal components of `X`: their loadings, one after another, or their variances.
+    """Principal components: their loadings or their variances.
 
-    `scale` uses the correlation matrix. Each refit's loadings are aligned to the full fit's by
-    their signs or, for components that nearly tie and swap places, by a rotation.
+    The data are one matrix, `X`, with a row for each observation and p columns. The estimate is a
+    flat vector, which `output` chooses.
 
-    The results of `jackknife` and `jel` have `press`: the sum of squared errors in predicting each
-    entry of a deleted row from its other entries, with 0 to `n_components` components.
+    Without `blocks`, the results of `jackknife` and `jel` also have `press`: the sum of squared
+    errors in predicting each entry of a deleted row from its other entries, with 0 to
+    `n_components` components. It is infinite at p components.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of components, from 1 to min(p, n - 2).
+    output : {"loadings", "variances"}, default "loadings"
+        The unit eigenvectors one after another, so that `reshape(n_components, p)` has one in each
+        row. Or their eigenvalues, largest first.
+    scale : bool, default False
+        Whether to use the correlation matrix in place of the covariance matrix.
+    align : {"sign", "rotation"}, default "sign"
+        How each refit's loadings are aligned to the full fit's: by their signs or, for components
+        that nearly tie and swap places, by a rotation. That measures only the uncertainty of the
+        space that they span.
+
+    See Also
+    --------
+    PLS : Components chosen to predict a response.
+
+    Notes
+    -----
+    The covariance matrix has the divisor n - 1, and the largest entry of each loading vector is
+    positive. Unscaled, the estimates equal those of scikit-learn's `PCA`. Every refit centres and
+    scales for itself. It takes no weights.
+
+    Eigenvalues that are equal or nearly so in the population are not smooth in the data, and
+    neither are their loadings: distrust those intervals. Loadings have no joint test or region,
+    because their entries constrain each other, and their intervals are not clipped to [-1, 1].
+
+    References
+    ----------
+    Bunch, Nielsen and Sorensen (1978), Numerische Mathematik, for the rank-one update.
+    Bro, Kjeldahl, Smilde and Kiers (2008), Analytical and Bioanalytical Chemistry, for `press`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(200, 4)) * [3, 2, 1, 1]
+    >>> fit = jelrs.jel(X, stats.PCA(2, output="variances"))
+    >>> fit.estimate.round(3).tolist()
+    [8.57, 3.601]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([7.117, 3.025], [10.324, 4.386])
     """
 
     n_components: int

@@ -41,11 +41,66 @@ class _OneResponse(Statistic):
 
 @dataclass(frozen=True)
 class OLS(_OneResponse):
-    """The least-squares coefficients of `(y, X)`, intercept first.
+    """The least-squares coefficients of a linear regression.
 
-    The jackknife covariance is MacKinnon and White's HC3, and with `groups` the cluster jackknife.
-    Where single rows are deleted, the result also has `leverage`, `loo_residuals` and `press`, and
-    without `weights`, `studentized_residuals` and their Bonferroni `outlier_pvalues`.
+    The data are `(y, X)`, paired columns with the response first. A 1-D `X` is one column. The
+    estimate is a vector: the intercept if there is one, and then a slope for each column.
+
+    Parameters
+    ----------
+    intercept : bool, default True
+        Whether to put a column of ones in front of `X`. Pass False if `X` has one already.
+
+    See Also
+    --------
+    ErrorVariance : The variance of the errors.
+    PLS : For many or collinear predictors.
+    EstimatingEquations : For instruments and nonlinear models.
+
+    Notes
+    -----
+    The intervals assume independent units, but neither normal errors nor equal variances. The
+    jackknife covariance is MacKinnon and White's HC3, of which statsmodels' HC3 is a simpler
+    variant. With `groups` it is the cluster jackknife. It takes weights.
+
+    Without `groups`, `strata` or `blocks`, the results of `jackknife` and `jel` have more members.
+    With e the residuals and k coefficients, they are:
+
+        leverage                h
+        loo_residuals           e / (1 - h), the error in predicting a row from the others
+        press                   the sum of their squares
+        studentized_residuals   t = e / (s sqrt(1 - h)), with s from the fit without the row
+        outlier_pvalues         min(1, 2 n P(Student(n - k - 1) > |t|)), by Bonferroni
+
+    The outlier test assumes normal errors of equal variance, so the last two are not given with
+    `weights`.
+
+    It refuses fewer than k + 2 rows, collinear columns, and a row or cluster that alone determines
+    a coefficient. An exact fit has an estimate but no interval.
+
+    References
+    ----------
+    Miller (1974), Annals of Statistics.
+    Allen (1974), Technometrics.
+    MacKinnon and White (1985), Journal of Econometrics.
+    MacKinnon, Nielsen and Webb (2023), Journal of Applied Econometrics.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 2))
+    >>> y = 1 + X @ [2, -0.5] + rng.normal(size=100)
+    >>> fit = jelrs.jel((y, X), stats.OLS())
+    >>> fit.estimate.round(3).tolist()
+    [0.837, 1.892, -0.325]
+    >>> low, high = fit.confidence_interval()
+    >>> low.round(3).tolist(), high.round(3).tolist()
+    ([0.621, 1.648, -0.599], [1.063, 2.119, -0.075])
+    >>> round(fit.press, 1)
+    129.1
     """
 
     intercept: bool = True
@@ -59,10 +114,47 @@ class OLS(_OneResponse):
 
 @dataclass(frozen=True)
 class ErrorVariance(_OneResponse):
-    """The error variance of the linear regression of `(y, X)`: RSS / (rows - coefficients).
+    """The error variance of a linear regression.
+
+    The data are `(y, X)`, paired columns with the response first. A 1-D `X` is one column. The
+    estimate is a scalar.
+
+    Parameters
+    ----------
+    intercept : bool, default True
+        Whether to put a column of ones in front of `X`. Pass False if `X` has one already.
+
+    See Also
+    --------
+    OLS : The coefficients.
+    VaryingCoefficientErrorVariance : For varying coefficients, or predictors measured with noise.
+
+    Notes
+    -----
+    The estimate is RSS / (n - k): the residual sum of squares, over the rows minus the
+    coefficients. It refuses fewer than k + 2 rows, collinear columns and an exact fit. It takes no
+    weights.
 
     Squared errors are very skewed, so with heavy tails the intervals cover too little until n is in
     the thousands.
+
+    References
+    ----------
+    Lin, Li, Wang and Zhao (2017), Journal of Nonparametric Statistics.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(200, 2))
+    >>> y = 1 + X @ [2, -0.5] + rng.normal(size=200)
+    >>> fit = jelrs.jel((y, X), stats.ErrorVariance())
+    >>> round(fit.estimate, 3)
+    0.998
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.812, 1.284]
     """
 
     intercept: bool = True
@@ -72,10 +164,53 @@ class ErrorVariance(_OneResponse):
 
 @dataclass(frozen=True)
 class ImputedMean(_OneResponse):
-    """The mean of `y`, with each NaN in it predicted by a linear regression on `X`.
+    """The mean of a response whose missing values are predicted by a linear regression.
 
-    Every deletion fits and imputes again. The mean of `y` must be linear in `X`, and whether a row
-    responds may depend on `X` alone.
+    The data are `(y, X)`, paired columns. NaN in `y` marks a missing response, and needs no
+    `nan_policy`. A 1-D `X` is one column. The estimate is a scalar.
+
+    Parameters
+    ----------
+    intercept : bool, default True
+        Whether to put a column of ones in front of `X`. Pass False if `X` has one already.
+
+    See Also
+    --------
+    Mean : With `nan_policy="omit"`, for values that are missing completely at random.
+
+    Notes
+    -----
+    Each NaN is replaced by its prediction from the regression on the respondents, and the estimate
+    is the mean of responses and predictions. Every deletion and resample fits and imputes again. It
+    takes weights, which enter both the regression and the mean.
+
+    The mean of `y` must be linear in `X`, and whether a row responds may depend on `X` alone. There
+    is no finite-population correction. With k coefficients it needs k + 2 respondents, among whom
+    the columns are not collinear.
+
+    References
+    ----------
+    Zhong and Chen (2014), Journal of Multivariate Analysis.
+    Rao and Shao (1992), Biometrika, for imputing again.
+
+    Examples
+    --------
+    Rows with a large x respond less often, so the respondents' mean is below the true 5.
+
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=300)
+    >>> y = 5 + 2 * x + rng.normal(size=300)
+    >>> y[rng.random(300) < 1 / (1 + np.exp(1 - x))] = np.nan
+    >>> round(float(np.nanmean(y)), 3)
+    4.327
+    >>> fit = jelrs.jel((y, x), stats.ImputedMean())
+    >>> round(fit.estimate, 3)
+    4.873
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [4.607, 5.141]
     """
 
     intercept: bool = True
@@ -85,12 +220,60 @@ class ImputedMean(_OneResponse):
 
 @dataclass(frozen=True)
 class VaryingCoefficientErrorVariance(_OneResponse):
-    """The error variance of y = x'beta + w'a(t) + error, on `(y, X, W, t)`.
+    """The error variance of y = x'beta + w'a(t) + error, where x is measured with noise.
 
-    `X` is x plus independent noise of the known `measurement_cov`: one variance for all columns, a
-    variance for each, or a matrix. Each function in a(t) is fitted as a broken line of `pieces`
-    pieces, by default about sqrt(n). `intercept` puts ones in front of `W`, which may then have the
-    shape (n, 0).
+    The data are `(y, X, W, t)`, paired columns. `X` is x plus independent noise of known
+    covariance. The coefficients a(t) of the columns of `W` are unknown smooth functions of the
+    scalar `t`. The estimate is a scalar.
+
+    Parameters
+    ----------
+    measurement_cov : float or array_like, default 0.0
+        S, the covariance of the noise in `X`: one variance for all columns, a variance for each, or
+        a symmetric positive semidefinite matrix.
+    pieces : int, optional
+        The pieces of the broken line that is fitted for each function in a(t). For q functions the
+        default is ceil(sqrt(n)), but at most n / (5 q) and at least 1.
+    intercept : bool, default True
+        Whether to put ones in front of `W`. That may then have the shape (n, 0), which gives the
+        partially linear model.
+
+    See Also
+    --------
+    ErrorVariance : For a plain linear model.
+
+    Notes
+    -----
+    The knots are evenly spaced order statistics of `t`, and stay fixed when rows are deleted. Let u
+    and R be the residuals of `y` and of the p columns of `X` on the broken lines' basis, and m be n
+    minus its rank. The estimate is
+
+        (u'u - u'R (R'R - m S)^-1 R'u) / (m - p)
+
+    It refuses a constant `t`, m < p + 2, an `X` that is collinear with the varying part, an exact
+    fit, and an S that exceeds the variation in the data. It takes no weights. It has no
+    `bootstrap`, because repeated rows are overfitted.
+
+    References
+    ----------
+    Liu and Liang (2017), Statistical Papers, for the model. Broken lines take the place of local
+    linear kernels, so the numbers differ from theirs.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> rng = np.random.default_rng(0)
+    >>> x, w, error, noise = rng.normal(size=(4, 500))
+    >>> t = rng.uniform(size=500)
+    >>> y = x + w * np.sin(2 * np.pi * t) + error
+    >>> statistic = stats.VaryingCoefficientErrorVariance(measurement_cov=0.3**2)
+    >>> fit = jelrs.jel((y, x + 0.3 * noise, w, t), statistic)
+    >>> round(fit.estimate, 3)
+    1.006
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.867, 1.145]
     """
 
     measurement_cov: Any = 0.0

@@ -23,11 +23,28 @@ _TRIAL = 7
 
 @dataclass(frozen=True)
 class UStatistic(Statistic):
-    """The mean of `kernel` over all choices of distinct rows, of which there may be 1e10.
+    """The mean of your own `kernel` over all choices of distinct rows.
 
-    An integer `degree` takes one array, 1-D or with a row for each observation. A tuple
-    (m_1, ..., m_k) takes a tuple of k independent samples, and chooses m_s rows of sample s. The
-    kernel must be symmetric within each sample's arguments, which come in order. It is one of:
+    The data are one array or a tuple of independent samples, as `degree` says. In a dict they are
+    named `x`, or `x1`, `x2` and so on. Each is 1-D or has a row for each observation, and is never
+    a batch. The estimate is a scalar, or a vector if the kernel gives one.
+
+    Parameters
+    ----------
+    kernel : callable, scipy.LowLevelCallable or numba cfunc
+        It gets the chosen rows, the first sample's first, and must be symmetric within each
+        sample's arguments. Its signatures are in the Notes.
+    degree : int or sequence of int
+        An integer takes one array, and chooses that many rows. A tuple (m_1, ..., m_k) takes k
+        samples, and chooses m_s rows of sample s. A sample needs more rows than its degree.
+
+    See Also
+    --------
+    GiniMeanDifference, Kendall, AUC, VUS : Statistics of pairs or triples that need only sorting.
+
+    Notes
+    -----
+    The kernel is one of:
 
     - a Python function of arrays that each hold B observations, with shape (B,) or (B, p). It
       returns shape (B,), or (B, d) for a vector;
@@ -36,13 +53,38 @@ class UStatistic(Statistic):
       `int (double *rows, intptr_t size, double *value, void *user_data)`. The second gets the
       chosen rows one after another, writes one value, and returns 1.
 
-    All leave-one-out values come from one pass over the choices, in memory proportional to the
-    data. A degenerate kernel, whose mean given any one row is constant, gets a warning.
+    A `cfunc` of doubles is refused if it may raise, as a division may without
+    `error_model="numpy"`. Values must be finite. Under `bootstrap` that includes equal arguments,
+    since a resample may hold a row twice.
+
+    There may be up to 1e10 choices. All leave-one-out values come from one pass over them, in
+    memory proportional to the data. It takes no weights.
+
+    A degenerate kernel, whose mean given any one row is constant, makes the intervals and tests
+    wrong, and gets a warning. Samples of a few dozen rows often get it for a sound kernel too.
+
+    References
+    ----------
+    Jing, Yuan and Zhou (2009), JASA 104.
+    Qi (2018), Biostatistics and Biometrics Open Access Journal 7(2), for several samples.
 
     Examples
     --------
-    >>> round(UStatistic(np.minimum, 2)(np.arange(101)), 6)
+    >>> import numpy as np
+    >>> import jelrs
+    >>> from jelrs import stats
+    >>> round(stats.UStatistic(np.minimum, 2)(np.arange(101)), 6)
     33.0
+
+    The mean distance between two points in a unit square:
+
+    >>> points = np.random.default_rng(0).uniform(size=(100, 2))
+    >>> distance = stats.UStatistic(lambda a, b: np.linalg.norm(a - b, axis=1), 2)
+    >>> fit = jelrs.jel(points, distance)
+    >>> round(fit.estimate, 3)
+    0.548
+    >>> np.round(fit.confidence_interval(), 3).tolist()
+    [0.515, 0.582]
     """
 
     kernel: Any
