@@ -36,6 +36,7 @@ def documented(section):
 
 
 PUBLIC = public_objects()
+WITH_PACKAGES = PUBLIC | {"jelrs": jelrs, "stats": stats}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -57,11 +58,13 @@ def test_sections(name):
         assert all(entry.type and entry.desc for entry in sections["Parameters"])
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", WITH_PACKAGES)
 def test_examples(name):
     matplotlib.use("agg")
     # The namespace is empty, so that an example can be pasted as it stands.
-    examples = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, {}, name, None, None)
+    examples = doctest.DocTestParser().get_doctest(
+        WITH_PACKAGES[name].__doc__, {}, name, None, None
+    )
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(
         examples
     )

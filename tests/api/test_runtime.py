@@ -1,6 +1,5 @@
 """Forks, interrupts, Python threads, imports and the extension's stubs."""
 
-import doctest
 import multiprocessing
 import subprocess
 import sys
@@ -111,10 +110,3 @@ def test_the_stubs_match_the_extension():
     assert_same_names(
         ast.parse(Path(jelrs.__file__).with_name("_core.pyi").read_text()).body, jelrs._core
     )
-
-
-def test_docstring_examples():
-    modules = [module for name, module in sys.modules.items() if name.startswith("jelrs.")]
-    results = [doctest.testmod(module) for module in modules]
-    assert sum(result.attempted for result in results) > 0
-    assert sum(result.failed for result in results) == 0

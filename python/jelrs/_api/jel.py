@@ -54,7 +54,7 @@ def jel(
         function of the data that returns a number or an array. A function gets the rows in
         the container that was passed, so a list stays a list.
     calibration : {"chi2", "f", "bartlett", "bootstrap"} or None, default None
-        The law that the ratio is referred to: see the Notes. None is "chi2", but "f" for
+        The null distribution of the ratio: see the Notes. None is "chi2", but "f" for
         joint methods and under `groups` or `strata`. "bootstrap" is the most accurate in
         small samples, and is refused under `strata`. `blocks` have their own calibration.
     adjusted : bool, default False
@@ -139,9 +139,9 @@ def jel(
 
         R(theta) = max prod(N w_i)  subject to  sum(w_i V_i) = theta
 
-    An interval holds the values at which -2 log R is below a cut, so it cannot leave the
-    range of V. Quantiles, estimating equations and survival models test rows that depend on
-    the parameter in place of V. On d dimensions, the cut comes from:
+    An interval holds the values at which -2 log R is below a critical value, so it cannot
+    leave the range of V. Quantiles, estimating equations and survival models test rows that
+    depend on the parameter in place of V. On d dimensions, the critical value comes from:
 
         "chi2"       chi-square(d)
         "f"          d nu / (nu - d + 1) times F(d, nu - d + 1), where nu is the units
@@ -151,7 +151,7 @@ def jel(
         "bootstrap"  -2 log R on resamples of V, without recomputing the statistic
 
     `adjusted=True` appends -max(1, log(N) / 2) * mean(V - theta) to the rows V - theta.
-    -2 log R then has a ceiling, and a level whose cut lies above it is refused.
+    -2 log R then has a ceiling, and a level whose critical value lies above it is refused.
 
     References
     ----------

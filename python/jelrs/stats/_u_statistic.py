@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -89,14 +89,13 @@ class UStatistic(Statistic):
 
     kernel: Any
     degree: int | Sequence[int]
-    _compiled: ClassVar[Compiled | None]
 
     def __post_init__(self) -> None:
         is_several = np.ndim(self.degree) == 1 and np.size(self.degree) > 0
         given = np.ravel(self.degree).tolist() if is_several else [self.degree]
         degrees = tuple(validation.integer(degree, "degree", 1) for degree in given)
         self._set("degree", degrees if is_several else degrees[0])
-        compiled = recognise(self.kernel)
+        compiled = self._compiled
         if compiled is None and not callable(self.kernel):
             raise TypeError(
                 "`kernel` must be a function, a `scipy.LowLevelCallable` or a numba `cfunc`, "
@@ -106,7 +105,10 @@ class UStatistic(Statistic):
             raise ValueError(
                 f"`kernel` takes {compiled.doubles} arguments, but `degree` gives it {sum(degrees)}"
             )
-        self._set("_compiled", compiled)
+
+    @functools.cached_property
+    def _compiled(self) -> Compiled | None:
+        return recognise(self.kernel)
 
     @property
     def _degrees(self) -> tuple[int, ...]:
