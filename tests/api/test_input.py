@@ -12,8 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from jelrs import JelWarning, bootstrap, jackknife, jel, stats
-from jelrs._evaluators.builtin import BuiltinEvaluator
 from jelrs._evaluators.base import Keywords
+from jelrs._evaluators.builtin import BuiltinEvaluator
 
 X = np.array([1, 2, 3, 5, 8, 13, 4, 6, 2, 9.0])
 TABLE = np.c_[X, X[::-1] ** 2, X % 3]

@@ -13,7 +13,7 @@ from jelrs._design.design import Design
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._input.failures import Failure, Failures, raise_or_warn
 from jelrs._input.labels import NO_LABELS, Labels
-from jelrs._utils.types import UNBOUNDED, Floats, Shape
+from jelrs._utils.types import UNBOUNDED, Flags, Floats, Shape
 
 
 class EstimateInfo(NamedTuple):
@@ -39,6 +39,10 @@ class EstimateInfo(NamedTuple):
     @property
     def n_components(self) -> int:
         return math.prod(self.components)
+
+    @property
+    def axes(self) -> dict[str, Sequence[Any]]:
+        return self.labels.axes(self.batch, self.components)
 
     @property
     def caption(self) -> str:
@@ -68,6 +72,10 @@ class EstimateInfo(NamedTuple):
     def failure(self, status: Status, message: str, unit: int | None = None) -> Failure:
         without = "" if unit is None else f"without {self.design.name_unit(unit)}, "
         return Failure(status, f"{self.title}: {without}{message}")
+
+    def failures_where(self, flags: Flags, status: Status, message: str) -> Failures:
+        """The same failure for each flagged element."""
+        return dict.fromkeys(np.flatnonzero(flags).tolist(), self.failure(status, message))
 
     def failures(self, found: Sequence[tuple[int, str, str, int | None]]) -> Failures:
         """From Rust's (element, status, message, unit)."""
@@ -105,19 +113,8 @@ class Estimates:
         else:
             self.failures = failures | self.failures
 
-    def refuse_too_few_units(self, columns: NDArray[np.bool_], message: str) -> None:
+    def refuse_too_few_units(self, columns: Flags, message: str) -> None:
         """`columns` has a flag for each column, or one for all."""
         if columns.any():
             elements = np.broadcast_to(self.info.per_element(columns), self.estimate.shape)
-            failure = self.info.failure(Status.TOO_FEW_UNITS, message)
-            self.refuse(dict.fromkeys(np.flatnonzero(elements).tolist(), failure))
-
-
-@dataclass(eq=False)
-class Replicates(Estimates):
-    # A row for each element, with NaN where a replicate failed.
-    values: Floats
-
-    def refuse(self, failures: Failures) -> None:
-        super().refuse(failures)
-        self.values[list(failures)] = np.nan
+            self.refuse(self.info.failures_where(elements, Status.TOO_FEW_UNITS, message))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from jelrs._design import survey
 from jelrs._design.design import Design
-from jelrs._estimates.base import EstimateInfo, Replicates
+from jelrs._estimates.base import EstimateInfo
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
+from jelrs._estimates.replicates import Replicates
 from jelrs._utils.dispatcher import Dispatcher
 from jelrs._utils.types import Floats, Indices, NanPolicy
 from jelrs.stats._base import Statistic, Tags

@@ -13,9 +13,10 @@ from jelrs import _core
 from jelrs._design.design import Design, independent, paired
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._estimates import likelihood
-from jelrs._estimates.base import EstimateInfo, Replicates
+from jelrs._estimates.base import EstimateInfo
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
+from jelrs._estimates.replicates import Replicates
 from jelrs._input.arrays import row_labels
 from jelrs._input.failures import missing_value
 from jelrs._input.labels import NO_LABELS

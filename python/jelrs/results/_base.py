@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from jelrs._core import Status
 from jelrs._estimates.base import Estimates
+from jelrs._estimates.pseudo_values import PseudoValues
+from jelrs._estimates.replicates import Replicates
 from jelrs._inference.block_correction import BlockCorrection, BlockReport, block_report
 from jelrs._inference.null_distributions import NullDistribution
 from jelrs._input.arrays import as_float_array, row_labels
@@ -339,7 +341,7 @@ class Result(StatisticMembers, Tabular, ABC):
             columns = {"column": info.labels.variable, **columns}
         if self.block_length is not None:
             columns["block_length"] = self.block_length
-        return Table.of((), info.labels, info.batch, info.components, columns).frame()
+        return Table.of((), info, columns).frame()
 
     def plot(self, confidence_level: float = 0.95, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the estimates and their intervals, with matplotlib.
@@ -383,13 +385,7 @@ class Result(StatisticMembers, Tabular, ABC):
         rows = np.reshape([estimate, low, high], (3, -1, info.n_components))
         points = np.array(info.labels.components[0][1])
         return _plots.bands(
-            ax,
-            points,
-            curves,
-            rows,
-            info.labels.curve,
-            info.labels.variable,
-            confidence_level,
+            ax, points, curves, rows, info.labels.curve, info.labels.variable, confidence_level
         )
 
     @property
@@ -398,12 +394,12 @@ class Result(StatisticMembers, Tabular, ABC):
 
     @property
     @abstractmethod
-    def _spread(self) -> Floats:
-        """A row of standard errors and a row of biases, and perhaps more."""
+    def _source(self) -> PseudoValues | Replicates:
+        """What the standard error, the bias and the covariance come from."""
 
-    @abstractmethod
-    def _covariances(self, out: Floats) -> None:
-        """Fills each square matrix of `out` from its share of the elements."""
+    @functools.cached_property
+    def _spread(self) -> Floats:
+        return self._source.spread()
 
     def _table(self) -> Table:
         columns, lines = {"estimate": self.estimate}, self._heading()()
@@ -419,7 +415,7 @@ class Result(StatisticMembers, Tabular, ABC):
         if self._estimates.failures:
             columns["status"] = self.status
         info = self._estimates.info
-        return Table.of(lines, info.labels, info.batch, info.components, columns)
+        return Table.of(lines, info, columns)
 
     def _watched(self) -> Watch:
         """For a member whose work may be long."""
@@ -482,7 +478,7 @@ class Result(StatisticMembers, Tabular, ABC):
         width = math.prod(together)
         out = allocate((math.prod(apart), width, width), "the covariances")
         with np.errstate(over="ignore"):
-            self._covariances(out)
+            self._source.covariances(out)
         if np.isinf(out).any():
             raise ValueError("the covariance is too large for a float: rescale the data")
         return shaped(out, (*apart, width, width) if together else ())
@@ -526,7 +522,7 @@ class Result(StatisticMembers, Tabular, ABC):
     def _values(self, value: Any) -> Floats:
         info = self._estimates.info
         if info.shape and (index := row_labels(value)) is not None and value.ndim == 1:
-            *_, labels = info.labels.axes(info.batch, info.components).values()
+            *_, labels = info.axes.values()
             require_order(labels, index.tolist())
         return as_float_array(value, "value")
 

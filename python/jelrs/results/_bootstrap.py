@@ -10,8 +10,7 @@ import numpy as np
 
 from jelrs import _core
 from jelrs._core import Status
-from jelrs._design.strata import Strata
-from jelrs._estimates.base import Replicates
+from jelrs._estimates.replicates import Replicates
 from jelrs._evaluators.base import Evaluator
 from jelrs._inference.block_correction import BlockCorrection
 from jelrs._inference.bootstrap_intervals import (
@@ -23,9 +22,9 @@ from jelrs._inference.bootstrap_intervals import (
     quantile_acceleration,
 )
 from jelrs._inference.null_distributions import ChiSquare, NullDistribution
-from jelrs._input.failures import MOST_FAILED, Failures
+from jelrs._input.failures import Failures
 from jelrs._utils import validation
-from jelrs._utils.arrays import cross_products, read_only, shaped
+from jelrs._utils.arrays import read_only, shaped
 from jelrs._utils.types import Alternative, Floats, Indices, Shaped
 
 from ._base import ConfidenceInterval, Result
@@ -96,16 +95,15 @@ class BootstrapResult(Result):
             failed.reshape(-1, info.n_components, values.shape[1]).any(axis=1), axis=1
         )
         replicates.refuse(
-            _too_many_failures(replicates, np.count_nonzero(failed, axis=1), "replicates")
+            replicates.too_many_failures(np.count_nonzero(failed, axis=1), "replicates")
         )
         tolerance = 4 * _core.REFIT_ROUNDING * np.abs(replicates.estimate)
         is_constant = _core.is_constant(values, tolerance, info.workers)
-        failure = info.failure(
-            Status.NO_VARIATION,
+        message = (
             "no variation: the replicates are all equal, as for constant data or perfectly "
-            "separated samples, so the bootstrap has no measure of uncertainty",
+            "separated samples, so the bootstrap has no measure of uncertainty"
         )
-        replicates.mark_constant(dict.fromkeys(np.flatnonzero(is_constant).tolist(), failure))
+        replicates.mark_constant(info.failures_where(is_constant, Status.NO_VARIATION, message))
         info.raise_or_warn(
             replicates.failures,
             replicates.notes + (correction.notes(info.design) if correction else []),
@@ -224,11 +222,11 @@ class BootstrapResult(Result):
         level, method = validation.confidence_level(confidence_level), self._choose(method)
         if method == "normal":
             return self._interval(self._wald_ends(self._normal(), level))
-        tail = (1 - level) / 2
-        if tail * (self._count_drawn + 1) < 1 - 1e-9:
+        tail, count = (1 - level) / 2, self._estimates.count
+        if tail * (count + 1) < 1 - 1e-9:
             raise ValueError(
                 f"at a `confidence_level` of {level}, each tail holds less than one of the "
-                f"{self._count_drawn} replicates: `n_resamples` must be at least "
+                f"{count} replicates: `n_resamples` must be at least "
                 f"{math.ceil(1 / tail - 1 - 1e-9)}"
             )
         pivot, failures = self._pivot(method)
@@ -283,7 +281,7 @@ class BootstrapResult(Result):
         pivot, failures = self._pivot(method)
         # The replicates cannot show a smaller share than one of them.
         below, above = np.maximum(
-            pivot.tails(tested.elements, tested.values), 1 / (self._count_drawn + 1)
+            pivot.tails(tested.elements, tested.values), 1 / (self._estimates.count + 1)
         )
         both = np.minimum(1, 2 * np.minimum(below, above))
         pvalue = {"greater": below, "less": above, "two-sided": both}[alternative]
@@ -340,20 +338,14 @@ class BootstrapResult(Result):
         )
 
     @property
-    def _count_drawn(self) -> int:
-        return len(self._estimates.values[0])
-
-    @property
     def _is_serial(self) -> bool:
         return self._estimates.info.design.blocks is not None or self._residual_order is not None
 
     @property
     def _method(self) -> str:
         drawn = f" of AR({self._residual_order}) residuals" if self._residual_order else ""
-        return (
-            f"bootstrap, {self._count_drawn} resamples{drawn}, {self._choose(None)} interval "
-            "by default"
-        )
+        count, default = self._estimates.count, self._choose(None)
+        return f"bootstrap, {count} resamples{drawn}, {default} interval by default"
 
     def _choose(self, method: Any) -> Method:
         if method is None:
@@ -369,11 +361,9 @@ class BootstrapResult(Result):
         return chosen
 
     def _normal(self) -> NullDistribution:
-        return (
-            self._correction.null_distribution(self._estimates.info, 1.0)
-            if self._correction
-            else ChiSquare(1)
-        )
+        if self._correction is None:
+            return ChiSquare(1)
+        return self._correction.null_distribution(self._estimates.info, 1.0)
 
     def _pivot(self, method: Method) -> tuple[Pivot, Failures]:
         """The method's pivot, and the elements that it cannot serve."""
@@ -407,9 +397,8 @@ class BootstrapResult(Result):
             "all replicates lie on one side of the estimate, so BCa is undefined: see "
             '`method="basic"`'
         )
-        one_sided = np.flatnonzero(np.isinf(pivot.bias)).tolist()
-        return pivot, dict.fromkeys(
-            one_sided, estimates.info.failure(Status.UNDEFINED, message)
+        return pivot, info.failures_where(
+            np.isinf(pivot.bias), Status.UNDEFINED, message
         ) | failures
 
     @functools.cached_property
@@ -423,24 +412,22 @@ class BootstrapResult(Result):
         # A replicate and its standard error must be of one statistic, on the same rows.
         evaluator, drawn = self._evaluator.for_deletions(), estimates
         if evaluator is not self._evaluator:
-            drawn = evaluator.replicates(estimates.info.design, self._seed, self._count_drawn, None)
+            drawn = evaluator.replicates(
+                estimates.info.design, self._seed, self._estimates.count, None
+            )
         misses = drawn.values - drawn.estimate[:, None]
-        errors = evaluator.replicate_errors(self._seed, self._count_drawn)
+        errors = evaluator.replicate_errors(self._seed, self._estimates.count)
         with np.errstate(divide="ignore", invalid="ignore"):
             t = np.where(
                 (errors == 0) & (np.abs(misses) <= self._rounding[:, None]), 0.0, misses / errors
             )
         pivot = Reflected(Distribution(t), estimates.estimate, error)
-        failed = _too_many_failures(
-            estimates, self._count_drawn - pivot.errors.counts, "replicates' jackknives"
+        failed = estimates.too_many_failures(
+            self._estimates.count - pivot.errors.counts, "replicates' jackknives"
         )
-        failure = estimates.info.failure(
-            Status.NO_VARIATION,
-            "the jackknife standard error is zero, so nothing can be studentized",
-        )
-        return pivot, failed | dict.fromkeys(
-            np.flatnonzero(error == 0).tolist(), failure
-        ) | failures
+        message = "the jackknife standard error is zero, so nothing can be studentized"
+        constant = estimates.info.failures_where(error == 0, Status.NO_VARIATION, message)
+        return pivot, failed | constant | failures
 
     @property
     def _rounding(self) -> Floats:
@@ -448,33 +435,9 @@ class BootstrapResult(Result):
         errors: Floats = self._spread[0]
         return _core.REFIT_ROUNDING / 4 * np.abs(self._estimates.estimate) + 1e-11 * errors
 
-    @functools.cached_property
-    def _spread(self) -> Floats:
-        # The standard deviation of B replicates is sqrt(B) times the jackknife error of their mean.
-        estimates = self._estimates
-        spread = _core.spread(
-            estimates.values,
-            estimates.estimate,
-            Strata([self._count_drawn]),
-            estimates.info.workers,
-        )
-        return np.array([spread[0] * self._root_counts, 0.0 - spread[1]])
-
-    def _covariances(self, out: Floats) -> None:
-        estimates, rows = self._estimates, np.empty_like(self._estimates.values)
-        _core.residuals(
-            estimates.values,
-            estimates.estimate,
-            Strata([self._count_drawn]),
-            rows,
-            estimates.info.workers,
-        )
-        cross_products(rows * self._root_counts[:, None], out)
-
     @property
-    def _root_counts(self) -> Floats:
-        counts: Floats = np.sum(~np.isnan(self._estimates.values), axis=1, dtype=float)
-        return np.sqrt(counts)
+    def _source(self) -> Replicates:
+        return self._estimates
 
 
 def _jackknife(evaluator: Evaluator) -> _Jackknife:
@@ -488,15 +451,3 @@ def _jackknife(evaluator: Evaluator) -> _Jackknife:
         for e, failure in pseudo_values.failures.items()
     }
     return spread[0], spread[3], failures
-
-
-def _too_many_failures(estimates: Replicates, failed: Indices, what: str) -> Failures:
-    count = estimates.values.shape[1]
-    return {
-        element: estimates.info.failure(
-            Status.MANY_FAILURES,
-            f"{failed[element]} of {count} {what} failed, which is over {MOST_FAILED:.0%}: the "
-            "statistic is undefined on too many resamples",
-        )
-        for element in np.flatnonzero(failed > MOST_FAILED * count).tolist()
-    }

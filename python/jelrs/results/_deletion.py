@@ -1,6 +1,5 @@
 """The members that `jel` and `jackknife` results share, since both rest on deleting units."""
 
-import functools
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -206,16 +205,11 @@ class DeletionResult(Result):
     def _pseudo_values(self) -> PseudoValues:
         return cast("PseudoValues", self._deletions._estimates)
 
+    _source = _pseudo_values
+
     @property
     def _single_row_pseudo_values(self) -> PseudoValues | None:
         return cast("PseudoValues | None", self._deletions._single_rows)
-
-    @functools.cached_property
-    def _spread(self) -> Floats:
-        return self._pseudo_values.spread()
-
-    def _covariances(self, out: Floats) -> None:
-        self._pseudo_values.covariances(out)
 
 
 def settle(

@@ -123,8 +123,9 @@ class JelResult(DeletionResult):
         Raises
         ------
         ValueError
-            If there is no interval at this level, as when the cut lies above the ceiling of
-            `adjusted=True`. If only some elements have none, they get NaN and a `JelWarning`.
+            If there is no interval at this level, as when the critical value lies above
+            the ceiling of `adjusted=True`. If only some elements have none, they get
+            NaN and a `JelWarning`.
 
         See Also
         --------
@@ -133,9 +134,9 @@ class JelResult(DeletionResult):
 
         Notes
         -----
-        The ends are where -2 log R meets the cut of the `calibration`. The interval need not
-        be symmetric and, unless `adjusted`, cannot leave the range of the pseudo-values. That
-        of an estimating equation may be a single point, or have an infinite end.
+        The ends are where -2 log R meets the critical value of the `calibration`. The interval
+        need not be symmetric and, unless `adjusted`, cannot leave the range of the pseudo-values.
+        That of an estimating equation may be a single point, or have an infinite end.
 
         An AUC of 1 gets the exact bound ((1 - level) / 2)^(1 / k) as its lower end, with k
         the size of the smaller sample. An AUC of 0 gets the mirror image.
@@ -157,8 +158,8 @@ class JelResult(DeletionResult):
             critical = np.broadcast_to(
                 np.where(critical < ceilings, critical, np.nan), likelihood.estimate.shape
             ).copy()
-            failure = info.failure(Status.TOO_FEW_UNITS, beyond_ceiling(level))
-            endless = dict.fromkeys(np.flatnonzero(np.isnan(critical)).tolist(), failure)
+            message = beyond_ceiling(level)
+            endless = info.failures_where(np.isnan(critical), Status.TOO_FEW_UNITS, message)
         with self._watched():
             ends, failures = likelihood.intervals(critical, adjusted)
         if likelihood.failures:

@@ -156,5 +156,5 @@ class ScreenResult(Tabular):
             "smallest p first"
         )
         columns = {member: getattr(self, member) for member in _MEMBERS}
-        table = Table.of([*self._lines, found], info.labels, info.batch, info.components, columns)
+        table = Table.of([*self._lines, found], info, columns)
         return table._replace(shown=self._ranking()[:_ROWS_PRINTED].tolist())

@@ -10,7 +10,7 @@ import numpy as np
 
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._estimates.base import EstimateInfo
-from jelrs._input.labels import Labels, text
+from jelrs._input.labels import text
 from jelrs._utils.types import Shape
 
 # A longer table shows this many rows at each end.
@@ -46,15 +46,8 @@ class Table(NamedTuple):
     shown: Sequence[int] | None = None
 
     @classmethod
-    def of(
-        cls,
-        lines: Sequence[str],
-        labels: Labels,
-        batch: Shape,
-        components: Shape,
-        columns: Mapping[str, Any],
-    ) -> "Table":
-        return cls(lines, labels.axes(batch, components), columns, labels.library)
+    def of(cls, lines: Sequence[str], info: EstimateInfo, columns: Mapping[str, Any]) -> "Table":
+        return cls(lines, info.axes, columns, info.labels.library)
 
     @property
     def shape(self) -> Shape:

@@ -146,7 +146,7 @@ class TestResult(Tabular):
                 {"null_value": self.null_value, **columns},
             )
         shape, info = np.shape(self.pvalue), self._info
-        axes = {} if info is None else info.labels.axes(info.batch, info.components)
+        axes = {} if info is None else info.axes
         # A joint test has no axis of components, and a broadcast value adds axes in front.
         own = list(axes.items())[: len(shape)]
         extra = len(shape) - len(own)

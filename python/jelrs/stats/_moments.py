@@ -13,12 +13,16 @@ from ._base import Statistic, Tags
 class _SecondMoment(Statistic):
     ddof: int = 1
 
+    # The tags that do not depend on `ddof`.
+    _any_ddof = Tags(bounds=(0.0, math.inf))
+
     def __post_init__(self) -> None:
         self._set("ddof", validation.integer(self.ddof, "ddof", 0))
 
-    @property
-    def _weights_refusal(self) -> str | None:
-        return None if self.ddof <= 1 else "with weights, `ddof` must be 0 or 1"
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        refusal = None if self.ddof <= 1 else "with weights, `ddof` must be 0 or 1"
+        return self._any_ddof._replace(weights_refusal=refusal)
 
 
 @dataclass(frozen=True)
@@ -142,10 +146,6 @@ class Variance(_SecondMoment):
     [3.115, 4.433]
     """
 
-    @functools.cached_property
-    def _tags(self) -> Tags:
-        return Tags(weights_refusal=self._weights_refusal, bounds=(0.0, math.inf))
-
 
 @dataclass(frozen=True)
 class Std(_SecondMoment):
@@ -184,10 +184,6 @@ class Std(_SecondMoment):
     >>> np.round(fit.confidence_interval(), 3).tolist()
     [1.773, 2.116]
     """
-
-    @functools.cached_property
-    def _tags(self) -> Tags:
-        return Tags(weights_refusal=self._weights_refusal, bounds=(0.0, math.inf))
 
 
 @dataclass(frozen=True)
@@ -305,9 +301,7 @@ class Covariance(_SecondMoment):
     [0.679, 1.096]
     """
 
-    @functools.cached_property
-    def _tags(self) -> Tags:
-        return Tags(("x", "y"), weights_refusal=self._weights_refusal, shuffled_value=0.0)
+    _any_ddof = Tags(("x", "y"), shuffled_value=0.0)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from jelrs import _core
 from jelrs._core import Status
 from jelrs._design.design import Design, independent, paired
 from jelrs._design.sample_sizes import SampleSizes
-from jelrs._estimates.base import EstimateInfo, Replicates
+from jelrs._estimates.base import EstimateInfo
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
+from jelrs._estimates.replicates import Replicates
 from jelrs._evaluators.base import Evaluator, Keywords
 from jelrs._input.arrays import refuse_list_of_arrays, row_labels, split_arrays
 from jelrs._input.failures import missing_value
@@ -151,9 +152,8 @@ class FunctionEvaluator(Evaluator):
         values[np.isinf(values)] = np.nan
         sizes = self._observed(design).sizes
         replicates = Replicates(self.info.under(design), self.estimate.copy(), {}, sizes, values)
-        undefined = np.flatnonzero(~np.isfinite(self.estimate)).tolist()
-        failure = self.info.failure(Status.UNDEFINED, "the value is not finite")
-        replicates.refuse(dict.fromkeys(undefined, failure))
+        undefined, message = ~np.isfinite(self.estimate), "the value is not finite"
+        replicates.refuse(self.info.failures_where(undefined, Status.UNDEFINED, message))
         return replicates
 
     def replicate_errors(self, seed: int, count: int) -> Floats:
