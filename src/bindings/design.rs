@@ -118,9 +118,8 @@ impl NativeDesign {
     ) -> (Vector<'py, bool>, Option<Vector<'py, f64>>) {
         let mut remainder = Remainder::default();
         let rows = self.0.delete(unit, &mut remainder);
-        let kept =
-            PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.count(row) > 0.0));
-        (kept, rows.weights.map(|weights| PyArray1::from_slice(py, weights)))
+        let kept = PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.keeps(row)));
+        (kept, rows.weights().map(|weights| PyArray1::from_slice(py, weights)))
     }
 
     /// The rows of one replicate, sample after sample, and their design.

@@ -54,6 +54,7 @@ pub enum Status {
     TooLarge,
     Unbounded,
     Undefined,
+    Unsupported,
     ZeroMean,
 }
 

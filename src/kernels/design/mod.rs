@@ -6,13 +6,14 @@
 mod changes;
 pub mod labels;
 mod members;
+mod rows;
 mod strata;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 pub use changes::AddTerms;
 pub use members::Members;
+pub use rows::{Counts, FullSample, Rows, copies};
 pub use strata::Strata;
 
 use super::error::{Result, Status, refuse};
@@ -49,43 +50,6 @@ pub enum Units {
 impl Units {
     pub fn clusters(of_row: Vec<u32>, count: usize, positional: bool) -> Self {
         Self::Clusters { members: Members::new(&of_row, count), of_row, positional }
-    }
-}
-
-/// The rows that a statistic is evaluated on.
-#[derive(Clone, Copy, Default)]
-pub struct Rows<'a> {
-    /// Copies of each row, 0 for a deleted one. `None` is one of each.
-    pub counts: Option<&'a [u32]>,
-    /// The sampling weight of each copy.
-    pub weights: Option<&'a [f64]>,
-}
-
-impl<'a> Rows<'a> {
-    #[inline(always)]
-    pub fn count(&self, row: usize) -> f64 {
-        self.counts.map_or(1.0, |counts| counts[row].into())
-    }
-
-    #[inline(always)]
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row])
-    }
-
-    #[inline(always)]
-    pub fn mass(&self, row: usize) -> f64 {
-        self.count(row) * self.weight(row)
-    }
-
-    /// The masses of these rows, or `None` if all are 1.
-    pub fn masses(&self, rows: Range<usize>) -> Option<Cow<'a, [f64]>> {
-        let weights = self.weights.map(|weights| &weights[rows.clone()]);
-        let Some(counts) = self.counts else { return weights.map(Cow::Borrowed) };
-        let counts = counts[rows].iter().map(|&count| f64::from(count));
-        Some(match weights {
-            None => counts.collect(),
-            Some(weights) => counts.zip(weights).map(|(count, weight)| count * weight).collect(),
-        })
     }
 }
 
@@ -127,7 +91,11 @@ impl Design {
     }
 
     pub fn all_rows(&self) -> Rows<'_> {
-        Rows { counts: None, weights: self.weights.as_deref() }
+        Rows::new(None, self.weights.as_deref())
+    }
+
+    pub fn full_sample(&self) -> FullSample {
+        FullSample::new(self.weights.as_deref())
     }
 
     /// Whether a deletion removes one row and leaves the other rows' weights alone.
@@ -174,7 +142,7 @@ impl Design {
         self.for_each_row(unit, |row| counts[row] = 0);
         let all = self.all_rows();
         if !self.strata.any_reweighted() {
-            return Rows { counts: Some(counts), ..all };
+            return Rows::new(Some(counts), all.weights());
         }
         let stratum = self.strata.of(unit);
         let boost = |row| {
@@ -186,7 +154,7 @@ impl Design {
         };
         weights.clear();
         weights.extend((0..counts.len()).map(|row| all.weight(row) * boost(row)));
-        Rows { counts: Some(counts), weights: Some(weights) }
+        Rows::Weighted { counts: Some(counts), weights }
     }
 
     /// `parallel::fill` over the units, with a refusal blamed on its unit.

@@ -52,12 +52,9 @@ impl<'a> Scheme<'a> {
         matches!(self.design.units, Units::Blocks { .. })
     }
 
-    /// All rows once, at the weights that they have in every resample.
-    pub fn rows(&self) -> Rows<'_> {
-        Rows {
-            counts: None,
-            weights: self.rescaled_weights.as_deref().or(self.design.weights.as_deref()),
-        }
+    /// The weights that the rows have in every resample.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.rescaled_weights.as_deref().or(self.design.weights.as_deref())
     }
 
     pub fn draw_count(&self, stratum: usize) -> usize {
@@ -150,7 +147,7 @@ impl<'a> Scheme<'a> {
         counts.resize(self.design.row_count(), 0);
         let tally = counts.as_mut_slice();
         self.draw_rows(stream, |_, _, row| tally[row] += 1);
-        Rows { counts: Some(counts), ..self.rows() }
+        Rows::new(Some(counts), self.weights())
     }
 
     pub fn resample(&self, stream: Stream) -> Resample {
@@ -188,6 +185,6 @@ impl<'a> Scheme<'a> {
     }
 
     fn weights_of(&self, rows: &[u32]) -> Option<Vec<f64>> {
-        self.rows().weights.map(|weights| rows.iter().map(|&row| weights[row as usize]).collect())
+        self.weights().map(|weights| rows.iter().map(|&row| weights[row as usize]).collect())
     }
 }

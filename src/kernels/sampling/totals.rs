@@ -23,7 +23,7 @@ struct Pool {
 
 impl<'a> TotalsTable<'a> {
     pub fn new(scheme: &'a Scheme, width: usize, add: impl AddTerms) -> Self {
-        let (design, rows) = (scheme.design, scheme.rows());
+        let (design, weights) = (scheme.design, scheme.weights());
         let mut fixed = vec![0.0; width];
         let stratum = |stratum: usize| {
             let (size, draws) = match scheme.draws_blocks() {
@@ -36,7 +36,7 @@ impl<'a> TotalsTable<'a> {
             );
             let totals_at = |place: usize, totals: &mut [f64]| {
                 totals.fill(0.0);
-                let mut include = |row| add(row, 1.0, rows.weight(row), totals);
+                let mut include = |row| add(row, 1.0, weights.map_or(1.0, |w| w[row]), totals);
                 match first_row {
                     Some(first_row) => include(first_row + place),
                     None => design.for_each_row(unit_at(place), include),

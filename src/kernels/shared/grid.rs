@@ -16,7 +16,7 @@ pub trait Family: Send + Sync + 'static {
     /// The likely cause of pseudo-values that are all equal.
     const DEGENERACY: &str;
 
-    fn tally(&self, rows: Rows) -> Self::Tally;
+    fn tally(&self, rows: Rows) -> Result<Self::Tally>;
 
     fn value(&self, point: &Self::Point, tally: &Self::Tally) -> Result<f64>;
 
@@ -100,7 +100,7 @@ impl<F: Family> Single<F> {
 
 impl<F: Family> Fitted for Single<F> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = self.family.value(&self.point, &self.family.tally(rows))?;
+        out[0] = self.family.value(&self.point, &self.family.tally(rows)?)?;
         Ok(())
     }
 
@@ -125,7 +125,7 @@ impl<F: Family> Fitted for Single<F> {
 
 impl<F: Family> Fitted for Grid<F> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let tally = self.family.tally(rows);
+        let tally = self.family.tally(rows)?;
         parallel::try_map(self.points.iter().zip(out), self.point_cost, |(single, out)| {
             *out = single
                 .as_ref()

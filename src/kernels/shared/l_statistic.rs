@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use crate::kernels::design::Rows;
+use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::{parallel, simd};
@@ -102,9 +102,9 @@ impl Source<'_> {
 pub struct Tally(Vec<u32>);
 
 impl Tally {
-    /// `None` when every row counts once. `first_row` is the sample's place among `rows`.
-    pub fn new(order: &[u32], rows: Rows, first_row: usize) -> Option<Self> {
-        let counts = &rows.counts?[first_row..];
+    /// `None` when every row counts once. `first_row` is where the sample starts in `counts`.
+    pub fn new(order: &[u32], counts: Counts, first_row: usize) -> Option<Self> {
+        let counts = &counts?[first_row..];
         let (mut before, mut total) = (vec![0; order.len() + 1], 0);
         for (slot, &row) in before[1..].iter_mut().zip(order) {
             total += counts[row as usize];

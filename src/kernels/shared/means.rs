@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::power_sums::DOMINANT;
-use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, unit_scale};
@@ -22,13 +22,18 @@ impl Statistic for Means {
         2
     }
 
+    fn takes_weights(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let sample = |(index, array): (usize, Array<'a>)| {
             let first_row = design.sample_rows(index).start;
             let full = Mean::new(&array.values, first_row, design.all_rows())?;
             Ok(Sample { values: array.values, first_row, full })
         };
-        Ok(Box::new(Samples(data.into_iter().enumerate().map(sample).collect::<Result<_>>()?)))
+        let samples = data.into_iter().enumerate().map(sample).collect::<Result<_>>()?;
+        Ok(Box::new(Samples { samples, prepared_on: design.full_sample() }))
     }
 }
 
@@ -40,7 +45,10 @@ pub fn deletions_of_mean(terms: &[f64], design: &Design, out: &mut [f64]) -> Res
     Ok(mean[0])
 }
 
-struct Samples<'a>(Vec<Sample<'a>>);
+struct Samples<'a> {
+    samples: Vec<Sample<'a>>,
+    prepared_on: FullSample,
+}
 
 struct Sample<'a> {
     values: Cow<'a, [f64]>,
@@ -103,14 +111,14 @@ impl Samples<'_> {
     fn none_dominates(&self, weights: &[f64]) -> bool {
         let heaviest =
             |sample: &Sample| Extent::of(&weights[sample.first_row..][..sample.values.len()]).max;
-        self.0.iter().all(|sample| heaviest(sample) <= DOMINANT * sample.full.weight)
+        self.samples.iter().all(|sample| heaviest(sample) <= DOMINANT * sample.full.weight)
     }
 
     /// Lays the totals out as each sample's weight and its sum about `origin`.
     fn add_terms(&self, origin: fn(&Mean, f64) -> f64) -> impl AddTerms {
         move |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {
-            let index = usize::from(row >= self.0[0].values.len());
-            let Sample { values, first_row, full } = &self.0[index];
+            let index = usize::from(row >= self.samples[0].values.len());
+            let Sample { values, first_row, full } = &self.samples[index];
             totals[2 * index] += copies * weight;
             totals[2 * index + 1] += copies * weight * origin(full, values[row - first_row]);
         }
@@ -120,10 +128,10 @@ impl Samples<'_> {
 impl Fitted for Samples<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let mut means = [(0.0, 0.0); 2];
-        for (sample, slot) in self.0.iter().zip(&mut means) {
-            let mean = match rows.counts {
-                None => sample.full,
-                Some(_) => Mean::new(&sample.values, sample.first_row, rows)?,
+        for (sample, slot) in self.samples.iter().zip(&mut means) {
+            let mean = match rows.is(self.prepared_on) {
+                true => sample.full,
+                false => Mean::new(&sample.values, sample.first_row, rows)?,
             };
             *slot = (mean.origin, mean.excess);
         }
@@ -134,7 +142,7 @@ impl Fitted for Samples<'_> {
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let gain = design.pseudo_value_scale();
         if design.is_plain() {
-            for (Sample { values, first_row, full }, sign) in self.0.iter().zip(SIGNS) {
+            for (Sample { values, first_row, full }, sign) in self.samples.iter().zip(SIGNS) {
                 let Mean { origin, excess, weight, .. } = *full;
                 let factor = sign * gain / (weight - 1.0);
                 let out = &mut out[*first_row..][..values.len()];
@@ -150,7 +158,7 @@ impl Fitted for Samples<'_> {
             .as_ref()
             .filter(|weights| design.deletes_single_rows() && self.none_dominates(weights))
         {
-            for (Sample { values, first_row, full }, sign) in self.0.iter().zip(SIGNS) {
+            for (Sample { values, first_row, full }, sign) in self.samples.iter().zip(SIGNS) {
                 let Mean { origin, excess, weight: total, .. } = *full;
                 let rows = *first_row..first_row + values.len();
                 simd::fill(
@@ -164,33 +172,40 @@ impl Fitted for Samples<'_> {
             }
         } else {
             let deviations = self.add_terms(|mean, value| value - mean.origin - mean.excess);
-            design.for_each_change(2 * self.0.len(), deviations, out, |unit, change, value| {
-                value[0] = 0.0;
-                for ((sample, change), sign) in self.0.iter().zip(change.chunks(2)).zip(SIGNS) {
-                    if change[0] < -DOMINANT * sample.full.weight {
-                        return refit_deletion(self, design, unit, estimate, value);
+            design.for_each_change(
+                2 * self.samples.len(),
+                deviations,
+                out,
+                |unit, change, value| {
+                    value[0] = 0.0;
+                    for ((sample, change), sign) in
+                        self.samples.iter().zip(change.chunks(2)).zip(SIGNS)
+                    {
+                        if change[0] < -DOMINANT * sample.full.weight {
+                            return refit_deletion(self, design, unit, estimate, value);
+                        }
+                        value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
                     }
-                    value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
-                }
-                Ok(())
-            })?;
+                    Ok(())
+                },
+            )?;
         }
         let size = |Sample { full, .. }: &Sample| full.width + full.origin.abs() / 32.0;
-        Ok(Tolerance { relative: 0.0, ..Tolerance::direct(self.0.iter().map(size).sum()) })
+        Ok(Tolerance { relative: 0.0, ..Tolerance::direct(self.samples.iter().map(size).sum()) })
     }
 
     fn row_terms(&self) -> Option<&[f64]> {
-        (self.0.len() == 1).then(|| self.0[0].values.as_ref())
+        (self.samples.len() == 1).then(|| self.samples[0].values.as_ref())
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
-        let width = 2 * self.0.len();
+        let width = 2 * self.samples.len();
         let table =
             TotalsTable::new(scheme, width, self.add_terms(|mean, value| value - mean.origin));
         Some(Box::new(move |stream, out| {
             let mut totals = [0.0; 4];
             table.draw(stream, &mut totals[..width]);
-            let means = self.0.iter().zip(totals.chunks(2));
+            let means = self.samples.iter().zip(totals.chunks(2));
             out[0] =
                 Self::contrast(means.map(|(sample, sums)| (sample.full.origin, sums[1] / sums[0])));
             out[0].is_finite()

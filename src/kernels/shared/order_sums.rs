@@ -31,7 +31,7 @@ impl OrderSums {
 
 impl Fitted for OrderSums {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let tally = Tally::new(&self.sorted.rows, rows, 0);
+        let tally = Tally::new(&self.sorted.rows, rows.unweighted()?, 0);
         if tally.as_ref().is_some_and(|tally| tally.total() < self.fewest_rows) {
             return refuse(
                 Status::TooFewRows,

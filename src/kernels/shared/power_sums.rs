@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Number};
-use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Remainder, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, unit_scale};
@@ -73,12 +73,13 @@ pub fn fit<'a, F: Formula<P, K>, const P: usize, const K: usize>(
 ) -> Result<Box<dyn Fitted + 'a>> {
     let variables = arguments(data);
     let full = Frame::new(formula, slices(&variables), design.all_rows())?;
-    Ok(Box::new(PowerSums { formula, variables, full }))
+    Ok(Box::new(PowerSums { formula, variables, prepared_on: design.full_sample(), full }))
 }
 
 struct PowerSums<'a, F, const P: usize, const K: usize> {
     formula: F,
     variables: [Cow<'a, [f64]>; P],
+    prepared_on: FullSample,
     full: Frame<P, K>,
 }
 
@@ -99,7 +100,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let count = variables[0].len();
         let masses = rows.masses(0..count);
         let masses = masses.as_deref();
-        let (weight, squared_weight) = match (masses, rows.weights) {
+        let (weight, squared_weight) = match (masses, rows.weights()) {
             (None, _) => (count as f64, count as f64),
             (Some(masses), None) => [Extent::of(masses).sum; 2].into(),
             (Some(masses), Some(weights)) => simd::sums(
@@ -209,9 +210,9 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> PowerSums<'_, F, P, K> {
 
 impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, F, P, K> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let frame = match rows.counts {
-            None => self.full,
-            Some(_) => Frame::new(self.formula, slices(&self.variables), rows)?,
+        let frame = match rows.is(self.prepared_on) {
+            true => self.full,
+            false => Frame::new(self.formula, slices(&self.variables), rows)?,
         };
         out[0] = F::confine(self.formula.value(frame.totals)) * frame.unit::<F>();
         Ok(())
@@ -280,13 +281,18 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
     }
 }
 
-/// Implements `Statistic` for a `Formula`, given its fewest rows.
+/// Implements `Statistic` for a `Formula`, given its fewest rows and whether it takes weights.
 macro_rules! power_sum_statistic {
-    ($formula:ty, |$this:pat_param| $minimum_rows:expr) => {
+    ($formula:ty, |$this:pat_param| rows: $minimum_rows:expr, weights: $takes_weights:expr) => {
         impl $crate::kernels::statistic::Statistic for $formula {
             fn minimum_rows(&self) -> usize {
                 let $this = self;
                 $minimum_rows
+            }
+
+            fn takes_weights(&self) -> bool {
+                let $this = self;
+                $takes_weights
             }
 
             fn prepare<'a>(

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, unit_scale};
@@ -25,6 +25,10 @@ impl Statistic for Relative {
         self.numerator.minimum_rows()
     }
 
+    fn takes_weights(&self) -> bool {
+        self.numerator.takes_weights()
+    }
+
     fn calls_python(&self) -> bool {
         self.numerator.calls_python()
     }
@@ -33,7 +37,7 @@ impl Statistic for Relative {
         let [values] = arguments(data.clone());
         let rows = design.all_rows();
         let extent =
-            rows.weights.map_or_else(|| Extent::of(&values), |w| Extent::weighted(&values, w));
+            rows.weights().map_or_else(|| Extent::of(&values), |w| Extent::weighted(&values, w));
         if extent.min < 0.0 {
             let message = format!("`x` must not be negative, but holds {:?}", extent.min);
             return refuse(Status::Negative, message);
@@ -57,7 +61,8 @@ impl Statistic for Relative {
         let (origin, scale) = (extent.min, unit_scale(extent.max));
         let [weight, excess] = totals(&values, rows, origin, scale);
         let mean = Mean { origin, excess: excess / weight / scale, weight };
-        Ok(Box::new(Ratio { numerator, values, multiple: self.multiple, scale, top: top[0], mean }))
+        let (prepared_on, multiple) = (design.full_sample(), self.multiple);
+        Ok(Box::new(Ratio { numerator, values, multiple, scale, prepared_on, top: top[0], mean }))
     }
 }
 
@@ -75,13 +80,15 @@ fn totals(values: &[f64], rows: Rows, origin: f64, scale: f64) -> [f64; 2] {
                 for start in chunk.clone().step_by(PIECE) {
                     let piece = start..chunk.end.min(start + PIECE);
                     let masses = &mut masses[..piece.len()];
-                    if let Some(weights) = rows.weights {
+                    if let Some(weights) = rows.weights() {
                         masses.copy_from_slice(&weights[piece.clone()]);
                     }
-                    if let Some(counts) = rows.counts {
+                    if let Rows::Counted(counts) | Rows::Weighted { counts: Some(counts), .. } =
+                        rows
+                    {
                         for (mass, &count) in masses.iter_mut().zip(&counts[piece.clone()]) {
-                            *mass =
-                                f64::from(count) * if rows.weights.is_some() { *mass } else { 1.0 };
+                            *mass = f64::from(count)
+                                * if rows.weights().is_some() { *mass } else { 1.0 };
                         }
                     }
                     let found = simd::lane_sums(
@@ -111,6 +118,7 @@ struct Ratio<'a> {
     values: Cow<'a, [f64]>,
     multiple: f64,
     scale: f64,
+    prepared_on: FullSample,
     /// The numerator on all rows.
     top: f64,
     mean: Mean,
@@ -118,7 +126,7 @@ struct Ratio<'a> {
 
 impl Fitted for Ratio<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if rows.counts.is_none() {
+        if rows.is(self.prepared_on) {
             out[0] = self.top / (self.mean.origin + self.mean.excess) / self.multiple;
             return Ok(());
         }

@@ -78,6 +78,11 @@ pub trait Statistic: Send + Sync {
         300
     }
 
+    /// Whether it has a weighted form. Weights, and strata that reweight a deletion, both need one.
+    fn takes_weights(&self) -> bool {
+        false
+    }
+
     /// Such a statistic runs on the calling thread alone.
     fn calls_python(&self) -> bool {
         false
@@ -91,7 +96,8 @@ pub trait Statistic: Send + Sync {
 pub type Shortcut<'a> = Box<dyn Fn(Stream, &mut [f64]) -> bool + Sync + 'a>;
 
 pub trait Fitted: Send + Sync {
-    /// Writes each component's value on these rows.
+    /// Writes each component's value on these rows. A statistic without a weighted form reads them
+    /// through `Rows::unweighted`, and one with it checks `Rows::is` before it returns a cached value.
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()>;
 
     /// Writes `design.pseudo_value_scale() * (T - T(-unit))`, a row of units for each component.

@@ -3,7 +3,7 @@
 //! A row keeps its neighbours from the original series whichever rows are deleted or drawn, so both
 //! are functions of sums over rows. The mean is estimated again from the rows that remain.
 
-use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::numeric::{parallel, simd};
@@ -42,7 +42,7 @@ impl Statistic for Lagged {
         if self.width() > LARGEST_TABLE / MOST_PARTS {
             require_memory([MOST_PARTS + 8, self.width()], "the sums of lagged products")?;
         }
-        let full = self.measure(&values, Rows::default())?;
+        let full = self.measure(&values, None)?;
         let spreads = self.spreads(&full.totals).collect();
         Ok(Box::new(Series { kind: self.clone(), values, full, spreads }))
     }
@@ -97,8 +97,8 @@ impl Lagged {
         }
     }
 
-    fn measure(&self, values: &[f64], rows: Rows) -> Result<Measured> {
-        let (extent, count) = match rows.masses(0..values.len()) {
+    fn measure(&self, values: &[f64], counts: Counts) -> Result<Measured> {
+        let (extent, count) = match Rows::new(counts, None).masses(0..values.len()) {
             None => (Extent::of(values), values.len() as f64),
             Some(masses) => (Extent::weighted(values, &masses), Extent::of(&masses).sum),
         };
@@ -122,7 +122,7 @@ impl Lagged {
                     if width > 1000 {
                         parallel::check()?;
                     }
-                    add(t, rows.count(t), 1.0, &mut totals);
+                    add(t, design::copies(counts, t), 1.0, &mut totals);
                 }
                 Ok(totals)
             })?;
@@ -198,11 +198,10 @@ impl Series<'_> {
 
 impl Fitted for Series<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if rows.counts.is_none() {
-            return self.kind.value(&self.full.totals, out);
+        match rows.unweighted()? {
+            None => self.kind.value(&self.full.totals, out),
+            counts => self.kind.value(&self.kind.measure(&self.values, counts)?.totals, out),
         }
-        let totals = self.kind.measure(&self.values, rows)?.totals;
-        self.kind.value(&totals, out)
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {

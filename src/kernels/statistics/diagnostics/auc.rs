@@ -18,6 +18,10 @@ impl Statistic for Auc {
         2
     }
 
+    fn takes_weights(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let pooled = Pooled::new(data)?;
         Ok(Box::new(Scores { cases: pooled.starts[1], pooled }))
@@ -125,7 +129,7 @@ impl Fitted for Scores {
         let (auc, gain) = (estimate[0], design.pseudo_value_scale());
         if design.is_plain() {
             let [cases, controls] = self.pooled.sweep(
-                Rows::default(),
+                Rows::All,
                 #[inline(always)]
                 |rows, at, below| {
                     let others = [below[1] + at[1] / 2.0, below[0] + at[0] / 2.0];

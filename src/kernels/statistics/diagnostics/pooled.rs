@@ -71,10 +71,10 @@ impl<const K: usize> Pooled<K> {
     /// at that score and below it. Returns each sample's whole mass.
     #[inline(always)]
     pub fn sweep(&self, rows: Rows, visit: impl FnMut(&[u32], [f64; K], [f64; K])) -> [f64; K] {
-        match (rows.counts, rows.weights) {
-            (None, None) => self.sweep_by(|_| 1.0, visit),
-            (Some(counts), None) => self.sweep_by(|row| counts[row].into(), visit),
-            _ => self.sweep_by(|row| rows.mass(row), visit),
+        match rows {
+            Rows::All => self.sweep_by(|_| 1.0, visit),
+            Rows::Counted(counts) => self.sweep_by(|row| counts[row].into(), visit),
+            Rows::Weighted { .. } => self.sweep_by(|row| rows.mass(row), visit),
         }
     }
 

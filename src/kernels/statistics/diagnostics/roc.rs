@@ -219,8 +219,13 @@ impl<C: Credits> Family for Ranks<C> {
     const DEGENERACY: &str =
         "because the samples are perfectly separated or all tied in this range";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        Tally::new(&self.cases, rows, 0).zip(Tally::new(&self.controls, rows, self.cases.len()))
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        let counts = rows.unweighted()?;
+        Ok(Tally::new(&self.cases, counts, 0).zip(Tally::new(
+            &self.controls,
+            counts,
+            self.cases.len(),
+        )))
     }
 
     fn value(&self, credits: &C, tally: &Self::Tally) -> Result<f64> {

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use nalgebra::{DMatrix, DVector};
 
 use super::logistic::{Failure, Logistic, Predictors, decompose};
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{self, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{add, dot};
@@ -76,7 +76,7 @@ impl Statistic for SensitivitySpecificity {
         let predictors =
             Predictors::new(&data.iter().flat_map(|array| array.columns()).collect::<Vec<_>>());
         let study = Study { method: self.method, disease, is_positive, known, predictors };
-        let full = study.fit(Rows::default(), None)?;
+        let full = study.fit(None, None)?;
         let terms = parallel::collect(study.disease.len(), |row| study.terms(row, &full));
         Ok(Box::new(Verified { study, full, terms }))
     }
@@ -117,9 +117,9 @@ impl Study<'_> {
         }
     }
 
-    fn fit(&self, rows: Rows, start: Option<&Models>) -> Result<Models> {
+    fn fit(&self, counts: Counts, start: Option<&Models>) -> Result<Models> {
         let is_complete = (0..self.disease.len())
-            .all(|row| rows.count(row) == 0.0 || !self.disease[row].is_nan());
+            .all(|row| design::copies(counts, row) == 0.0 || !self.disease[row].is_nan());
         let weighs = matches!(self.method, Method::DoublyRobust | Method::InverseProbability);
         let wanted = [self.method != Method::InverseProbability, weighs && self.known.is_none()];
         let fit = |model: usize| {
@@ -131,7 +131,7 @@ impl Study<'_> {
                 .map(|fit| fit.coefficients.clone());
             let observation = |row| {
                 let (response, enters) = self.observation(model, row);
-                (response, enters * rows.count(row))
+                (response, enters * design::copies(counts, row))
             };
             match self
                 .predictors
@@ -180,15 +180,16 @@ impl Study<'_> {
 
     fn rates(
         &self,
-        rows: Rows,
+        counts: Counts,
         terms: impl Fn(usize) -> Terms,
         out: &mut [f64],
     ) -> Result<[f64; 2]> {
         let (mut hits, mut totals) = ([0.0; 2], [0.0; 2]);
-        for row in (0..self.disease.len()).filter(|&row| rows.count(row) > 0.0) {
+        for row in (0..self.disease.len()).filter(|&row| design::copies(counts, row) > 0.0) {
             for (k, weight) in terms(row).weights.into_iter().enumerate() {
-                totals[k] += rows.count(row) * weight;
-                hits[k] += rows.count(row) * weight * self.hits(row)[k];
+                let mass = design::copies(counts, row) * weight;
+                totals[k] += mass;
+                hits[k] += mass * self.hits(row)[k];
             }
         }
         (0..2).for_each(|k| out[k] = hits[k] / totals[k]);
@@ -310,15 +311,16 @@ impl Verified<'_> {
 
 impl Fitted for Verified<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if rows.counts.is_none() {
-            return self.study.rates(rows, |row| self.terms[row], out).map(drop);
+        let counts = rows.unweighted()?;
+        if counts.is_none() {
+            return self.study.rates(counts, |row| self.terms[row], out).map(drop);
         }
-        let models = self.study.fit(rows, Some(&self.full))?;
-        self.study.rates(rows, |row| self.study.terms(row, &models), out).map(drop)
+        let models = self.study.fit(counts, Some(&self.full))?;
+        self.study.rates(counts, |row| self.study.terms(row, &models), out).map(drop)
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let totals = self.study.rates(Rows::default(), |row| self.terms[row], &mut [0.0; 2])?;
+        let totals = self.study.rates(None, |row| self.terms[row], &mut [0.0; 2])?;
         let (models, predictors, gain) =
             (self.linearize(estimate)?, &self.study.predictors, design.pseudo_value_scale());
         let finish = |weights: [f64; 2], equations: [f64; 2], values: &mut [f64]| {

@@ -37,7 +37,7 @@ impl Scores {
         let sizes: [f64; 3] = std::array::from_fn(|sample| design.sizes[sample] as f64);
         let (mut lower_pairs, mut upper_pairs) = (0.0, 0.0);
         self.0.sweep(
-            Rows::default(),
+            Rows::All,
             #[inline(always)]
             |rows, at, below| {
                 let ([low, middle, high], high_above) = (at, sizes[2] - below[2] - at[2]);
@@ -69,6 +69,7 @@ impl Scores {
 
 impl Fitted for Scores {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        rows.unweighted()?;
         let (mut pairs, mut triples) = (0.0, 0.0);
         let sizes = self.0.sweep(
             rows,

@@ -228,7 +228,7 @@ impl Equation for &Solved<'_> {
 
 impl Fitted for Solved<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let Some(counts) = rows.counts else {
+        let Some(counts) = rows.unweighted()? else {
             refits::report(&self.place.theta, &self.statistic.interest, out);
             return Ok(());
         };

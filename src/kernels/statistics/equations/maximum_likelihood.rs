@@ -183,7 +183,7 @@ impl MleFit<'_> {
 
 impl Fitted for MleFit<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if let Some(counts) = rows.counts {
+        if let Some(counts) = rows.unweighted()? {
             return self.on_refits(|refits| refits.estimate(counts, out));
         }
         out.copy_from_slice(self.tangent.place.theta.as_slice());

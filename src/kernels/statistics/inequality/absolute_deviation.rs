@@ -101,7 +101,7 @@ impl Side {
 impl Fitted for Deviations<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let counts: Option<Vec<f64>> =
-            rows.counts.map(|counts| counts.iter().map(|&count| count.into()).collect());
+            rows.unweighted()?.map(|counts| counts.iter().map(|&count| count.into()).collect());
         let (values, counts) = (self.values.as_ref(), counts.as_deref());
         let frame = if counts.is_some() { Frame::new(values, counts) } else { self.full };
         let sum = total(values, counts, move |value| frame.deviation(value).abs());

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::kernels::design::{Design, Rows, Units};
+use crate::kernels::design::{Design, FullSample, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::simd;
@@ -46,6 +46,10 @@ impl Weighting for Straddling {
 }
 
 impl Statistic for GiniMeanDifference {
+    fn takes_weights(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sums = OrderSums::new(&values, &self.0)?;
@@ -60,7 +64,14 @@ impl Statistic for GiniMeanDifference {
             .iter()
             .zip(&weights)
             .for_each(|(&x, &weight)| full.pass(x, scale, weight));
-        Ok(Box::new(Differences { values, sums, scale, weights, full }))
+        Ok(Box::new(Differences {
+            values,
+            sums,
+            scale,
+            prepared_on: design.full_sample(),
+            weights,
+            full,
+        }))
     }
 }
 
@@ -70,6 +81,7 @@ struct Differences<'a> {
     sums: OrderSums,
     /// Distances are multiplied by it, so that their sums cannot overflow.
     scale: f64,
+    prepared_on: FullSample,
     /// Unless the design is plain: its weights in the order of the values, and their totals.
     weights: Vec<f64>,
     full: Walk,
@@ -169,14 +181,21 @@ impl Differences<'_> {
 
 impl Fitted for Differences<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let (distance, pairs) = match (rows.counts, rows.weights) {
-            (None, None) => return self.sums.estimate(rows, out),
-            (None, Some(_)) => (self.full.pair_distance, self.full.pair_mass),
-            (Some(counts), None) => {
+        let (distance, pairs) = match rows {
+            Rows::All => return self.sums.estimate(rows, out),
+            Rows::Weighted { counts: None, .. } => {
+                let walk = if rows.is(self.prepared_on) {
+                    self.full
+                } else {
+                    self.walk(|row| rows.mass(row))
+                };
+                (walk.pair_distance, walk.pair_mass)
+            }
+            Rows::Counted(counts) => {
                 let walk = self.walk(|row| counts[row].into());
                 (walk.pair_distance, walk.mass * (walk.mass - 1.0) / 2.0)
             }
-            (Some(counts), Some(weights)) => {
+            Rows::Weighted { counts: Some(counts), weights } => {
                 let walk = self.walk(|row| rows.mass(row));
                 let copies = counts.iter().map(|&count| f64::from(count));
                 let among_copies = copies.zip(weights).map(|(c, w)| c * (c - 1.0) / 2.0 * w * w);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, unit_scale};
@@ -29,7 +29,7 @@ impl Statistic for RankedSetMean {
         let classes = vec![Class { centre, count: 0.0, excess: 0.0 }; self.set_size];
         let mut sample = Sample { values, ranks, classes, scale: unit_scale(extent.width()) };
         for is_last in [false, true] {
-            let totals = sample.totals(Rows::default());
+            let totals = sample.totals(None);
             for (class, totals) in sample.classes.iter_mut().zip(totals.chunks(2)) {
                 let excess = totals[1] / totals[0] / sample.scale;
                 class.count = totals[0];
@@ -71,11 +71,11 @@ impl Sample<'_> {
         }
     }
 
-    fn totals(&self, rows: Rows) -> Vec<f64> {
+    fn totals(&self, counts: Counts) -> Vec<f64> {
         let (add, width) = (self.add_terms(), 2 * self.classes.len());
         let chunk = |chunk: std::ops::Range<usize>| {
             let mut totals = vec![0.0; width];
-            chunk.for_each(|row| add(row, rows.count(row), 1.0, &mut totals));
+            chunk.for_each(|row| add(row, design::copies(counts, row), 1.0, &mut totals));
             totals
         };
         simd::reduce(self.values.len(), chunk, |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect())
@@ -102,7 +102,8 @@ impl Sample<'_> {
 
 impl Fitted for Sample<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = self.value(&rows.counts.map_or_else(Vec::new, |_| self.totals(rows)))?;
+        let counts = rows.unweighted()?;
+        out[0] = self.value(&counts.map_or_else(Vec::new, |_| self.totals(counts)))?;
         Ok(())
     }
 

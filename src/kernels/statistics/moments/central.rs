@@ -19,10 +19,10 @@ pub struct Skewness;
 #[derive(Clone, Copy)]
 pub struct Kurtosis;
 
-power_sum_statistic!(Variance, |variance| variance.ddof.max(1) + 2);
-power_sum_statistic!(Std, |Std(variance)| variance.minimum_rows());
-power_sum_statistic!(Skewness, |_| 4);
-power_sum_statistic!(Kurtosis, |_| 5);
+power_sum_statistic!(Variance, |this| rows: this.ddof.max(1) + 2, weights: this.ddof <= 1);
+power_sum_statistic!(Std, |this| rows: this.0.minimum_rows(), weights: this.0.takes_weights());
+power_sum_statistic!(Skewness, |_| rows: 4, weights: false);
+power_sum_statistic!(Kurtosis, |_| rows: 5, weights: false);
 
 impl Formula<1, 2> for Variance {
     #[inline(always)]

@@ -11,8 +11,8 @@ pub struct Covariance {
 #[derive(Clone, Copy)]
 pub struct Pearson;
 
-power_sum_statistic!(Covariance, |covariance| covariance.ddof.max(1) + 2);
-power_sum_statistic!(Pearson, |_| 4);
+power_sum_statistic!(Covariance, |this| rows: this.ddof.max(1) + 2, weights: this.ddof <= 1);
+power_sum_statistic!(Pearson, |_| rows: 4, weights: true);
 
 impl Formula<2, 5> for Covariance {
     #[inline(always)]

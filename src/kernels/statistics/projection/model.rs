@@ -153,12 +153,11 @@ impl<M: Method> Model<'_, M> {
 
 impl<M: Method> Fitted for Model<'_, M> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        match rows.masses(0..self.frame.rows) {
-            None => self.write(&self.full, &self.all_rows(), out),
-            Some(counts) => {
-                self.refit(counts.into_owned(), |fit, moments| self.write(fit, moments, out))
-            }
-        }
+        let Some(counts) = rows.unweighted()? else {
+            return self.write(&self.full, &self.all_rows(), out);
+        };
+        let counts = counts.iter().map(|&count| count.into()).collect();
+        self.refit(counts, |fit, moments| self.write(fit, moments, out))
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {

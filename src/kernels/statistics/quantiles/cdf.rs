@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::steps::Steps;
 use super::{quantile, sort_varying};
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::sort::Sorted;
@@ -23,6 +23,10 @@ pub struct SmoothCdf {
 }
 
 impl Statistic for SmoothCdf {
+    fn takes_weights(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sorted = sort_varying(&values)?;
@@ -40,7 +44,13 @@ impl Statistic for SmoothCdf {
         let full = Masses::of(&sorted, design.all_rows());
         let frozen = Self { bandwidth: Some(bandwidth), ..self.clone() };
         Plan {
-            family: Sample { sorted, kernel: self.kernel, bandwidth, full },
+            family: Sample {
+                sorted,
+                kernel: self.kernel,
+                bandwidth,
+                prepared_on: design.full_sample(),
+                full,
+            },
             points: self.at.iter().copied().map(Ok).collect(),
             notes: Vec::new(),
             bandwidths: vec![bandwidth; self.at.len()],
@@ -65,6 +75,7 @@ struct Sample {
     sorted: Sorted,
     kernel: Kernel,
     bandwidth: f64,
+    prepared_on: FullSample,
     full: Option<Arc<Masses>>,
 }
 
@@ -76,7 +87,7 @@ struct Masses {
 
 impl Masses {
     fn of(sorted: &Sorted, rows: Rows) -> Option<Arc<Self>> {
-        (rows.counts.is_some() || rows.weights.is_some()).then(|| {
+        (!matches!(rows, Rows::All)).then(|| {
             let each: Vec<f64> = sorted.rows.iter().map(|&row| rows.mass(row as usize)).collect();
             let (mut before, mut total) = (vec![0.0; each.len() + 1], 0.0);
             for (slot, mass) in before[1..].iter_mut().zip(&each) {
@@ -105,8 +116,12 @@ impl Family for Sample {
     type Tally = Option<Arc<Masses>>;
     const DEGENERACY: &str = "because `at` lies outside the data";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        if rows.counts.is_none() { self.full.clone() } else { Masses::of(&self.sorted, rows) }
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        Ok(if rows.is(self.prepared_on) {
+            self.full.clone()
+        } else {
+            Masses::of(&self.sorted, rows)
+        })
     }
 
     fn value(&self, &at: &f64, masses: &Self::Tally) -> Result<f64> {

@@ -56,7 +56,8 @@ struct Sample {
 
 impl Fitted for Sample {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let (values, tally) = (&self.sorted.values, Tally::new(&self.sorted.rows, rows, 0));
+        let (values, tally) =
+            (&self.sorted.values, Tally::new(&self.sorted.rows, rows.unweighted()?, 0));
         if tally.as_ref().is_some_and(|tally| tally.total() == 0) {
             return refuse(Status::TooFewRows, "no row remains");
         }

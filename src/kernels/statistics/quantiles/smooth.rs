@@ -97,13 +97,10 @@ impl Family for Samples {
     const DEGENERACY: &str =
         "because every value near the quantile is tied (`jel` with `Quantile` handles ties)";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        let first_rows = [0, self.0[0].rows.len()];
-        self.0
-            .iter()
-            .zip(first_rows)
-            .map(|(sorted, first)| Tally::new(&sorted.rows, rows, first))
-            .collect()
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        let (counts, first_rows) = (rows.unweighted()?, [0, self.0[0].rows.len()]);
+        let samples = self.0.iter().zip(first_rows);
+        Ok(samples.map(|(sorted, first)| Tally::new(&sorted.rows, counts, first)).collect())
     }
 
     fn value(&self, terms: &Self::Point, tallies: &Self::Tally) -> Result<f64> {

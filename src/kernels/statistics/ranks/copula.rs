@@ -117,7 +117,7 @@ impl Frozen {
             false => values,
         });
         let surface = Surface { pairs: Pairs::new(&x, &y)?, scale: self.scale };
-        let ranks = surface.pairs.ranks(Rows::default())?;
+        let ranks = surface.pairs.ranks(None)?;
         let points = parallel::try_map(&self.corners, x.len(), |&steps| {
             Ok(Ok(Corner { steps, estimate: surface.share(steps, &ranks) }))
         })?;
@@ -213,18 +213,15 @@ impl Surface {
 
 impl Family for Surface {
     type Point = Corner;
-    type Tally = Option<Result<Ranks>>;
+    type Tally = Option<Ranks>;
     const DEGENERACY: &str = "as under perfect dependence";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        rows.counts.map(|_| self.pairs.ranks(rows))
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        rows.unweighted()?.map(|counts| self.pairs.ranks(Some(counts))).transpose()
     }
 
     fn value(&self, corner: &Corner, tally: &Self::Tally) -> Result<f64> {
-        match tally {
-            None => Ok(corner.estimate),
-            Some(ranks) => Ok(self.share(corner.steps, ranks.as_ref().map_err(Clone::clone)?)),
-        }
+        Ok(tally.as_ref().map_or(corner.estimate, |ranks| self.share(corner.steps, ranks)))
     }
 
     /// Only points near a slope change their score. The others have one pseudo-value for each

@@ -20,7 +20,7 @@ type Products = [f64; 3];
 trait Coefficient: Send + Sync + Sized {
     fn new(pairs: &Pairs) -> Result<(Self, Products)>;
 
-    fn products(pairs: &Pairs, rows: Rows) -> Result<Products>;
+    fn products(pairs: &Pairs, counts: &[u32]) -> Result<Products>;
 
     /// What deleting each point takes from the products.
     fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync>;
@@ -72,7 +72,7 @@ fn correlation<N: Number>([cross, x, y]: [N; 3]) -> N {
 impl<C: Coefficient> Fitted for Correlation<C> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let products =
-            if rows.counts.is_some() { C::products(&self.pairs, rows)? } else { self.full };
+            rows.unweighted()?.map_or(Ok(self.full), |counts| C::products(&self.pairs, counts))?;
         out[0] = correlation(products).clamp(-1.0, 1.0);
         Ok(())
     }
@@ -158,9 +158,9 @@ impl Coefficient for Tau {
         Ok((Self { concordances }, [cross, x, y]))
     }
 
-    fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
+    fn products(pairs: &Pairs, counts: &[u32]) -> Result<Products> {
         let Pairs { x, y, .. } = pairs;
-        let counts = pairs.gather(rows.counts.expect("the full sample's products are kept"));
+        let counts = pairs.gather(counts);
         let all = i64::from(counts.iter().sum::<u32>()).pow(2);
         let copies = sum_of_squares(counts.iter().copied());
         let [tied_x, tied_y] = pairs.margins().map(|margin| match margin.has_ties() {
@@ -211,8 +211,8 @@ impl Coefficient for Rho {
         Ok((Self, simd::reduce(pairs.len(), chunk, simd::add)))
     }
 
-    fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
-        Ok(pairs.ranks(rows)?.sums(rank_products))
+    fn products(pairs: &Pairs, counts: &[u32]) -> Result<Products> {
+        Ok(pairs.ranks(Some(counts))?.sums(rank_products))
     }
 
     fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernels::design::Rows;
+use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel::collect;
 use crate::kernels::numeric::simd;
@@ -87,8 +87,8 @@ impl Pairs {
         self.rows.iter().zip(values).for_each(|(&row, &value)| out[row as usize] = value);
     }
 
-    pub fn ranks(&self, rows: Rows) -> Result<Ranks> {
-        let Some(counts) = rows.counts else {
+    pub fn ranks(&self, counts: Counts) -> Result<Ranks> {
+        let Some(counts) = counts else {
             let [x, y] = self
                 .margins()
                 .map(|margin| collect(self.len(), |point| margin.centred(margin.level[point])));

@@ -23,7 +23,10 @@ impl ErrorVariance {
 }
 
 impl Target for ErrorVariance {
+    const TAKES_WEIGHTS: bool = false;
+
     fn new(sample: &Sample, rows: Rows) -> Result<Self> {
+        rows.unweighted()?;
         let fit = sample.fit(rows)?;
         let count = fit.masses.as_ref().map_or(fit.rows as f64, |counts| counts.iter().sum());
         let freedom = count - fit.width as f64;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::least_squares::LeastSquares;
 use super::update::Update;
-use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Remainder, Rows};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::dense::{KEPT, multiply};
 use crate::kernels::numeric::parallel;
@@ -38,6 +38,7 @@ impl Sample<'_> {
 pub trait Target: Sized + Send + Sync + 'static {
     /// What the rows that enter the fit are called.
     const ROWS: &str = "rows";
+    const TAKES_WEIGHTS: bool = true;
 
     fn new(sample: &Sample, rows: Rows) -> Result<Self>;
 
@@ -88,6 +89,10 @@ impl<T: Target> Statistic for Regression<T> {
         5000
     }
 
+    fn takes_weights(&self) -> bool {
+        T::TAKES_WEIGHTS
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [y, x] = data.try_into().ok().expect("the gate counts the arguments");
         let (rows, width) = (design.all_rows(), x.columns().len() + usize::from(self.intercept));
@@ -95,7 +100,7 @@ impl<T: Target> Statistic for Regression<T> {
         let count = (0..y.rows).filter(counts).take(width + 2).count();
         if count < width + 2 {
             let (name, needed) = (T::ROWS, width + 2);
-            let which = if rows.weights.is_some() { " of positive weight" } else { "" };
+            let which = if rows.weights().is_some() { " of positive weight" } else { "" };
             let message = format!(
                 "too few {name}: {width} coefficients need at least {needed} {name}{which}, and there are {count}"
             );
@@ -104,12 +109,18 @@ impl<T: Target> Statistic for Regression<T> {
         let sample = Sample { y, x, intercept: self.intercept };
         let full = parallel::enter(sample.x.values.len() * width, || T::new(&sample, rows))?;
         full.check()?;
-        Ok(Box::new(Model { sample, full, leverages: OnceLock::new() }))
+        Ok(Box::new(Model {
+            sample,
+            prepared_on: design.full_sample(),
+            full,
+            leverages: OnceLock::new(),
+        }))
     }
 }
 
 struct Model<'a, T> {
     sample: Sample<'a>,
+    prepared_on: FullSample,
     full: T,
     /// Set once single rows have been deleted.
     leverages: OnceLock<Vec<f64>>,
@@ -189,7 +200,7 @@ impl<T: Target> Model<'_, T> {
         let fit = self.full.fit();
         let mut masses = vec![0.0; fit.rows];
         scheme.draw_rows(stream, |_, _, row| masses[row] += 1.0);
-        scheme.rows().weights.iter().for_each(|weights| multiply(&mut masses, weights));
+        scheme.weights().iter().for_each(|weights| multiply(&mut masses, weights));
         let (products, sums) = totals.split_at_mut(fit.product_count());
         sums.iter_mut()
             .zip(terms.chunks(fit.rows))
@@ -200,9 +211,9 @@ impl<T: Target> Model<'_, T> {
 
 impl<T: Target> Fitted for Model<'_, T> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        match rows.counts {
-            None => self.full.write(out),
-            Some(_) => T::new(&self.sample, rows)?.write(out),
+        match rows.is(self.prepared_on) {
+            true => self.full.write(out),
+            false => T::new(&self.sample, rows)?.write(out),
         }
         Ok(())
     }

@@ -7,7 +7,7 @@
 
 use nalgebra::DMatrix;
 
-use crate::kernels::design::{Members, Rows};
+use crate::kernels::design::{Counts, Members, copies};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::dense::{add_scaled, normalize};
 use crate::kernels::numeric::gram::Column;
@@ -69,7 +69,7 @@ impl<'a> Spline<'a> {
             places: t.iter().zip(&piece_of).map(place).collect(),
             triangles: Vec::new(),
         };
-        let reduce = |piece| Ok(triangle(spline.rows_of(piece, Rows::default())));
+        let reduce = |piece| Ok(triangle(spline.rows_of(piece, None)));
         spline.triangles = parallel::try_map(0..count, spline.piece_cost(count), reduce)?;
         Ok(spline)
     }
@@ -82,11 +82,11 @@ impl<'a> Spline<'a> {
     }
 
     /// Reduces afresh only the pieces whose rows have changed.
-    pub fn residuals(&self, rows: Rows) -> Result<Residuals> {
+    pub fn residuals(&self, counts: Counts) -> Result<Residuals> {
         let changed = |piece: usize| {
-            let counts = rows.counts?;
+            let counts = counts?;
             let is_changed = self.members.of(piece).iter().any(|&row| counts[row as usize] != 1);
-            is_changed.then(|| triangle(self.rows_of(piece, rows)))
+            is_changed.then(|| triangle(self.rows_of(piece, Some(counts))))
         };
         let changed: Vec<_> = (0..self.triangles.len()).map(changed).collect();
         let pieces = changed.iter().zip(&self.triangles);
@@ -114,7 +114,7 @@ impl<'a> Spline<'a> {
         let (after, _) = self.sweep(&triangles, &floors, true)?;
         let count = triangles.len();
         let values = parallel::try_map(0..count, 2 * self.piece_cost(count), |piece| {
-            let own = self.rows_of(piece, Rows::default());
+            let own = self.rows_of(piece, None);
             let mut local = self.join(&own, &[(0, &before[piece]), (1, &after[count - 1 - piece])]);
             let basis = project_out(&mut local, &floors[piece * q..][..2 * q]);
             let mut residuals = vec![0.0; self.responses.len()];
@@ -135,10 +135,11 @@ impl<'a> Spline<'a> {
         500 + self.places.len() / pieces * width * (4 + width)
     }
 
-    fn rows_of(&self, piece: usize, rows: Rows) -> DMatrix<f64> {
+    fn rows_of(&self, piece: usize, counts: Counts) -> DMatrix<f64> {
         let members = self.members.of(piece);
         let (mut entries, mut width) = (Vec::new(), 0);
-        let roots: Vec<f64> = members.iter().map(|&row| rows.count(row as usize).sqrt()).collect();
+        let roots: Vec<f64> =
+            members.iter().map(|&row| copies(counts, row as usize).sqrt()).collect();
         // Each group's hat function, as a constant and a slope.
         let hats =
             [(&self.varying, 1.0, -1.0), (&self.varying, 0.0, 1.0), (&self.responses, 1.0, 0.0)];

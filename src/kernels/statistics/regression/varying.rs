@@ -58,7 +58,7 @@ impl Statistic for VaryingCoefficientErrorVariance {
             1e-12 * length + 4.0 * f64::EPSILON * offset * (rows as f64).sqrt()
         };
         let rounding = spline.response_lengths().iter().zip(offsets).map(rounding).collect();
-        let full = spline.residuals(Rows::default())?;
+        let full = spline.residuals(None)?;
         let model = Model { spline, full, noise, rounding, unit, rows };
 
         let freedom = model.freedom(rows, &model.full, 2)?;
@@ -147,11 +147,12 @@ impl Model {
 
 impl Fitted for Model {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let variance = match rows.counts {
+        let variance = match rows.unweighted()? {
             None => self.variance(self.rows, &self.full)?,
-            Some(counts) => {
-                self.variance(counts.iter().sum::<u32>() as usize, &self.spline.residuals(rows)?)?
-            }
+            Some(counts) => self.variance(
+                counts.iter().sum::<u32>() as usize,
+                &self.spline.residuals(Some(counts))?,
+            )?,
         };
         out[0] = variance * self.unit * self.unit;
         Ok(())

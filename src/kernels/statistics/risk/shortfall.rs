@@ -99,6 +99,8 @@ struct Held<'a> {
 
 impl Fitted for Held<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        // The mean would take weights, but the quantile has not.
+        rows.unweighted()?;
         self.mean.estimate(rows, out)
     }
 

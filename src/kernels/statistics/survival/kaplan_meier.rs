@@ -135,7 +135,7 @@ impl Runs {
 
 impl Fitted for Runs {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        match rows.counts {
+        match rows.unweighted()? {
             None => {
                 out.iter_mut().zip(&self.ends).for_each(|(out, &end)| *out = self.survival[end])
             }

@@ -182,7 +182,8 @@ impl<M: Model> Regression<M> {
 
 impl<M: Model> Fitted for Regression<M> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let refit = rows.counts.map(|counts| self.model.refit(counts, &self.beta)).transpose()?;
+        let refit =
+            rows.unweighted()?.map(|counts| self.model.refit(counts, &self.beta)).transpose()?;
         out.copy_from_slice(
             (&self.basis.restoring * refit.as_ref().unwrap_or(&self.beta)).as_slice(),
         );

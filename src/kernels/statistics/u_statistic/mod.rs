@@ -146,7 +146,7 @@ impl Means<'_> {
 impl Fitted for Means<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let mut count = self.count;
-        if let Some(mut counts) = rows.counts {
+        if let Some(mut counts) = rows.unweighted()? {
             let all = counts;
             let total = |&size: &usize| {
                 counts.split_off(..size).into_iter().flatten().sum::<u32>() as usize

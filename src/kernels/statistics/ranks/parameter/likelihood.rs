@@ -26,7 +26,7 @@ impl ScoreEquation<'_> {
         let mut rows = vec![0.0; design.unit_count()];
         let cost = (10 + model.family.cost()) * model.pairs.len();
         design.for_each_unit(&mut rows, cost, 1, |remainder: &mut Remainder, unit, row| {
-            let ranks = model.pairs.ranks(design.delete(unit, remainder))?;
+            let ranks = model.pairs.ranks(design.delete(unit, remainder).unweighted()?)?;
             let rest =
                 model.with_scores(&ranks, |scores| model.mean_score(scores, &ranks, theta))?;
             row[0] = full + design.pseudo_value_scale() * (full - rest);

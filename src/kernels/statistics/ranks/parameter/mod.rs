@@ -67,7 +67,7 @@ impl Model {
         let [x, y] = arguments(data);
         let pairs = Pairs::new(&x, &y)?;
         let [scores, fewer_scores] = [0, 1].map(|lost| Scores::new(family, pairs.len() - lost));
-        let (ranks, pivot) = (pairs.ranks(Rows::default())?, OnceLock::new());
+        let (ranks, pivot) = (pairs.ranks(None)?, OnceLock::new());
         let theta = family.origin();
         let model = Self { family, pairs, ranks, scores, fewer_scores, theta, pivot };
         Ok(Self { theta: model.solve(&model.ranks)?, ..model })
@@ -142,9 +142,9 @@ impl Model {
 
 impl Fitted for Model {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = match rows.counts {
+        out[0] = match rows.unweighted()? {
             None => self.theta,
-            Some(_) => self.solve(&self.pairs.ranks(rows)?)?,
+            counts => self.solve(&self.pairs.ranks(counts)?)?,
         };
         Ok(())
     }

@@ -70,7 +70,7 @@ pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
     let missed: Vec<usize> = (0..roots.len()).filter(|&point| roots[point].is_nan()).collect();
     let solved = parallel::try_map(&missed, 8 * model.family.cost() * roots.len(), |&point| {
         let row = model.pairs.rows[point] as usize;
-        let ranks = model.pairs.ranks(design.delete(row, &mut Remainder::default()));
+        let ranks = model.pairs.ranks(design.delete(row, &mut Remainder::default()).unweighted()?);
         ranks.and_then(|ranks| model.solve(&ranks)).map_err(|error| error.without(row))
     })?;
     missed.into_iter().zip(solved).for_each(|(point, root)| roots[point] = root);
