@@ -1,29 +1,22 @@
-//! Estimating equations, maximum likelihood and censored data.
+//! Estimating equations and maximum likelihood.
 
 use super::{Fields, Found};
-use crate::kernels::statistics::equations::{EstimatingEquations, MaximumLikelihood, Method};
-use crate::kernels::statistics::survival::{Aft, Link, SurvivalProbability, TransformationModel};
+use crate::kernels::statistics::equations::{EstimatingEquations, MaximumLikelihood};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
-        "EstimatingEquations" => Box::new(EstimatingEquations {
-            g: fields.function("function")?,
-            start: fields.get("start")?,
-            interest: fields.get("interest")?,
-            method: fields.get::<Option<String>>("method")?.map(|method| match method.as_str() {
-                "jackknife" => Method::Jackknife,
-                "one-step" => Method::OneStep,
-                _ => Method::Profile,
-            }),
-        }),
+        "EstimatingEquations" => {
+            let has_method = fields.get::<Option<String>>("method")?.is_some();
+            Box::new(EstimatingEquations {
+                g: fields.function("function")?,
+                start: fields.get("start")?,
+                interest: fields.get("interest")?,
+                method: has_method.then(|| fields.choice("method")).transpose()?,
+            })
+        }
         "MaximumLikelihood" => Box::new(MaximumLikelihood {
             logpdf: fields.function("function")?,
             start: fields.get("start")?,
-        }),
-        "SurvivalProbability" => Box::new(SurvivalProbability { at: fields.list("at")? }),
-        "AFT" => Box::new(Aft { smooth: fields.get("smooth")?, bandwidth: None }),
-        "TransformationModel" => Box::new(TransformationModel {
-            link: if fields.get::<String>("link")? == "odds" { Link::Odds } else { Link::Hazards },
         }),
         _ => return Ok(None),
     }))

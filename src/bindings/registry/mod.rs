@@ -1,26 +1,47 @@
-//! The kernel of each class in `jelrs.stats`, with one file for each group of families.
+//! The kernel of each class in `jelrs.stats`, with one file for each family.
 
-mod basic;
+mod diagnostics;
 mod equations;
-mod models;
-mod smoothed;
-mod univariate;
+mod inequality;
+mod moments;
+mod projection;
+mod quantiles;
+mod ranks;
+mod regression;
+mod risk;
+mod survival;
+mod time_series;
+mod u_statistic;
 
+use std::str::FromStr;
 use std::sync::Arc;
 
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use strum::VariantNames;
 
 use super::callback::Callback;
 use crate::kernels::statistic::{Statistic, UserFunction};
 
-/// The kernel for a class name, or `None` if that belongs to another group.
+/// The kernel for a class name, or `None` if that belongs to another family.
 type Found = PyResult<Option<Box<dyn Statistic>>>;
 
-const GROUPS: &[fn(&str, &Fields) -> Found] =
-    &[basic::kernel, equations::kernel, models::kernel, smoothed::kernel, univariate::kernel];
+const FAMILIES: &[fn(&str, &Fields) -> Found] = &[
+    moments::kernel,
+    diagnostics::kernel,
+    equations::kernel,
+    inequality::kernel,
+    projection::kernel,
+    quantiles::kernel,
+    ranks::kernel,
+    regression::kernel,
+    risk::kernel,
+    survival::kernel,
+    time_series::kernel,
+    u_statistic::kernel,
+];
 
 /// A statistic's attributes. Its Python class has checked them.
 struct Fields<'a, 'py>(&'a Bound<'py, PyAny>);
@@ -35,6 +56,13 @@ impl<'py> Fields<'_, 'py> {
         self.get(name).or_else(|_| Ok(vec![self.get(name)?]))
     }
 
+    /// An attribute that names one of an enum's variants.
+    fn choice<T: FromStr + VariantNames>(&self, name: &str) -> PyResult<T> {
+        let given: PyBackedStr = self.get(name)?;
+        let message = || format!("`{name}` must be one of {:?}, not {:?}", T::VARIANTS, &*given);
+        given.parse().map_err(|_| PyValueError::new_err(message()))
+    }
+
     /// An attribute that is a function from flat float arrays to one.
     fn function(&self, name: &str) -> PyResult<Arc<dyn UserFunction>> {
         Ok(Arc::new(Callback(self.0.getattr(name)?.unbind())))
@@ -43,7 +71,7 @@ impl<'py> Fields<'_, 'py> {
 
 pub fn kernel(statistic: &Bound<'_, PyAny>) -> PyResult<Box<dyn Statistic>> {
     let name: PyBackedStr = statistic.getattr(intern!(statistic.py(), "_kernel"))?.extract()?;
-    let found = GROUPS.iter().find_map(|group| group(&name, &Fields(statistic)).transpose());
+    let found = FAMILIES.iter().find_map(|family| family(&name, &Fields(statistic)).transpose());
     found
         .unwrap_or_else(|| Err(PyTypeError::new_err(format!("{name} is not a built-in statistic"))))
 }

@@ -6,7 +6,8 @@ use super::l_statistic::Weighting;
 use super::smoothing::biweight;
 use crate::kernels::error::{Result, Status, refuse};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Scale {
     /// The window cannot leave (0, 1), so it needs no correction at the ends.
     Logit,

@@ -3,7 +3,8 @@
 use crate::kernels::numeric::normal;
 use crate::kernels::numeric::simd::{self, greater, lesser};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kernel {
     Epanechnikov,
     Biweight,

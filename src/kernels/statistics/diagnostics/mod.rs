@@ -9,5 +9,5 @@ mod vus;
 
 pub use auc::Auc;
 pub use roc::{PartialAuc, Roc};
-pub use verification::{Method, SensitivitySpecificity};
+pub use verification::SensitivitySpecificity;
 pub use vus::Vus;

@@ -19,11 +19,15 @@ const SMALL_PROBABILITY: f64 = 0.02;
 const DISEASE: usize = 0;
 const VERIFICATION: usize = 1;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 pub enum Method {
+    #[strum(serialize = "dr")]
     DoublyRobust,
+    #[strum(serialize = "ipw")]
     InverseProbability,
+    #[strum(serialize = "msi")]
     MeanScore,
+    #[strum(serialize = "fi")]
     FullImputation,
 }
 

@@ -19,7 +19,8 @@ use crate::kernels::numeric::algebra::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
 
 /// How the likelihood gets rid of the nuisance parameters.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Method {
     Profile,
     Jackknife,

@@ -11,5 +11,5 @@ mod nuisance;
 mod refits;
 mod tangent;
 
-pub use estimating::{EstimatingEquations, Method};
+pub use estimating::EstimatingEquations;
 pub use maximum_likelihood::MaximumLikelihood;

@@ -12,6 +12,7 @@ use crate::kernels::numeric::summary::unit_scale;
 use crate::kernels::shared::l_statistic::{Weighting, Weights};
 use crate::kernels::shared::order_sums::OrderSums;
 use crate::kernels::shared::power_sums::DOMINANT;
+use crate::kernels::shared::relative::Relative;
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_gaps};
 
 pub struct GiniMeanDifference(Arc<[Weights]>);
@@ -20,6 +21,11 @@ impl Default for GiniMeanDifference {
     fn default() -> Self {
         Self([Weights::new(Straddling)].into())
     }
+}
+
+/// The Gini index is the mean difference over twice the mean.
+pub fn gini() -> Relative {
+    Relative { numerator: Box::new(GiniMeanDifference::default()), multiple: 2.0 }
 }
 
 /// The share of the pairs that span each gap.

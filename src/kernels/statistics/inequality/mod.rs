@@ -6,6 +6,6 @@ mod moments;
 mod ranked_sets;
 
 pub use absolute_deviation::MeanAbsoluteDeviation;
-pub use mean_difference::GiniMeanDifference;
+pub use mean_difference::{GiniMeanDifference, gini};
 pub use moments::ProbabilityWeightedMoments;
 pub use ranked_sets::RankedSetMean;

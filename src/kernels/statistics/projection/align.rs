@@ -8,7 +8,8 @@ use crate::kernels::numeric::simd::dot;
 /// Enough for singular values down to about a millionth.
 const MOST_STEPS: usize = 26;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Alignment {
     Sign,
     Rotation,

@@ -9,7 +9,6 @@ mod pca;
 mod pls;
 mod spectrum;
 
-pub use align::Alignment;
 pub use model::Projection;
-pub use pca::{Pca, PcaOutput};
-pub use pls::{Pls, PlsOutput};
+pub use pca::Pca;
+pub use pls::Pls;

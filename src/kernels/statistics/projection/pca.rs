@@ -15,10 +15,10 @@ const ROUNDING: f64 = 1e-14;
 /// A column that the components hold all but this share of cannot be predicted from the others.
 const HELD: f64 = 1e-10;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum PcaOutput {
-    /// The alignment says which ties matter.
-    Loadings(Alignment),
+    Loadings,
     Variances,
 }
 
@@ -26,6 +26,8 @@ pub enum PcaOutput {
 pub struct Pca {
     pub components: usize,
     pub output: PcaOutput,
+    /// Decides which tied variances leave the loadings undetermined.
+    pub alignment: Alignment,
 }
 
 impl Pca {
@@ -50,10 +52,10 @@ impl Pca {
         if let Some(found) = values[..self.components].iter().position(|&value| value <= rounding) {
             return refuse_exhausted(found);
         }
-        let first = match self.output {
-            PcaOutput::Variances => return Ok(()),
-            PcaOutput::Loadings(Alignment::Sign) => 0,
-            PcaOutput::Loadings(Alignment::Rotation) => self.components - 1,
+        let first = match (self.output, self.alignment) {
+            (PcaOutput::Variances, _) => return Ok(()),
+            (PcaOutput::Loadings, Alignment::Sign) => 0,
+            (PcaOutput::Loadings, Alignment::Rotation) => self.components - 1,
         };
         let is_tied = |&a: &usize| {
             values.get(a + 1).is_some_and(|next| values[a] - next <= rounding.max(TIED * values[a]))

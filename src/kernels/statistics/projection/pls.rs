@@ -16,7 +16,8 @@ const EXHAUSTED: f64 = 32.0 * f64::EPSILON;
 const SUDDEN: f64 = 1e-5;
 const UNDERFLOW: f64 = f64::MIN_POSITIVE / f64::EPSILON;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum PlsOutput {
     Coefficients,
     Weights,

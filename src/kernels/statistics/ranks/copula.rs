@@ -25,7 +25,14 @@ pub struct TailCopula {
     pub points: Vec<[f64; 2]>,
     pub k: Option<usize>,
     pub bandwidth: Option<f64>,
-    pub upper: bool,
+    pub tail: Tail,
+}
+
+#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tail {
+    Lower,
+    Upper,
 }
 
 /// Either statistic, with everything that depends on the sample's size worked out.
@@ -34,8 +41,8 @@ struct Frozen {
     corners: Vec<[Step; 2]>,
     /// What the share of rows is multiplied by.
     scale: f64,
-    /// Whether the columns are negated.
-    upper: bool,
+    /// The upper tail is the lower tail of the negated columns.
+    tail: Tail,
 }
 
 /// A smooth step from 1 down to 0 along one column.
@@ -57,7 +64,7 @@ impl Statistic for Copula {
             Step { centre: u, half_width: bandwidth.min(u).min(1.0 - u) }
         };
         let corners = self.points.iter().map(|point| point.map(step)).collect();
-        let mut plan = Frozen { corners, scale: 1.0, upper: false }.plan(data)?;
+        let mut plan = Frozen { corners, scale: 1.0, tail: Tail::Lower }.plan(data)?;
         let is_sparse = |corner: &&Corner| {
             let ([u, v], t) = (corner.steps.map(|step| step.centre), corner.estimate);
             count * t.min(u - t).min(v - t).min(1.0 - u - v + t) < FEWEST_IN_QUADRANT
@@ -83,7 +90,7 @@ impl Statistic for TailCopula {
         let (t, bandwidth) = (k / count, self.bandwidth.unwrap_or((1.5 / k.cbrt()).min(1.0)));
         let step = |x: f64| Step { centre: t * x, half_width: bandwidth * t * x };
         let corners = self.points.iter().map(|point| point.map(step)).collect();
-        let mut plan = Frozen { corners, scale: count / k, upper: self.upper }.plan(data)?;
+        let mut plan = Frozen { corners, scale: count / k, tail: self.tail }.plan(data)?;
         for (corner, &[x, y]) in plan.points.iter_mut().zip(&self.points) {
             let (status, cause) = if k * x.min(y) < 2.0 {
                 (Status::TooFewRows, "k is too small: k * min(x, y) must be at least 2".into())
@@ -112,9 +119,9 @@ impl Statistic for Frozen {
 
 impl Frozen {
     fn plan(self, data: Data) -> Result<Plan<Surface>> {
-        let [x, y] = arguments(data).map(|values| match self.upper {
-            true => Cow::Owned(collect(values.len(), |row| -values[row])),
-            false => values,
+        let [x, y] = arguments(data).map(|values| match self.tail {
+            Tail::Upper => Cow::Owned(collect(values.len(), |row| -values[row])),
+            Tail::Lower => values,
         });
         let surface = Surface { pairs: Pairs::new(&x, &y)?, scale: self.scale };
         let ranks = surface.pairs.ranks(None)?;

@@ -2,7 +2,8 @@
 
 use crate::kernels::numeric::{chebyshev, normal};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Family {
     Gaussian,
     Clayton,

@@ -10,5 +10,5 @@ mod sweep;
 
 pub use copula::{Copula, TailCopula};
 pub use correlation::{Kendall, Spearman};
-pub use families::Family;
+
 pub use parameter::CopulaParameter;

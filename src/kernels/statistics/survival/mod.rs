@@ -11,7 +11,7 @@ mod transformation;
 
 pub use aft::Aft;
 pub use kaplan_meier::SurvivalProbability;
-pub use transformation::{Link, TransformationModel};
+pub use transformation::TransformationModel;
 
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::sort::Sorted;

@@ -14,7 +14,8 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::algebra::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Statistic};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Link {
     Hazards,
     Odds,

@@ -7,7 +7,7 @@ use crate::kernels::likelihood::equation::{Likelihood, crossing};
 use crate::kernels::likelihood::scalar::{ScalarEl, Solution};
 use crate::kernels::likelihood::vector::Maximum;
 use crate::kernels::numeric::summary::Summary;
-use crate::kernels::statistics::ranks::Family;
+use crate::kernels::statistics::ranks::families::Family;
 
 pub struct ScoreEquation<'a> {
     pub model: &'a Model,

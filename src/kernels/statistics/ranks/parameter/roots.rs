@@ -7,7 +7,7 @@ use crate::kernels::numeric::chebyshev::{self, Chebyshev};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::summary::Extent;
-use crate::kernels::statistics::ranks::Family;
+use crate::kernels::statistics::ranks::families::Family;
 
 /// On the secant step, relative to the distance travelled. The error is far smaller.
 const TOLERANCE: f64 = 1e-11;

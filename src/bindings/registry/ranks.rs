@@ -1,0 +1,22 @@
+//! Rank correlations and copulas.
+
+use super::{Fields, Found};
+use crate::kernels::statistics::ranks::{Copula, CopulaParameter, Kendall, Spearman, TailCopula};
+
+pub fn kernel(name: &str, fields: &Fields) -> Found {
+    Ok(Some(match name {
+        "Kendall" => Box::new(Kendall),
+        "Spearman" => Box::new(Spearman),
+        "Copula" => {
+            Box::new(Copula { points: fields.get("_points")?, bandwidth: fields.get("bandwidth")? })
+        }
+        "TailCopula" => Box::new(TailCopula {
+            points: fields.get("_points")?,
+            k: fields.get("k")?,
+            bandwidth: fields.get("bandwidth")?,
+            tail: fields.choice("tail")?,
+        }),
+        "CopulaParameter" => Box::new(CopulaParameter(fields.choice("family")?)),
+        _ => return Ok(None),
+    }))
+}
