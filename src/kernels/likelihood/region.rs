@@ -53,8 +53,7 @@ pub fn boundary(cloud: &VectorEl, cut: f64, adjusted: bool, count: usize) -> Res
             let columns = [cloud.coordinates()[index], &weights[..rows]];
             let [shift] = simd::sums(
                 columns,
-                #[inline(always)]
-                move |[value, weight]| [weight * summary.standardize(value)],
+                inline!(move |[value, weight]| [weight * summary.standardize(value)]),
             );
             summary.restore(shift / (1.0 - extra))
         }))

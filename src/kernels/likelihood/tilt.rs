@@ -61,11 +61,7 @@ impl Tilt {
     pub fn sums(self, points: Points, summary: &Summary) -> Sums {
         let ends = [self.at(summary.min), self.at(summary.max)];
         let [log, y, uy, y2, y3] = if ends.iter().all(|u| u.abs() <= SMALL) {
-            simd::sums(
-                [points.values],
-                #[inline(always)]
-                move |[value]| terms(self.at(value), log_series),
-            )
+            simd::sums([points.values], inline!(move |[value]| terms(self.at(value), log_series)))
         } else {
             let exponent = |u: f64| ((1.0 + u).to_bits() >> 52).abs_diff(1023) + 1;
             let block = (EXPONENT_ROOM / exponent(ends[0]).max(exponent(ends[1]))).max(1) as usize;
@@ -85,31 +81,22 @@ impl Tilt {
 
     /// Multiplies the 1 + u, and takes one logarithm for each block.
     fn by_products(self, values: &[f64], block: usize) -> [f64; 5] {
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                let mut totals = [0.0; 5];
-                for values in values.chunks(block) {
-                    let mut sums = simd::fold(
-                        [values],
-                        [1.0, 0.0, 0.0, 0.0, 0.0],
-                        #[inline(always)]
-                        |[value]| {
-                            let u = self.at(value);
-                            terms(
-                                u,
-                                #[inline(always)]
-                                |_| 1.0 + u,
-                            )
-                        },
-                        #[inline(always)]
-                        |term, a, b| if term == 0 { a * b } else { a + b },
-                    );
-                    sums[0] = sums[0].ln();
-                    totals = simd::add(totals, sums);
-                }
-                totals
-            },
-        )
+        simd::dispatch(inline!(move || {
+            let mut totals = [0.0; 5];
+            for values in values.chunks(block) {
+                let mut sums = simd::fold(
+                    [values],
+                    [1.0, 0.0, 0.0, 0.0, 0.0],
+                    inline!(|[value]| {
+                        let u = self.at(value);
+                        terms(u, inline!(|_| 1.0 + u))
+                    }),
+                    inline!(|term, a, b| if term == 0 { a * b } else { a + b }),
+                );
+                sums[0] = sums[0].ln();
+                totals = simd::add(totals, sums);
+            }
+            totals
+        }))
     }
 }

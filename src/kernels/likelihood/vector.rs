@@ -177,20 +177,14 @@ pub fn maximise(
         };
         if direction.iter().any(|&entry| entry != 0.0) {
             gram::combine(&columns, direction.as_slice(), &mut slopes);
-            simd::update(
-                &mut slopes,
-                [&factors],
-                #[inline(always)]
-                |slope, [factor]| slope * factor,
-            );
+            simd::update(&mut slopes, [&factors], inline!(|slope, [factor]| slope * factor));
             let Some(line) = ScalarEl::new(slopes.as_slice().into()) else { break };
             let best = line.solve(0.0, false);
             let step = best.multiplier();
             simd::update(
                 &mut factors,
                 [&slopes],
-                #[inline(always)]
-                move |factor, [slope]| factor / (1.0 + step * slope),
+                inline!(move |factor, [slope]| factor / (1.0 + step * slope)),
             );
             ratio += best.ratio;
             let extent = Extent::of(&factors);
@@ -206,12 +200,7 @@ pub fn maximise(
             continue;
         }
         let total = Extent::of(&factors).sum;
-        simd::update(
-            &mut factors,
-            [],
-            #[inline(always)]
-            move |factor, []| factor / total,
-        );
+        simd::update(&mut factors, [], inline!(move |factor, []| factor / total));
         return Ok(Some((Maximum { ratio, weights: factors }, multiplier)));
     }
     refuse(Status::NotConverged, "the joint empirical likelihood did not converge")

@@ -54,11 +54,8 @@ pub fn weighted_totals(matrix: &Matrix, weights: &[f64]) -> Vector {
 pub fn norms(matrix: &Matrix) -> Vector {
     let norm = |values: &[f64]| {
         let scale = scale_of(values);
-        let [squares] = simd::sums(
-            [values],
-            #[inline(always)]
-            move |[value]| [(value * scale) * (value * scale)],
-        );
+        let [squares] =
+            simd::sums([values], inline!(move |[value]| [(value * scale) * (value * scale)]));
         squares.sqrt() / scale
     };
     Vector::from_iterator(matrix.ncols(), slices(matrix).map(norm))

@@ -77,15 +77,12 @@ fn interpolate(basis: &Chebyshev, function: impl Fn(f64) -> f64, out: &mut [f64]
         std::array::from_fn(|k| function(half * (1.0 + basis.nodes()[k])));
     let mut coefficients = [0.0; DEGREE + 1];
     basis.fit(&values, &mut coefficients);
-    simd::dispatch(
-        #[inline(always)]
-        move || {
-            let step = half.recip();
-            for (j, value) in out.iter_mut().enumerate() {
-                *value = evaluate(&coefficients, f64::from(j as i32) * step - 1.0);
-            }
-        },
-    );
+    simd::dispatch(inline!(move || {
+        let step = half.recip();
+        for (j, value) in out.iter_mut().enumerate() {
+            *value = evaluate(&coefficients, f64::from(j as i32) * step - 1.0);
+        }
+    }));
 }
 
 #[cfg(test)]

@@ -17,17 +17,17 @@ const BAND: usize = 2048;
 
 /// `out += factor * values`.
 pub fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
-    simd::dispatch(
-        #[inline(always)]
-        move || out.iter_mut().zip(values).for_each(|(out, value)| *out += factor * value),
-    );
+    simd::dispatch(inline!(move || out
+        .iter_mut()
+        .zip(values)
+        .for_each(|(out, value)| *out += factor * value)));
 }
 
 pub fn multiply(out: &mut [f64], factors: &[f64]) {
-    simd::dispatch(
-        #[inline(always)]
-        move || out.iter_mut().zip(factors).for_each(|(out, factor)| *out *= factor),
-    );
+    simd::dispatch(inline!(move || out
+        .iter_mut()
+        .zip(factors)
+        .for_each(|(out, factor)| *out *= factor)));
 }
 
 /// Scales to length 1.
@@ -59,15 +59,12 @@ pub fn combine(matrix: &[f64], stride: usize, coefficients: &[f64], out: &mut [f
         done
     }
     let product = (matrix, stride, coefficients);
-    simd::dispatch(
-        #[inline(always)]
-        move || {
-            let done = strips::<32>(product, 0, out);
-            let done = strips::<8>(product, done, out);
-            let done = strips::<4>(product, done, out);
-            strips::<1>(product, done, out);
-        },
-    );
+    simd::dispatch(inline!(move || {
+        let done = strips::<32>(product, 0, out);
+        let done = strips::<8>(product, done, out);
+        let done = strips::<4>(product, done, out);
+        strips::<1>(product, done, out);
+    }));
 }
 
 /// Of the columns of a table, after multiplying each row by its factor.

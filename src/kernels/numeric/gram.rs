@@ -40,32 +40,27 @@ pub fn products(columns: &[Column], factors: &[f64]) -> Result<(DMatrix<f64>, DV
         for start in rows.clone().step_by(stride) {
             parallel::check()?;
             let rows = start..rows.end.min(start + stride);
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    for (column, out) in columns.iter().zip(block.chunks_mut(stride)) {
-                        let entries =
-                            column.values[rows.clone()].iter().zip(&factors[rows.clone()]);
-                        for (out, (value, factor)) in out.iter_mut().zip(entries) {
-                            *out = (value - column.centre) * column.scale * factor;
+            simd::dispatch(inline!(|| {
+                for (column, out) in columns.iter().zip(block.chunks_mut(stride)) {
+                    let entries = column.values[rows.clone()].iter().zip(&factors[rows.clone()]);
+                    for (out, (value, factor)) in out.iter_mut().zip(entries) {
+                        *out = (value - column.centre) * column.scale * factor;
+                    }
+                }
+                let at = |column: usize| &block[column * stride..][..rows.len()];
+                for j in 0..width {
+                    for k in (j..=width).step_by(4) {
+                        let five = [at(j), at(k), at(k + 1), at(k + 2), at(k + 3)];
+                        let sums = simd::lane_sums(
+                            five,
+                            inline!(|[x, a, b, c, d]| [x * a, x * b, x * c, x * d]),
+                        );
+                        for (offset, sum) in sums.into_iter().enumerate() {
+                            products[(k + offset, j)] += sum;
                         }
                     }
-                    let at = |column: usize| &block[column * stride..][..rows.len()];
-                    for j in 0..width {
-                        for k in (j..=width).step_by(4) {
-                            let five = [at(j), at(k), at(k + 1), at(k + 2), at(k + 3)];
-                            let sums = simd::lane_sums(
-                                five,
-                                #[inline(always)]
-                                |[x, a, b, c, d]| [x * a, x * b, x * c, x * d],
-                            );
-                            for (offset, sum) in sums.into_iter().enumerate() {
-                                products[(k + offset, j)] += sum;
-                            }
-                        }
-                    }
-                },
-            );
+                }
+            }));
         }
         Ok(products)
     })?;
@@ -89,8 +84,7 @@ pub fn combine(columns: &[Column], coefficients: &[f64], out: &mut [f64]) {
                 simd::update(
                     out,
                     [values],
-                    #[inline(always)]
-                    move |sum, [value]| sum + (value - centre) * scale * coefficient,
+                    inline!(move |sum, [value]| sum + (value - centre) * scale * coefficient),
                 );
             }
         },

@@ -1,4 +1,8 @@
-//! Linear algebra, roots, the sort, summaries, SIMD loops and the thread stratum.
+//! Linear algebra, roots, the sort, summaries, SIMD loops and the thread pool.
+
+// First, so that its `inline!` macro is in scope for the rest.
+#[macro_use]
+pub mod simd;
 
 pub mod algebra;
 pub mod chebyshev;
@@ -7,6 +11,5 @@ pub mod gram;
 pub mod normal;
 pub mod parallel;
 pub mod root;
-pub mod simd;
 pub mod sort;
 pub mod summary;

@@ -7,6 +7,11 @@ use std::ops::Range;
 
 use super::parallel;
 
+/// Marks a closure `#[inline(always)]`, as every closure that runs under `dispatch` must be.
+macro_rules! inline {
+    ($($closure:tt)*) => {{ #[inline(always)] $($closure)* }};
+}
+
 pub const LANES: usize = 8;
 /// Rows in one task of a long pass.
 pub const CHUNK: usize = 1 << 14;
@@ -56,10 +61,7 @@ pub fn fold<const P: usize, const K: usize>(
     }
     for vector in 0..whole {
         for lane in 0..LANES {
-            let row = terms(array(
-                #[inline(always)]
-                |p| vectors[p][vector][lane],
-            ));
+            let row = terms(array(inline!(|p| vectors[p][vector][lane])));
             for k in 0..K {
                 lanes[k][lane] = combine(k, lanes[k][lane], row[k]);
             }
@@ -69,17 +71,10 @@ pub fn fold<const P: usize, const K: usize>(
     let lanes = std::hint::black_box(lanes);
     let mut totals = start;
     for k in 0..K {
-        totals[k] = across(
-            lanes[k],
-            #[inline(always)]
-            |a, b| combine(k, a, b),
-        );
+        totals[k] = across(lanes[k], inline!(|a, b| combine(k, a, b)));
     }
     for index in whole * LANES..rows {
-        let row = terms(array(
-            #[inline(always)]
-            |p| columns[p][index],
-        ));
+        let row = terms(array(inline!(|p| columns[p][index])));
         for k in 0..K {
             totals[k] = combine(k, totals[k], row[k]);
         }
@@ -93,13 +88,7 @@ pub fn lane_sums<const P: usize, const K: usize>(
     columns: [&[f64]; P],
     terms: impl Fn([f64; P]) -> [f64; K],
 ) -> [f64; K] {
-    fold(
-        columns,
-        [0.0; K],
-        terms,
-        #[inline(always)]
-        |_, a, b| a + b,
-    )
+    fold(columns, [0.0; K], terms, inline!(|_, a, b| a + b))
 }
 
 /// The sum of each term over the rows, on all threads.
@@ -110,10 +99,7 @@ pub fn sums<const P: usize, const K: usize>(
 ) -> [f64; K] {
     let chunk = |rows: Range<usize>| {
         let columns = array(|p| &columns[p][rows.clone()]);
-        dispatch(
-            #[inline(always)]
-            move || lane_sums(columns, terms),
-        )
+        dispatch(inline!(move || lane_sums(columns, terms)))
     };
     reduce(columns[0].len(), chunk, add)
 }
@@ -123,11 +109,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     if a.len() < LANES {
         return a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b);
     }
-    sums(
-        [a, &b[..a.len()]],
-        #[inline(always)]
-        |[a, b]| [a * b],
-    )[0]
+    sums([a, &b[..a.len()]], inline!(|[a, b]| [a * b]))[0]
 }
 
 /// `chunk` on fixed pieces of the rows, combined in order.
@@ -156,12 +138,7 @@ pub fn fill<const P: usize>(
     columns: [&[f64]; P],
     value: impl Fn([f64; P]) -> f64 + Sync + Copy,
 ) {
-    update(
-        out,
-        columns,
-        #[inline(always)]
-        move |_, row| value(row),
-    );
+    update(out, columns, inline!(move |_, row| value(row)));
 }
 
 /// `out[i] = value(out[i], row i of the columns)`, on all threads.
@@ -172,24 +149,15 @@ pub fn update<const P: usize>(
     value: impl Fn(f64, [f64; P]) -> f64 + Sync + Copy,
 ) {
     parallel::map(out.chunks_mut(CHUNK).enumerate(), 2 * CHUNK_COST, |(chunk, out)| {
-        dispatch(
-            #[inline(always)]
-            move || {
-                let mut columns = columns;
-                for column in &mut columns {
-                    *column = &column[chunk * CHUNK..][..out.len()];
-                }
-                for index in 0..out.len() {
-                    out[index] = value(
-                        out[index],
-                        array(
-                            #[inline(always)]
-                            |p| columns[p][index],
-                        ),
-                    );
-                }
-            },
-        );
+        dispatch(inline!(move || {
+            let mut columns = columns;
+            for column in &mut columns {
+                *column = &column[chunk * CHUNK..][..out.len()];
+            }
+            for index in 0..out.len() {
+                out[index] = value(out[index], array(inline!(|p| columns[p][index])));
+            }
+        }));
     });
 }
 

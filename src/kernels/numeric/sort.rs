@@ -239,16 +239,13 @@ impl Scratch {
         self.next.resize(cell_count, 0);
         let (cells, next, last) =
             (self.cells.as_mut_slice(), self.next.as_mut_slice(), (cell_count - 1) as f64);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for (cell, value) in cells.iter_mut().zip(&*values) {
-                    // Adding 2^52 leaves the nearest integer in the low bits.
-                    let position = lesser(last, greater(0.0, (value - lowest) * density));
-                    *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
-                }
-            },
-        );
+        simd::dispatch(inline!(|| {
+            for (cell, value) in cells.iter_mut().zip(&*values) {
+                // Adding 2^52 leaves the nearest integer in the low bits.
+                let position = lesser(last, greater(0.0, (value - lowest) * density));
+                *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
+            }
+        }));
         let mut crowded = Vec::new();
         for &cell in &*cells {
             next[cell as usize] += 1;
@@ -272,17 +269,13 @@ fn exchange_neighbours(values: &mut [f64], rows: &mut [u32]) {
     for first in 0..2 {
         let (values, rows) =
             (values[first..].as_chunks_mut::<2>().0, rows[first..].as_chunks_mut::<2>().0);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for (values, rows) in values.iter_mut().zip(rows) {
-                    let ([a, b], [row_a, row_b]) = (*values, *rows);
-                    let swap = (row_a ^ row_b) & u32::from(b < a).wrapping_neg();
-                    (*values, *rows) =
-                        ([lesser(a, b), greater(b, a)], [row_a ^ swap, row_b ^ swap]);
-                }
-            },
-        );
+        simd::dispatch(inline!(|| {
+            for (values, rows) in values.iter_mut().zip(rows) {
+                let ([a, b], [row_a, row_b]) = (*values, *rows);
+                let swap = (row_a ^ row_b) & u32::from(b < a).wrapping_neg();
+                (*values, *rows) = ([lesser(a, b), greater(b, a)], [row_a ^ swap, row_b ^ swap]);
+            }
+        }));
     }
 }
 

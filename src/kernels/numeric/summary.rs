@@ -27,11 +27,7 @@ pub struct Extent {
 
 impl Extent {
     pub fn of(values: &[f64]) -> Self {
-        Self::of_rows(
-            [values],
-            #[inline(always)]
-            |[value]| [value; 3],
-        )
+        Self::of_rows([values], inline!(|[value]| [value; 3]))
     }
 
     /// The least first term, the greatest second term and the sum of the third.
@@ -53,10 +49,7 @@ impl Extent {
             columns[0].len(),
             |rows| {
                 let columns = simd::array(|p| &columns[p][rows.clone()]);
-                simd::dispatch(
-                    #[inline(always)]
-                    move || simd::fold(columns, start, terms, combine),
-                )
+                simd::dispatch(inline!(move || simd::fold(columns, start, terms, combine)))
             },
             |a, b| std::array::from_fn(|term| combine(term, a[term], b[term])),
         );
@@ -67,11 +60,10 @@ impl Extent {
     pub fn weighted(values: &[f64], masses: &[f64]) -> Self {
         Self::of_rows(
             [values, masses],
-            #[inline(always)]
-            |[value, mass]| {
+            inline!(|[value, mass]| {
                 let present = if mass > 0.0 { value } else { f64::NAN };
                 [present, present, value * mass]
-            },
+            }),
         )
     }
 
@@ -136,11 +128,7 @@ impl Summary {
             let square = z * z;
             [z, square, square * z, square * square]
         };
-        let mut sums = simd::sums(
-            [points.values],
-            #[inline(always)]
-            move |[value]| powers(value),
-        );
+        let mut sums = simd::sums([points.values], inline!(move |[value]| powers(value)));
         for &(value, copies) in points.repeated {
             sums = simd::add(sums, powers(value).map(|power| power * copies));
         }

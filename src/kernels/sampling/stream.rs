@@ -166,14 +166,11 @@ impl Uniform {
     ) -> [T; K] {
         loop {
             let mut remainder = stream.word();
-            let digits = simd::array(
-                #[inline(always)]
-                |_| {
-                    let product = u128::from(remainder) * u128::from(self.bound);
-                    remainder = product as u64;
-                    read((product >> 64) as usize)
-                },
-            );
+            let digits = simd::array(inline!(|_| {
+                let product = u128::from(remainder) * u128::from(self.bound);
+                remainder = product as u64;
+                read((product >> 64) as usize)
+            }));
             if remainder >= self.rejected {
                 return digits;
             }

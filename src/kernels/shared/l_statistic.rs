@@ -188,8 +188,7 @@ impl Weights {
                 let weights = source.stretch(start..end)?;
                 let [sum] = simd::sums(
                     [&values[start - 1..end - 1], &values[start..end], &weights],
-                    #[inline(always)]
-                    |[low, high, weight]| [(high - low) * weight],
+                    inline!(|[low, high, weight]| [(high - low) * weight]),
                 );
                 Ok(sum)
             })?;

@@ -83,15 +83,10 @@ impl Mean {
             extent.sum / weight
         } else {
             let [sum] = match masses {
-                None => simd::sums(
-                    [values],
-                    #[inline(always)]
-                    move |[value]| [(value - origin) * scale],
-                ),
+                None => simd::sums([values], inline!(move |[value]| [(value - origin) * scale])),
                 Some(masses) => simd::sums(
                     [values, masses],
-                    #[inline(always)]
-                    move |[value, mass]| [(value - origin) * mass * scale],
+                    inline!(move |[value, mass]| [(value - origin) * mass * scale]),
                 ),
             };
             sum / weight / scale
@@ -149,8 +144,7 @@ impl Fitted for Samples<'_> {
                 simd::fill(
                     out,
                     [values],
-                    #[inline(always)]
-                    move |[value]| factor * (value - origin - excess),
+                    inline!(move |[value]| factor * (value - origin - excess)),
                 );
             }
         } else if let Some(weights) = design
@@ -164,10 +158,9 @@ impl Fitted for Samples<'_> {
                 simd::fill(
                     &mut out[rows.clone()],
                     [values, &weights[rows]],
-                    #[inline(always)]
-                    move |[value, weight]| {
+                    inline!(move |[value, weight]| {
                         sign * gain * weight / (total - weight) * (value - origin - excess)
-                    },
+                    }),
                 );
             }
         } else {

@@ -103,12 +103,10 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let (weight, squared_weight) = match (masses, rows.weights()) {
             (None, _) => (count as f64, count as f64),
             (Some(masses), None) => [Extent::of(masses).sum; 2].into(),
-            (Some(masses), Some(weights)) => simd::sums(
-                [masses, weights],
-                #[inline(always)]
-                |[mass, weight]| [mass, mass * weight],
-            )
-            .into(),
+            (Some(masses), Some(weights)) => {
+                simd::sums([masses, weights], inline!(|[mass, weight]| [mass, mass * weight]))
+                    .into()
+            }
         };
         let totals = Totals { weight, squared_weight, terms: [0.0; K] };
         if !(weight > 0.0 && totals.divisor(formula.ddof()) > 1e-13 * weight) {
@@ -127,17 +125,12 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let frame =
             Self { centres, scales: extents.map(|extent| unit_scale(extent.width())), totals };
         let terms = match masses {
-            None => simd::sums(
-                variables,
-                #[inline(always)]
-                move |row| frame.terms::<F>(row, 1.0),
-            ),
+            None => simd::sums(variables, inline!(move |row| frame.terms::<F>(row, 1.0))),
             Some(masses) => {
                 let columns = [variables[0], variables[P - 1], masses];
                 simd::sums(
                     columns,
-                    #[inline(always)]
-                    move |row| frame.terms::<F>(simd::array(|p| row[p]), row[2]),
+                    inline!(move |row| frame.terms::<F>(simd::array(|p| row[p]), row[2])),
                 )
             }
         };
@@ -172,10 +165,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let value = formula.value(Totals {
             weight: Change { from: from.weight, by: by.weight },
             squared_weight: Change { from: from.squared_weight, by: by.squared_weight },
-            terms: simd::array(
-                #[inline(always)]
-                |k| Change { from: from.terms[k], by: by.terms[k] },
-            ),
+            terms: simd::array(inline!(|k| Change { from: from.terms[k], by: by.terms[k] })),
         });
         if dominant { f64::NAN } else { value.by }
     }
@@ -231,18 +221,16 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
             None => simd::fill(
                 out,
                 variables,
-                #[inline(always)]
-                move |row| -gain * full.row_change(formula, row, 1.0) * unit,
+                inline!(move |row| -gain * full.row_change(formula, row, 1.0) * unit),
             ),
             Some(weights) => {
                 let columns = [variables[0], variables[P - 1], weights];
                 simd::fill(
                     out,
                     columns,
-                    #[inline(always)]
-                    move |row| {
+                    inline!(move |row| {
                         -gain * full.row_change(formula, simd::array(|p| row[p]), row[2]) * unit
-                    },
+                    }),
                 );
             }
         }

@@ -73,34 +73,28 @@ fn zero_mean<T>() -> Result<T> {
 /// The mass of the rows, and their sum of (value - origin) * scale.
 fn totals(values: &[f64], rows: Rows, origin: f64, scale: f64) -> [f64; 2] {
     let chunk = |chunk: std::ops::Range<usize>| {
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                let (mut sums, mut masses) = ([0.0; 2], [1.0; PIECE]);
-                for start in chunk.clone().step_by(PIECE) {
-                    let piece = start..chunk.end.min(start + PIECE);
-                    let masses = &mut masses[..piece.len()];
-                    if let Some(weights) = rows.weights() {
-                        masses.copy_from_slice(&weights[piece.clone()]);
-                    }
-                    if let Rows::Counted(counts) | Rows::Weighted { counts: Some(counts), .. } =
-                        rows
-                    {
-                        for (mass, &count) in masses.iter_mut().zip(&counts[piece.clone()]) {
-                            *mass = f64::from(count)
-                                * if rows.weights().is_some() { *mass } else { 1.0 };
-                        }
-                    }
-                    let found = simd::lane_sums(
-                        [&values[piece], masses],
-                        #[inline(always)]
-                        |[value, mass]| [mass, (value - origin) * mass * scale],
-                    );
-                    sums = simd::add(sums, found);
+        simd::dispatch(inline!(move || {
+            let (mut sums, mut masses) = ([0.0; 2], [1.0; PIECE]);
+            for start in chunk.clone().step_by(PIECE) {
+                let piece = start..chunk.end.min(start + PIECE);
+                let masses = &mut masses[..piece.len()];
+                if let Some(weights) = rows.weights() {
+                    masses.copy_from_slice(&weights[piece.clone()]);
                 }
-                sums
-            },
-        )
+                if let Rows::Counted(counts) | Rows::Weighted { counts: Some(counts), .. } = rows {
+                    for (mass, &count) in masses.iter_mut().zip(&counts[piece.clone()]) {
+                        *mass =
+                            f64::from(count) * if rows.weights().is_some() { *mass } else { 1.0 };
+                    }
+                }
+                let found = simd::lane_sums(
+                    [&values[piece], masses],
+                    inline!(|[value, mass]| [mass, (value - origin) * mass * scale]),
+                );
+                sums = simd::add(sums, found);
+            }
+            sums
+        }))
     };
     simd::reduce(values.len(), chunk, simd::add)
 }
@@ -152,18 +146,20 @@ impl Fitted for Ratio<'_> {
             simd::update(
                 out,
                 [&self.values],
-                #[inline(always)]
-                move |lost, [value]| deletion(lost, value - origin - excess, gain / weight),
+                inline!(move |lost, [value]| deletion(
+                    lost,
+                    value - origin - excess,
+                    gain / weight
+                )),
             );
         } else if let (Some(weights), true) = (&design.weights, design.deletes_single_rows()) {
             simd::update(
                 out,
                 [&self.values, weights],
-                #[inline(always)]
-                move |lost, [value, own]| {
+                inline!(move |lost, [value, own]| {
                     let shift = gain * own / (weight - own) * (value - origin - excess);
                     deletion(lost, shift, 1.0 - own / weight)
-                },
+                }),
             );
         } else {
             let add = |row: usize, copies: f64, row_weight: f64, totals: &mut [f64]| {

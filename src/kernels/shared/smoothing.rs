@@ -32,24 +32,11 @@ impl Kernel {
         let (mut out, rate) = (vec![0.0; values.len()], bandwidth.recip().min(f64::MAX));
         let u = move |value: f64| (anchor - value + shift) * rate;
         match self {
-            Self::Epanechnikov => simd::fill(
-                &mut out,
-                [values],
-                #[inline(always)]
-                move |[v]| epanechnikov(u(v)),
-            ),
-            Self::Biweight => simd::fill(
-                &mut out,
-                [values],
-                #[inline(always)]
-                move |[v]| biweight(u(v)),
-            ),
-            Self::Triweight => simd::fill(
-                &mut out,
-                [values],
-                #[inline(always)]
-                move |[v]| triweight(u(v)),
-            ),
+            Self::Epanechnikov => {
+                simd::fill(&mut out, [values], inline!(move |[v]| epanechnikov(u(v))))
+            }
+            Self::Biweight => simd::fill(&mut out, [values], inline!(move |[v]| biweight(u(v)))),
+            Self::Triweight => simd::fill(&mut out, [values], inline!(move |[v]| triweight(u(v)))),
             Self::Gaussian => simd::fill(&mut out, [values], move |[v]| normal::cdf(u(v))),
         }
         out

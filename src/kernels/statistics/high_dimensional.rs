@@ -96,27 +96,22 @@ impl Matrix<'_> {
             for (j, &origin) in origin.iter().enumerate() {
                 let extent = Extent::of_rows(
                     [&self.column(first + j)[rows.clone()]],
-                    #[inline(always)]
-                    move |[value]| [0.0, (value - origin).abs(), value - origin],
+                    inline!(move |[value]| [0.0, (value - origin).abs(), value - origin]),
                 );
                 (sums[j], reach[j]) = (extent.sum, reach[j].max(extent.max));
             }
             return sums;
         }
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for row in rows {
-                    let entries = self.row(row)[first..].iter().zip(origin);
-                    for ((sum, reach), (value, origin)) in
-                        sums.iter_mut().zip(&mut *reach).zip(entries)
-                    {
-                        *sum += value - origin;
-                        *reach = simd::greater(*reach, (value - origin).abs());
-                    }
+        simd::dispatch(inline!(|| {
+            for row in rows {
+                let entries = self.row(row)[first..].iter().zip(origin);
+                for ((sum, reach), (value, origin)) in sums.iter_mut().zip(&mut *reach).zip(entries)
+                {
+                    *sum += value - origin;
+                    *reach = simd::greater(*reach, (value - origin).abs());
                 }
-            },
-        );
+            }
+        }));
         sums
     }
 
@@ -146,30 +141,25 @@ impl Matrix<'_> {
                                 &other[1],
                                 direction,
                             ],
-                            #[inline(always)]
-                            move |entries| terms(entries, scale),
+                            inline!(move |entries| terms(entries, scale)),
                         )
                     };
                     return Ok(units.map(of_unit).collect::<Vec<_>>());
                 }
                 let [mut products, mut sums] = [(); 2].map(|()| vec![0.0; units.len()]);
-                simd::dispatch(
-                    #[inline(always)]
-                    || {
-                        for j in 0..self.width() {
-                            let (column, [a, b]) = (self.column(j), [other[0][j], other[1][j]]);
-                            let (origin, direction) = (origin[j], direction[j]);
-                            let pairs =
-                                column[units.start..].iter().zip(&column[half + units.start..]);
-                            for ((product, sum), (&first, &second)) in
-                                products.iter_mut().zip(&mut sums).zip(pairs)
-                            {
-                                let terms = terms([first, second, origin, a, b, direction], scale);
-                                (*product, *sum) = (*product + terms[0], *sum + terms[1]);
-                            }
+                simd::dispatch(inline!(|| {
+                    for j in 0..self.width() {
+                        let (column, [a, b]) = (self.column(j), [other[0][j], other[1][j]]);
+                        let (origin, direction) = (origin[j], direction[j]);
+                        let pairs = column[units.start..].iter().zip(&column[half + units.start..]);
+                        for ((product, sum), (&first, &second)) in
+                            products.iter_mut().zip(&mut sums).zip(pairs)
+                        {
+                            let terms = terms([first, second, origin, a, b, direction], scale);
+                            (*product, *sum) = (*product + terms[0], *sum + terms[1]);
                         }
-                    },
-                );
+                    }
+                }));
                 Ok(products.into_iter().zip(sums).map(Into::into).collect())
             })?;
         Ok(parts.concat())
@@ -227,8 +217,7 @@ pub fn pseudo_values(x: Matrix, y: Matrix, direction: &[f64], out: &mut [f64]) -
     let [[a, b], [c, d]] = [&columns[0].means, &columns[1].means];
     let [between] = simd::sums(
         [a, b, c, d],
-        #[inline(always)]
-        move |[a, b, c, d]| [((a - c) * scale) * ((b - d) * scale)],
+        inline!(move |[a, b, c, d]| [((a - c) * scale) * ((b - d) * scale)]),
     );
     let mean = |sample: usize, k| column_of(sample, k).sum::<f64>() / terms[sample].len() as f64;
     let estimates = [mean(0, 0) + mean(1, 0) - between, mean(0, 1)];

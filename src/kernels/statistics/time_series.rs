@@ -107,12 +107,7 @@ impl Lagged {
         }
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
         let mut centred = vec![0.0; values.len()];
-        simd::fill(
-            &mut centred,
-            [values],
-            #[inline(always)]
-            move |[value]| (value - centre) * scale,
-        );
+        simd::fill(&mut centred, [values], inline!(move |[value]| (value - centre) * scale));
         let width = self.width();
         let length = parallel::items_per_task(width).max(values.len().div_ceil(MOST_PARTS));
         let parts =

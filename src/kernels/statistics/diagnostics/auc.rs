@@ -109,11 +109,9 @@ impl Scores {
 impl Fitted for Scores {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let mut ordered = 0.0;
-        let [cases, controls] = self.pooled.sweep(
-            rows,
-            #[inline(always)]
-            |_, at, below| ordered += at[0] * (below[1] + at[1] / 2.0),
-        );
+        let [cases, controls] = self
+            .pooled
+            .sweep(rows, inline!(|_, at, below| ordered += at[0] * (below[1] + at[1] / 2.0)));
         if cases == 0.0 || controls == 0.0 {
             let sample = if cases == 0.0 { "cases" } else { "controls" };
             return refuse(
@@ -130,27 +128,24 @@ impl Fitted for Scores {
         if design.is_plain() {
             let [cases, controls] = self.pooled.sweep(
                 Rows::All,
-                #[inline(always)]
-                |rows, at, below| {
+                inline!(|rows, at, below| {
                     let others = [below[1] + at[1] / 2.0, below[0] + at[0] / 2.0];
                     rows.iter().for_each(|&row| {
                         out[row as usize] = self.pooled.select(row as usize, others)
                     });
-                },
+                }),
             );
             let (of_cases, of_controls) = out.split_at_mut(self.cases);
             let (case_factor, control_factor) = (gain / (cases - 1.0), gain / (controls - 1.0));
             simd::update(
                 of_cases,
                 [],
-                #[inline(always)]
-                move |below, []| case_factor * (below / controls - auc),
+                inline!(move |below, []| case_factor * (below / controls - auc)),
             );
             simd::update(
                 of_controls,
                 [],
-                #[inline(always)]
-                move |below, []| control_factor * ((cases - below) / cases - auc),
+                inline!(move |below, []| control_factor * ((cases - below) / cases - auc)),
             );
             return Ok(Tolerance::direct(1.0));
         }

@@ -89,14 +89,11 @@ impl<const K: usize> Pooled<K> {
             simd::array(|sample| mass * indicator[sample])
         };
         let mut below = [0.0; K];
-        self.for_each_score(
-            #[inline(always)]
-            |tied| {
-                let at = tied[1..].iter().map(masses).fold(masses(&tied[0]), simd::add);
-                visit(tied, at, below);
-                below = simd::add(below, at);
-            },
-        );
+        self.for_each_score(inline!(|tied| {
+            let at = tied[1..].iter().map(masses).fold(masses(&tied[0]), simd::add);
+            visit(tied, at, below);
+            below = simd::add(below, at);
+        }));
         below
     }
 }

@@ -185,21 +185,16 @@ impl<C> Ranks<C> {
         // Each row is written to both lists, and only its own moves on: hence the spare slots.
         let (mut cases, mut controls) = (vec![0; count + 1], vec![0; total - count + 1]);
         let (mut spans, mut next_case, mut next_control) = (vec![[0; 2]; count + 1], 0, 0);
-        pooled.for_each_score(
-            #[inline(always)]
-            |rows| {
-                let (first_case, below) = (next_case, next_control as u32);
-                for &row in rows {
-                    (cases[next_case], controls[next_control]) =
-                        (row, row.wrapping_sub(count as u32));
-                    let is_control = pooled.sample_of(row as usize);
-                    (next_case, next_control) =
-                        (next_case + 1 - is_control, next_control + is_control);
-                }
-                let written = if rows.len() == 1 { first_case + 1 } else { next_case };
-                spans[first_case..written].fill([below, next_control as u32]);
-            },
-        );
+        pooled.for_each_score(inline!(|rows| {
+            let (first_case, below) = (next_case, next_control as u32);
+            for &row in rows {
+                (cases[next_case], controls[next_control]) = (row, row.wrapping_sub(count as u32));
+                let is_control = pooled.sample_of(row as usize);
+                (next_case, next_control) = (next_case + 1 - is_control, next_control + is_control);
+            }
+            let written = if rows.len() == 1 { first_case + 1 } else { next_case };
+            spans[first_case..written].fill([below, next_control as u32]);
+        }));
         cases.pop();
         controls.pop();
         spans.pop();

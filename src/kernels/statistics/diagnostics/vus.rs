@@ -38,8 +38,7 @@ impl Scores {
         let (mut lower_pairs, mut upper_pairs) = (0.0, 0.0);
         self.0.sweep(
             Rows::All,
-            #[inline(always)]
-            |rows, at, below| {
+            inline!(|rows, at, below| {
                 let ([low, middle, high], high_above) = (at, sizes[2] - below[2] - at[2]);
                 upper_pairs += middle * (high_above + high / 2.0);
                 let with_low_tie = high_above / 2.0 + high * (1.0 / 6.0);
@@ -51,7 +50,7 @@ impl Scores {
                 ];
                 rows.iter()
                     .for_each(|&row| out[row as usize] = self.0.select(row as usize, triples));
-            },
+            }),
         );
         for (sample, added) in [upper_pairs, 0.0, 0.0].into_iter().enumerate() {
             let (pairs, factor) =
@@ -60,8 +59,7 @@ impl Scores {
             simd::update(
                 out,
                 [],
-                #[inline(always)]
-                move |triples, []| factor * ((triples + added) / pairs - volume),
+                inline!(move |triples, []| factor * ((triples + added) / pairs - volume)),
             );
         }
     }
@@ -73,8 +71,7 @@ impl Fitted for Scores {
         let (mut pairs, mut triples) = (0.0, 0.0);
         let sizes = self.0.sweep(
             rows,
-            #[inline(always)]
-            |_, at, below| triples += at[2] * triples_of_high(&mut pairs, at, below[0]),
+            inline!(|_, at, below| triples += at[2] * triples_of_high(&mut pairs, at, below[0])),
         );
         if sizes.contains(&0.0) {
             return refuse(Status::TooFewRows, "no row remains in a sample");

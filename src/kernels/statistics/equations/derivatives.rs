@@ -45,10 +45,9 @@ impl Stencil {
         simd::update(
             out.as_mut_slice(),
             [below.as_slice(), above.as_slice(), far_above.as_slice()],
-            #[inline(always)]
-            move |far_below, [below, above, far_above]| {
+            inline!(move |far_below, [below, above, far_above]| {
                 (8.0 * (above - below) - (far_above - far_below)) * factor
-            },
+            }),
         );
         out
     }
@@ -59,12 +58,11 @@ impl Stencil {
         let measure = |column: usize| {
             let [size, change, bend, bow] = simd::sums(
                 self.values.each_ref().map(|values| algebra::column(values, column)),
-                #[inline(always)]
-                |[far_below, below, above, far_above]| {
+                inline!(|[far_below, below, above, far_above]| {
                     let (near, far) = (above - below, far_above - far_below);
                     let bow = (far_above - above) + (far_below - below);
                     [above.abs() + below.abs(), near.abs(), (near - far / 2.0).abs(), bow.abs()]
-                },
+                }),
             );
             [change, bend, bow].map(|sum| if size > 0.0 { sum / size } else { 0.0 })
         };

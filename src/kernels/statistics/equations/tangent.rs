@@ -227,12 +227,7 @@ impl<'a> FirstSteps<'a> {
 }
 
 fn add_products(out: &mut [f64], first: &[f64], second: &[f64]) {
-    simd::update(
-        out,
-        [first, second],
-        #[inline(always)]
-        |sum, [a, b]| sum + a * b,
-    );
+    simd::update(out, [first, second], inline!(|sum, [a, b]| sum + a * b));
 }
 
 /// The removal that deletes a unit, and the rows that it keeps when asked for them.

@@ -40,16 +40,11 @@ struct Frame {
 #[inline]
 fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Sync + Copy) -> f64 {
     let [sum] = match counts {
-        None => simd::sums(
-            [values],
-            #[inline(always)]
-            move |[value]| [term(value)],
-        ),
+        None => simd::sums([values], inline!(move |[value]| [term(value)])),
         Some(counts) => simd::sums(
             [values, counts],
-            #[inline(always)]
             // A row that is left out may be far outside the frame, and 0 * infinity is NaN.
-            move |[value, count]| [count * lesser(2.0, greater(-2.0, term(value)))],
+            inline!(move |[value, count]| [count * lesser(2.0, greater(-2.0, term(value)))]),
         ),
     };
     sum

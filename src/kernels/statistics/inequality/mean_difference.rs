@@ -38,15 +38,12 @@ impl Weighting for Straddling {
 
     fn fill(&self, m: usize, first: usize, out: &mut [f64]) -> Result<()> {
         let (first, m) = (first as f64, m as f64);
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                for (offset, share) in out.iter_mut().enumerate() {
-                    let j = first + f64::from(offset as i32);
-                    *share = 2.0 * j * (m - j) / (m * (m - 1.0));
-                }
-            },
-        );
+        simd::dispatch(inline!(move || {
+            for (offset, share) in out.iter_mut().enumerate() {
+                let j = first + f64::from(offset as i32);
+                *share = 2.0 * j * (m - j) / (m * (m - 1.0));
+            }
+        }));
         Ok(())
     }
 }
@@ -236,8 +233,11 @@ impl Fitted for Differences<'_> {
             Some(weights) if design.deletes_single_rows() => simd::fill(
                 out,
                 [weights, &to_all],
-                #[inline(always)]
-                move |[weight, distance]| deletion(-weight, -weight * weight, -weight * distance),
+                inline!(move |[weight, distance]| deletion(
+                    -weight,
+                    -weight * weight,
+                    -weight * distance
+                )),
             ),
             _ => {
                 let add = |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {

@@ -45,19 +45,16 @@ impl Weighting for Largest {
         // First the chance that all the draws fall among the lowest j.
         out.fill(1.0);
         let total = self.total();
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for drawn in 0..self.draws {
-                    parallel::check()?;
-                    let (start, left) = (first as f64 - drawn as f64, (m - drawn) as f64);
-                    for (offset, chance) in out.iter_mut().enumerate() {
-                        *chance *= (start + f64::from(offset as i32)) / left;
-                    }
+        simd::dispatch(inline!(|| {
+            for drawn in 0..self.draws {
+                parallel::check()?;
+                let (start, left) = (first as f64 - drawn as f64, (m - drawn) as f64);
+                for (offset, chance) in out.iter_mut().enumerate() {
+                    *chance *= (start + f64::from(offset as i32)) / left;
                 }
-                out.iter_mut().for_each(|chance| *chance = (1.0 - *chance) * total);
-                Ok(())
-            },
-        )
+            }
+            out.iter_mut().for_each(|chance| *chance = (1.0 - *chance) * total);
+            Ok(())
+        }))
     }
 }

@@ -58,12 +58,7 @@ impl Frame {
         let mut table = vec![0.0; rows * columns.len()];
         parallel::map(table.chunks_mut(rows).enumerate(), rows, |(j, out)| {
             let (centre, scale) = (extents[j].centre(count), *x_scales.get(j).unwrap_or(&y_scale));
-            simd::fill(
-                out,
-                [columns[j]],
-                #[inline(always)]
-                move |[value]| (value - centre) * scale,
-            );
+            simd::fill(out, [columns[j]], inline!(move |[value]| (value - centre) * scale));
         });
         Ok(Self {
             rows,
@@ -118,8 +113,7 @@ impl Frame {
         for column in self.table.chunks(self.rows) {
             let [sum, square] = simd::sums(
                 [column, counts],
-                #[inline(always)]
-                |[value, count]| [count * value, count * value * value],
+                inline!(|[value, count]| [count * value, count * value * value]),
             );
             sums.push(sum);
             squares.push(square);

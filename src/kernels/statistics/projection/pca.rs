@@ -138,10 +138,9 @@ impl Method for Pca {
                 slack.iter_mut().zip(loading).for_each(|(slack, entry)| *slack -= entry * entry);
                 let [sum] = simd::sums(
                     [&errors, &slack],
-                    #[inline(always)]
-                    |[error, slack]| {
+                    inline!(|[error, slack]| {
                         [if slack > HELD { (error / slack).powi(2) } else { f64::INFINITY }]
-                    },
+                    }),
                 );
                 *press += unscaled(sum, moments);
             }

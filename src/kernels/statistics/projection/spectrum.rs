@@ -100,11 +100,10 @@ impl Spectrum {
     fn secular(&self, squares: &[f64], pole: f64, offset: f64) -> [f64; 2] {
         simd::sums(
             [&self.values, squares],
-            #[inline(always)]
-            move |[eigenvalue, square]| {
+            inline!(move |[eigenvalue, square]| {
                 let inverse = 1.0 / ((eigenvalue - pole) - offset);
                 [square * inverse, square * inverse * inverse]
-            },
+            }),
         )
     }
 }

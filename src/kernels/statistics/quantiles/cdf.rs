@@ -131,11 +131,7 @@ impl Family for Sample {
             return refuse(Status::TooFewRows, "no row with a positive weight remains");
         }
         let columns = [&steps.values, &masses.each[steps.first..][..steps.values.len()]];
-        let [inside] = simd::sums(
-            columns,
-            #[inline(always)]
-            |[step, mass]| [step * mass],
-        );
+        let [inside] = simd::sums(columns, inline!(|[step, mass]| [step * mass]));
         Ok(((masses.before[steps.first] + inside) / masses.before[count]).min(1.0))
     }
 

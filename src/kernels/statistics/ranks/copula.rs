@@ -150,8 +150,7 @@ impl Step {
     fn among(self, total: f64) -> impl Fn(f64) -> f64 + Copy + Sync {
         let offset = total * (2.0 * self.centre - 1.0);
         let slope = (0.5 / (total * self.half_width)).min(f64::MAX);
-        #[inline(always)]
-        move |centred| smoothing::biweight((offset - centred) * slope)
+        inline!(move |centred| smoothing::biweight((offset - centred) * slope))
     }
 
     /// The levels that hold the ranks on the slope, and `spare` more on each side.
@@ -183,10 +182,7 @@ struct Corner {
 impl Surface {
     fn share(&self, steps: [Step; 2], ranks: &Ranks) -> f64 {
         let [across, up] = steps.map(|step| step.among(ranks.total));
-        let [sum] = ranks.sums(
-            #[inline(always)]
-            move |[a, b]| [across(a) * up(b)],
-        );
+        let [sum] = ranks.sums(inline!(move |[a, b]| [across(a) * up(b)]));
         self.scale * (sum / ranks.total).clamp(0.0, 1.0)
     }
 

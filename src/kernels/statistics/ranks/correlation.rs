@@ -94,11 +94,10 @@ impl<C: Coefficient> Fitted for Correlation<C> {
             simd::fill(
                 values,
                 [&cross, &x, &y],
-                #[inline(always)]
-                move |[cross, x, y]| {
+                inline!(move |[cross, x, y]| {
                     let change = |k: usize, loss: f64| Change { from: full[k], by: -loss };
                     -gain * correlation([change(0, cross), change(1, x), change(2, y)]).by
-                },
+                }),
             );
         });
         self.pairs.scatter(&values, out);

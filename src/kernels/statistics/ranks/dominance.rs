@@ -163,24 +163,21 @@ impl<M: Mass> Tree<M> {
     /// For each item in turn, writes the mass below its key and then adds its own.
     fn run(&mut self, items: impl Iterator<Item = (u32, M)>, out: &mut [M]) {
         let (nodes, starts) = (self.nodes.as_mut_slice(), &self.layer_starts[..self.depth]);
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                for ((key, mass), out) in items.zip(out) {
-                    let (mut place, mut below) = (key as usize, M::default());
-                    for start in starts {
-                        let (node, child) = (&mut nodes[start + place / FAN], place % FAN);
-                        below = below + node.0[child];
-                        let mut sums = node.0;
-                        for (sum, &mask) in sums.iter_mut().zip(&LATER[child].0) {
-                            *sum = *sum + mass.masked(mask);
-                        }
-                        (node.0, place) = (sums, place / FAN);
+        simd::dispatch(inline!(move || {
+            for ((key, mass), out) in items.zip(out) {
+                let (mut place, mut below) = (key as usize, M::default());
+                for start in starts {
+                    let (node, child) = (&mut nodes[start + place / FAN], place % FAN);
+                    below = below + node.0[child];
+                    let mut sums = node.0;
+                    for (sum, &mask) in sums.iter_mut().zip(&LATER[child].0) {
+                        *sum = *sum + mass.masked(mask);
                     }
-                    *out = below;
+                    (node.0, place) = (sums, place / FAN);
                 }
-            },
-        );
+                *out = below;
+            }
+        }));
     }
 }
 

@@ -138,8 +138,7 @@ impl Margin {
         let count = values.len();
         let [ties] = simd::sums(
             [&values[1..], &values[..count - 1]],
-            #[inline(always)]
-            |[value, previous]| [f64::from(value == previous)],
+            inline!(|[value, previous]| [f64::from(value == previous)]),
         );
         let mut starts = collect(count - ties as usize + 1, |level| level as u32);
         if ties == 0.0 {
@@ -213,14 +212,13 @@ impl Ranks {
             None => simd::sums([&self.x, &self.y], terms),
             Some(counts) => simd::sums(
                 [&self.x, &self.y, counts],
-                #[inline(always)]
-                move |[a, b, count]| {
+                inline!(move |[a, b, count]| {
                     let mut terms = terms([a, b]);
                     for term in &mut terms {
                         *term *= count;
                     }
                     terms
-                },
+                }),
             ),
         }
     }

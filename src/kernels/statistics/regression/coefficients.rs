@@ -44,8 +44,7 @@ impl Target for Coefficients {
                 simd::update(
                     part,
                     [&pulls[band.clone()]],
-                    #[inline(always)]
-                    move |reach, [pull]| gain * reach * pull * unit,
+                    inline!(move |reach, [pull]| gain * reach * pull * unit),
                 );
             }
         })
@@ -69,16 +68,14 @@ impl Target for Coefficients {
         simd::fill(
             &mut errors,
             [fit.residuals(), leverages],
-            #[inline(always)]
-            move |[residual, leverage]| residual / (1.0 - leverage) * unit,
+            inline!(move |[residual, leverage]| residual / (1.0 - leverage) * unit),
         );
         let is_tested = fit.masses.is_none();
         if is_tested {
             simd::fill(
                 &mut ratios,
                 [fit.residuals(), leverages],
-                #[inline(always)]
-                move |[e, leverage]| root_df * e / (rss * (1.0 - leverage) - e * e).sqrt(),
+                inline!(move |[e, leverage]| root_df * e / (rss * (1.0 - leverage) - e * e).sqrt()),
             );
         }
         // Beyond this ratio the row holds nearly all of the residual sum of squares.

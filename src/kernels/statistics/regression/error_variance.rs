@@ -68,8 +68,7 @@ impl Target for ErrorVariance {
         simd::fill(
             out,
             [self.fit.residuals(), pulls],
-            #[inline(always)]
-            move |[residual, pull]| factor * (residual * pull - variance) * unit * unit,
+            inline!(move |[residual, pull]| factor * (residual * pull - variance) * unit * unit),
         );
         Ok(())
     }

@@ -41,8 +41,11 @@ impl Target for ImputedMean {
         simd::fill(
             &mut deviations,
             [y, fit.residuals()],
-            #[inline(always)]
-            move |[y, residual]| if y.is_nan() { -residual } else { y * scale - origin * scale },
+            inline!(move |[y, residual]| if y.is_nan() {
+                -residual
+            } else {
+                y * scale - origin * scale
+            }),
         );
         let mass: f64 = masses.iter().sum();
         let excess = dot(&deviations, &masses) / mass;
@@ -86,11 +89,10 @@ impl Target for ImputedMean {
         simd::update(
             out,
             [pulls, &self.deviations, &self.masses],
-            #[inline(always)]
-            move |reach, [pull, deviation, mass]| {
+            inline!(move |reach, [pull, deviation, mass]| {
                 let rest = if total - mass < KEPT * total { f64::NAN } else { total - mass };
                 gain * (mass * deviation + reach * pull) / rest * unit
-            },
+            }),
         );
         Ok(())
     }

@@ -103,8 +103,7 @@ impl LeastSquares {
         let residuals = &mut columns[width * rows..];
         let [mut rss] = simd::sums(
             [residuals, roots],
-            #[inline(always)]
-            |[residual, root]| [(residual * root) * (residual * root)],
+            inline!(|[residual, root]| [(residual * root) * (residual * root)]),
         );
         if rss <= rounding * rounding {
             rss = 0.0;
@@ -148,8 +147,7 @@ impl LeastSquares {
                 simd::update(
                     out[0],
                     [&column[band.clone()]],
-                    #[inline(always)]
-                    |sum, [value]| sum + value * value,
+                    inline!(|sum, [value]| sum + value * value),
                 );
             }
             if let Some(masses) = &self.masses {
@@ -190,8 +188,9 @@ fn enter(entries: &[Entry], anchor: &Entry) -> Result<Vec<f64>> {
                 part,
                 [&values[band.clone()], &anchor.values[band.clone()]],
                 // Fused, so that only the small difference is rounded.
-                #[inline(always)]
-                move |[value, anchor]| (anchor * anchor_scale).mul_add(-shift, value * scale),
+                inline!(
+                    move |[value, anchor]| (anchor * anchor_scale).mul_add(-shift, value * scale)
+                ),
             );
         }
     })?;

@@ -138,8 +138,7 @@ impl<T: Target> Model<'_, T> {
         simd::fill(
             &mut pulls,
             [fit.residuals(), &leverages],
-            #[inline(always)]
-            |[residual, leverage]| residual / (1.0 - leverage),
+            inline!(|[residual, leverage]| residual / (1.0 - leverage)),
         );
         fit.masses.iter().for_each(|masses| multiply(&mut pulls, masses));
         self.full.delete_rows(design, &pulls, out)?;

@@ -81,8 +81,7 @@ impl Statistic for ExpectedShortfall {
         simd::fill(
             &mut terms,
             [values],
-            #[inline(always)]
-            move |[value]| quantile + simd::greater(0.0, value - quantile) * factor,
+            inline!(move |[value]| quantile + simd::greater(0.0, value - quantile) * factor),
         );
         if !Extent::of(&terms).width().is_finite() {
             return too_large();

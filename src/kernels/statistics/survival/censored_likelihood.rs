@@ -58,8 +58,7 @@ impl Stretch<'_> {
             start + survivors[start..end].partition_point(|&left| left > 16.0 * multiplier.abs());
         let [mut half_ratio, shift, mut slope] = simd::sums(
             [&failures[start..split], &survivors[start..split]],
-            #[inline(always)]
-            move |[failures, left]| {
+            inline!(move |[failures, left]| {
                 let (at_risk, room) = (failures + left, left + multiplier);
                 let log = small_log(-multiplier * failures / (at_risk * room));
                 [
@@ -67,7 +66,7 @@ impl Stretch<'_> {
                     log,
                     failures / (room * (room + failures)),
                 ]
-            },
+            }),
         );
         let mut log_chance = (survival[split] / survival[start]).ln() - shift;
         for (&failures, &left) in failures[split..end].iter().zip(&survivors[split..end]) {

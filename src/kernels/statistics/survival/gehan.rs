@@ -47,8 +47,7 @@ impl Gehan {
         simd::update(
             residuals.as_mut_slice(),
             [&self.log_times],
-            #[inline(always)]
-            |fitted, [log_time]| log_time - fitted,
+            inline!(|fitted, [log_time]| log_time - fitted),
         );
         if !(ramp.width > 0.0 && Extent::of(residuals.as_slice()).sum.is_finite()) {
             return refuse(Status::NotConverged, "the coefficients left the range of floats");

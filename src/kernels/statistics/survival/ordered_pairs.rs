@@ -115,15 +115,12 @@ impl Risks<'_> {
             return;
         }
         for vector in 0..out.len() {
-            out[vector] = array::from_fn(
-                #[inline(always)]
-                |lane| {
-                    let share = 1.0 / (risks[vector][lane] + risk);
-                    weight(key, keys[vector][lane])
-                        * (risk * share)
-                        * factor(vector, lane, risks[vector][lane] * share)
-                },
-            );
+            out[vector] = array::from_fn(inline!(|lane| {
+                let share = 1.0 / (risks[vector][lane] + risk);
+                weight(key, keys[vector][lane])
+                    * (risk * share)
+                    * factor(vector, lane, risks[vector][lane] * share)
+            }));
         }
     }
 
@@ -173,22 +170,17 @@ impl Risks<'_> {
                 parallel::check()?;
                 let coefficients = &mut coefficients[..lengths[row]];
                 fill(row, coefficients);
-                simd::dispatch(
-                    #[inline(always)]
-                    || {
-                        for (column, sums) in algebra::slices_mut(&mut by_failure).enumerate() {
-                            let sums: &mut [Lanes] =
-                                &mut sums.as_chunks_mut().0[..coefficients.len()];
-                            by_row.push(self.column_sum(
-                                (row, column),
-                                coefficients,
-                                weights,
-                                #[inline(always)]
-                                |vector, terms| sums[vector] = simd::add(sums[vector], terms),
-                            ));
-                        }
-                    },
-                );
+                simd::dispatch(inline!(|| {
+                    for (column, sums) in algebra::slices_mut(&mut by_failure).enumerate() {
+                        let sums: &mut [Lanes] = &mut sums.as_chunks_mut().0[..coefficients.len()];
+                        by_row.push(self.column_sum(
+                            (row, column),
+                            coefficients,
+                            weights,
+                            inline!(|vector, terms| sums[vector] = simd::add(sums[vector], terms)),
+                        ));
+                    }
+                }));
             }
             Ok((by_failure, by_row))
         })?;
@@ -201,10 +193,7 @@ impl Risks<'_> {
     }
 
     fn plain_coefficients(&self, row: usize, out: &mut [Lanes]) {
-        simd::dispatch(
-            #[inline(always)]
-            || self.coefficients(row, out, |_, _, _| 1.0),
-        );
+        simd::dispatch(inline!(|| self.coefficients(row, out, |_, _, _| 1.0)));
     }
 
     /// For each failure the sum of its terms, and for each later row that of its terms times the
@@ -223,34 +212,27 @@ impl Risks<'_> {
     ) {
         scratch.resize(self.pairs.lengths[row], [0.0; LANES]);
         self.plain_coefficients(row, scratch);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for (column, out) in out.iter_mut().enumerate() {
-                    *out -= self.column_sum((row, column), scratch, weights, |_, _| ());
-                }
-            },
-        );
+        simd::dispatch(inline!(|| {
+            for (column, out) in out.iter_mut().enumerate() {
+                *out -= self.column_sum((row, column), scratch, weights, |_, _| ());
+            }
+        }));
     }
 
     /// Minus the derivative of the sum of all terms, each times `own[i] + shared[i] * later[j]`.
     pub fn slopes(&self, own: &[f64], shared: &[f64], later: &[f64]) -> Result<Matrix> {
         let (by_failure, by_row) = self.sweep(&self.pairs.by_failure(|_| 1.0), |row, out| {
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    let (own, shared, later) =
-                        (vectors(own, out.len()), vectors(shared, out.len()), later[row]);
-                    self.coefficients(
-                        row,
-                        out,
-                        #[inline(always)]
-                        |vector, lane, left| {
-                            left * (own[vector][lane] + shared[vector][lane] * later)
-                        },
-                    );
-                },
-            );
+            simd::dispatch(inline!(|| {
+                let (own, shared, later) =
+                    (vectors(own, out.len()), vectors(shared, out.len()), later[row]);
+                self.coefficients(
+                    row,
+                    out,
+                    inline!(|vector, lane, left| {
+                        left * (own[vector][lane] + shared[vector][lane] * later)
+                    }),
+                );
+            }));
         })?;
         let OrderedPairs { x, failures, .. } = self.pairs;
         let slopes =

@@ -45,27 +45,23 @@ impl PairTable {
         let seconds = &counts[self.first_size.unwrap_or(0)..];
         for (entries, total) in self.entries.iter().zip(out) {
             let (mut rest, mut sum) = (entries.as_slice(), 0.0);
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    for (row, &copies) in seconds.iter().enumerate() {
-                        let others = self.first_size.unwrap_or(row);
-                        let line;
-                        (line, rest) = rest.split_at(self.first_size.unwrap_or(row + 1));
-                        if copies > 0.0 {
-                            let [with_others] = simd::lane_sums(
-                                [&line[..others], &counts[..others]],
-                                #[inline(always)]
-                                |[value, count]| [value * count],
-                            );
-                            let with_itself = line.get(others).filter(|_| copies > 1.0);
-                            let with_itself =
-                                with_itself.map_or(0.0, |value| value * (copies - 1.0) / 2.0);
-                            sum += copies * (with_others + with_itself);
-                        }
+            simd::dispatch(inline!(|| {
+                for (row, &copies) in seconds.iter().enumerate() {
+                    let others = self.first_size.unwrap_or(row);
+                    let line;
+                    (line, rest) = rest.split_at(self.first_size.unwrap_or(row + 1));
+                    if copies > 0.0 {
+                        let [with_others] = simd::lane_sums(
+                            [&line[..others], &counts[..others]],
+                            inline!(|[value, count]| [value * count]),
+                        );
+                        let with_itself = line.get(others).filter(|_| copies > 1.0);
+                        let with_itself =
+                            with_itself.map_or(0.0, |value| value * (copies - 1.0) / 2.0);
+                        sum += copies * (with_others + with_itself);
                     }
-                },
-            );
+                }
+            }));
             *total = sum;
         }
     }

@@ -148,10 +148,7 @@ impl<'a> Pass<'a> {
             for ((sums, &frame), values) in
                 all.iter_mut().zip(frames).zip(values.chunks(batch.count))
             {
-                simd::dispatch(
-                    #[inline(always)]
-                    || self.include(&batch, values, frame, sums),
-                );
+                simd::dispatch(inline!(|| self.include(&batch, values, frame, sums)));
             }
         }
         Ok(all)
@@ -164,8 +161,7 @@ impl<'a> Pass<'a> {
             let values = &values[places];
             let of_run = simd::lane_sums(
                 [values],
-                #[inline(always)]
-                |[value]| [value - centre, ((value - centre) * scale).powi(2)],
+                inline!(|[value]| [value - centre, ((value - centre) * scale).powi(2)]),
             );
             for (sum, value) in sums.by_row[start[0] as usize..].iter_mut().zip(values) {
                 *sum += value - centre;
