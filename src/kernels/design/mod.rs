@@ -13,7 +13,7 @@ use std::ops::Range;
 
 pub use changes::AddTerms;
 pub use members::Members;
-pub use rows::{Counts, FullSample, Rows, copies};
+pub use rows::{Counts, FullSample, Rows, copies, repeated};
 pub use strata::Strata;
 
 use super::error::{Result, Status, refuse};

@@ -98,3 +98,9 @@ impl<'a> Rows<'a> {
 pub fn copies(counts: Counts, row: usize) -> f64 {
     counts.map_or(1.0, |counts| counts[row].into())
 }
+
+/// Lists each row as often as it is counted.
+pub fn repeated(counts: &[u32]) -> Vec<usize> {
+    let copies = |(row, &count): (usize, &u32)| std::iter::repeat_n(row, count as usize);
+    counts.iter().enumerate().flat_map(copies).collect()
+}

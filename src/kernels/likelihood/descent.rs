@@ -6,7 +6,7 @@
 use super::adjustment;
 use super::vector::{self, Maximum};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 
 const MOST_STEPS: usize = 500;
@@ -63,7 +63,7 @@ pub fn central_slopes(
                 continue;
             }
             if let (Some(above), Some(below)) = (equation.rows(&above)?, equation.rows(&below)?) {
-                return Ok(Some(algebra::weighted_totals(&(above - below), weights) / width));
+                return Ok(Some(linalg::weighted_totals(&(above - below), weights) / width));
             }
             step /= 2.0;
         }
@@ -109,11 +109,11 @@ impl Descent<'_> {
         let Some(mut rows) = self.equation.rows(theta.as_slice())? else { return Ok(None) };
         if self.adjusted {
             let units = rows.nrows();
-            let extra = algebra::totals(&rows) * (-adjustment(units as f64) / units as f64);
+            let extra = linalg::totals(&rows) * (-adjustment(units as f64) / units as f64);
             rows = rows.insert_row(units, 0.0);
             rows.set_row(units, &extra.transpose());
         }
-        let columns = algebra::columns(&rows);
+        let columns = linalg::scaled_columns(&rows);
         let scales = Vector::from_iterator(columns.len(), columns.iter().map(|c| c.scale));
         let hint = hint.map(|hint| hint.component_div(&scales)).filter(|h| h.norm().is_normal());
         let found = vector::maximise(columns, rows.nrows(), hint)?;
@@ -241,7 +241,8 @@ impl Descent<'_> {
             factors.iter_mut().for_each(|factor| *factor -= share);
         }
         let slopes = self.equation.slopes(point.theta.as_slice(), &factors, self.free)?;
-        Ok(slopes.map(|slopes| algebra::stretch(slopes, self.free.iter().map(|&k| self.scales[k]))))
+        Ok(slopes
+            .map(|slopes| linalg::scale_columns(slopes, self.free.iter().map(|&k| self.scales[k]))))
     }
 
     /// A lower point along `direction`, and how many times that it lies away. The search starts at `length` times.
@@ -280,8 +281,8 @@ impl Descent<'_> {
 
 /// The inverse of Gauss-Newton's Hessian.
 fn gauss_newton(point: &Point, slopes: &Matrix) -> Result<Matrix> {
-    let (whitening, _) = algebra::whitening(&point.rows, Some(&point.maximum.weights))?;
-    let root = algebra::pseudo_inverse(&whitening.tr_mul(slopes)).0 * point.rows.nrows() as f64;
+    let (whitening, _) = linalg::whitening(&point.rows, Some(&point.maximum.weights))?;
+    let root = linalg::pseudo_inverse(&whitening.tr_mul(slopes)).0 * point.rows.nrows() as f64;
     Ok(&root * root.transpose() / 2.0)
 }
 

@@ -129,10 +129,7 @@ pub fn boundary(
     // Rays that are evenly spread after whitening give evenly spread points.
     let correlation = correlation(likelihood, components, units)?;
     if correlation.is_nan() || correlation.abs() >= 1.0 - 1e-12 {
-        return refuse(
-            Status::Collinear,
-            "the two components are collinear, so their region is a line: use `confidence_interval`",
-        );
+        return super::region::collinear();
     }
     parallel::try_map(0..count, 50 * units + 5000, |point| {
         let (sine, cosine) = (TAU * point as f64 / count as f64).sin_cos();

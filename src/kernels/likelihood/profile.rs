@@ -6,7 +6,7 @@ use super::descent::{Descent, Equation, Point};
 use super::equation::{Likelihood, crossing};
 use super::vector::{Maximum, OUTSIDE};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 
 /// On the fall that is foreseen before the last step, which removes most of it.
@@ -49,14 +49,14 @@ impl Sandwich {
         let all: Vec<usize> = (0..estimate.len()).collect();
         let Some(rows) = equation.rows(estimate)? else { return not_finite() };
         require_units(rows.nrows(), rows.ncols())?;
-        let (whitening, is_independent) = algebra::whitening(&rows, None)?;
+        let (whitening, is_independent) = linalg::whitening(&rows, None)?;
         if !is_independent {
             return dependent_equations();
         }
         let Some(slopes) = equation.slopes(estimate, &vec![1.0; rows.nrows()], &all)? else {
             return not_finite();
         };
-        let (inverse, has_full_rank) = algebra::pseudo_inverse(&whitening.tr_mul(&slopes));
+        let (inverse, has_full_rank) = linalg::pseudo_inverse(&whitening.tr_mul(&slopes));
         if !has_full_rank {
             return refuse(
                 Status::NotIdentified,
@@ -64,8 +64,8 @@ impl Sandwich {
             );
         }
         let root = inverse.transpose();
-        let (errors, gain) = (algebra::norms(&root), -whitening * &root);
-        let root = algebra::stretch(root, errors.iter().map(|error| 1.0 / error));
+        let (errors, gain) = (linalg::norms(&root), -whitening * &root);
+        let root = linalg::scale_columns(root, errors.iter().map(|error| 1.0 / error));
         Ok(Self { rows, gain, errors, correlation: root.tr_mul(&root) })
     }
 }
@@ -145,7 +145,7 @@ impl<E: Equation> Profiled<'_, E> {
             (self.sandwich()?, self.centre(adjusted)?);
         // To first order the other parameters follow their regression on the fixed ones.
         let across = correlation.select_columns(fixed);
-        let (inverse, _) = algebra::pseudo_inverse(&across.select_rows(fixed));
+        let (inverse, _) = linalg::pseudo_inverse(&across.select_rows(fixed));
         let tangent = across * (inverse * shift.component_div(&errors.select_rows(fixed)));
         Ok(Path {
             equation: &self.equation,
@@ -279,7 +279,7 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
     fn influence(&self, component: usize, out: &mut [f64]) -> Result<()> {
         let Sandwich { rows, gain, .. } = self.sandwich()?;
         let gain = gain.columns(self.components[component], 1) * rows.nrows() as f64;
-        out.copy_from_slice(algebra::product(rows, &gain).as_slice());
+        out.copy_from_slice(linalg::product(rows, &gain).as_slice());
         Ok(())
     }
 
@@ -289,7 +289,7 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
     }
 
     fn equation(&self, index: usize, out: &mut [f64]) -> Result<()> {
-        out.copy_from_slice(algebra::column(&self.sandwich()?.rows, index));
+        out.copy_from_slice(linalg::column(&self.sandwich()?.rows, index));
         Ok(())
     }
 

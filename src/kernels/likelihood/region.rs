@@ -11,22 +11,26 @@ use super::adjustment;
 use super::scalar::ScalarEl;
 use super::vector::VectorEl;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{gram, parallel, simd};
+use crate::kernels::numeric::{linalg, parallel, simd};
+
+pub(super) fn collinear<T>() -> Result<T> {
+    refuse(
+        Status::Collinear,
+        "the two components are collinear, so their region is a line: use `confidence_interval`",
+    )
+}
 
 /// `count` points, anticlockwise, at which the ratio equals `cut`.
 pub fn boundary(cloud: &VectorEl, cut: f64, adjusted: bool, count: usize) -> Result<Vec<[f64; 2]>> {
     if cloud.rank() < 2 {
-        return refuse(
-            Status::Collinear,
-            "the two components are collinear, so their region is a line: use `confidence_interval`",
-        );
+        return collinear();
     }
     let rows = cloud.coordinates()[0].len();
     let summaries = cloud.summaries();
     let columns = cloud.columns(|index| summaries[index].centre);
     // Directions that are evenly spread after whitening give evenly spread points.
-    let (products, _) = gram::products(&columns, &vec![1.0; rows])?;
-    let mut whitening = gram::Correlation::new(&products).whitening(1e-9);
+    let (products, _) = linalg::gram(&columns, &vec![1.0; rows])?;
+    let mut whitening = linalg::Correlation::new(products).whitening(1e-9);
     if whitening[(0, 0)] * whitening[(1, 1)] < whitening[(0, 1)] * whitening[(1, 0)] {
         whitening.swap_columns(0, 1);
     }
@@ -34,7 +38,7 @@ pub fn boundary(cloud: &VectorEl, cut: f64, adjusted: bool, count: usize) -> Res
         let (sine, cosine) = (TAU * point as f64 / count as f64).sin_cos();
         let direction = &whitening * Vector2::new(cosine, sine);
         let mut projections = vec![0.0; rows];
-        gram::combine(&columns, direction.as_slice(), &mut projections);
+        linalg::combine(&columns, direction.as_slice(), &mut projections);
         let curve = ScalarEl::new(projections.as_slice().into()).expect("the cloud holds no NaN");
         let end = curve.end(1.0, cut, adjusted);
         let mut weights = vec![0.0; rows + usize::from(adjusted)];

@@ -4,12 +4,10 @@
 //! scalar problem, so the line search is exact, and one with no maximum proves that the tested mean
 //! is outside the hull.
 
-use nalgebra::{DMatrix, DVector};
-
 use super::adjustment;
 use super::scalar::ScalarEl;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::gram::{self, Column, Correlation};
+use crate::kernels::numeric::linalg::{self, Column, Correlation, Matrix, Vector};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, Summary};
 
@@ -18,6 +16,8 @@ const MOST_STEPS: usize = 300;
 const COLLINEAR: f64 = 1e-9;
 /// A combination that has shrunk to this share of its terms is their rounding error.
 const CANCELLED: f64 = 1e-13;
+/// With a smaller Cholesky pivot the columns are too near collinear to solve without whitening.
+const LEAST_PIVOT: f64 = 1e-3;
 
 /// Points given as one slice for each coordinate, and the plane that they span.
 pub struct VectorEl<'a> {
@@ -30,9 +30,9 @@ pub struct VectorEl<'a> {
 /// Combinations of the standardized coordinates.
 struct Plane {
     /// Those that vary.
-    along: DMatrix<f64>,
+    along: Matrix,
     /// Those that do not, scaled so that the points' rounding reaches about 1.
-    across: DMatrix<f64>,
+    across: Matrix,
 }
 
 pub struct Maximum {
@@ -83,7 +83,7 @@ impl<'a> VectorEl<'a> {
         let count = self.summaries[0].count;
         let ones = vec![1.0; self.coordinates[0].len()];
         let centred = |columns: &[Column]| {
-            let (products, sums) = gram::products(columns, &ones)?;
+            let (products, sums) = linalg::gram(columns, &ones)?;
             Ok(products - &sums * sums.transpose() / count)
         };
         let columns = self.columns(|index| self.summaries[index].centre);
@@ -91,8 +91,10 @@ impl<'a> VectorEl<'a> {
         let constant: Vec<_> =
             (0..columns.len()).filter(|&j| self.summaries[j].m2 == 0.0).collect();
         constant.iter().for_each(|&j| products[(j, j)] = count);
-        let correlation = Correlation::new(&products);
-        if constant.is_empty() && correlation.solve(&correlation.norms).is_some() {
+        let correlation = Correlation::new(products);
+        if constant.is_empty()
+            && correlation.solve(correlation.norms.clone(), LEAST_PIVOT).is_some()
+        {
             return Ok(None);
         }
         let varying = self.summaries.iter().filter(|summary| summary.m2 > 0.0);
@@ -100,7 +102,7 @@ impl<'a> VectorEl<'a> {
             varying.map(|s| 4.0 * f64::EPSILON * (s.centre * s.scale).abs() / s.m2.sqrt());
         let tolerance = rounding.fold(COLLINEAR, f64::max).min(1e-4);
         let stretch = correlation.whitening(1e3 * tolerance);
-        let eigen = centred(&gram::transform(&columns, &stretch)?)?.symmetric_eigen();
+        let eigen = centred(&linalg::transform(&columns, &stretch)?)?.symmetric_eigen();
         let axes = stretch * eigen.eigenvectors;
         let (along, across): (Vec<_>, Vec<_>) =
             (0..columns.len()).partition(|&j| eigen.eigenvalues[j] > 1e-6);
@@ -115,13 +117,13 @@ impl<'a> VectorEl<'a> {
             return Ok(OUTSIDE);
         }
         let offsets = self.summaries.iter().zip(mean).map(|(s, &mean)| -s.standardize(mean));
-        let mut offsets = DVector::from_iterator(mean.len(), offsets);
+        let mut offsets = Vector::from_iterator(mean.len(), offsets);
         let mut columns = self.columns(|index| mean[index]);
         if let Some(Plane { along, across }) = &self.plane {
             if across.tr_mul(&offsets).iter().any(|distance| distance.abs() > 1.0) {
                 return Ok(OUTSIDE);
             }
-            columns = gram::transform(&columns, along)?;
+            columns = linalg::transform(&columns, along)?;
             offsets = along.tr_mul(&offsets);
         }
         if adjusted {
@@ -129,7 +131,7 @@ impl<'a> VectorEl<'a> {
             for (column, offset) in columns.iter_mut().zip(&offsets) {
                 let entries =
                     column.values.iter().map(|value| (value - column.centre) * column.scale);
-                *column = entries.chain([factor * offset]).collect::<Vec<_>>().into();
+                *column = Column::plain(entries.chain([factor * offset]).collect::<Vec<_>>());
             }
         }
         let rows = self.coordinates[0].len() + usize::from(adjusted);
@@ -142,33 +144,33 @@ impl<'a> VectorEl<'a> {
 pub fn maximise(
     mut columns: Vec<Column>,
     rows: usize,
-    mut hint: Option<DVector<f64>>,
-) -> Result<Option<(Maximum, DVector<f64>)>> {
+    mut hint: Option<Vector>,
+) -> Result<Option<(Maximum, Vector)>> {
     // 1 / (1 + lambda'g) for each row.
     let mut factors = vec![1.0; rows];
     let mut slopes = vec![0.0; rows];
-    let mut term_sizes = DVector::zeros(columns.len());
-    let mut multiplier = DVector::zeros(columns.len());
+    let mut term_sizes = Vector::zeros(columns.len());
+    let mut multiplier = Vector::zeros(columns.len());
     // The present columns as combinations of the given ones, once they differ.
-    let mut basis: Option<DMatrix<f64>> = None;
+    let mut basis: Option<Matrix> = None;
     let mut ratio = 0.0;
     for _ in 0..MOST_STEPS {
         let (direction, decrement) = if let Some(direction) = hint.take() {
             (direction, f64::INFINITY)
         } else if columns.is_empty() {
-            (DVector::zeros(0), 0.0)
+            (Vector::zeros(0), 0.0)
         } else {
-            let (products, gradient) = gram::products(&columns, &factors)?;
-            let correlation = Correlation::new(&products);
+            let (products, gradient) = linalg::gram(&columns, &factors)?;
+            let correlation = Correlation::new(products);
             let mut norms = correlation.norms.iter().zip(&term_sizes);
             if norms.any(|(&norm, &size)| norm <= CANCELLED * size) {
                 // The weights have run off to a face of the hull.
                 return Ok(None);
             }
-            let Some(direction) = correlation.solve(&gradient) else {
+            let Some(direction) = correlation.solve(gradient.clone(), LEAST_PIVOT) else {
                 let whitening = correlation.whitening(1e-7);
                 term_sizes = whitening.abs().tr_mul(&term_sizes.sup(&correlation.norms));
-                columns = gram::transform(&columns, &whitening)?;
+                columns = linalg::transform(&columns, &whitening)?;
                 basis = Some(basis.map_or_else(|| whitening.clone(), |basis| basis * &whitening));
                 continue;
             };
@@ -176,7 +178,7 @@ pub fn maximise(
             (direction, decrement)
         };
         if direction.iter().any(|&entry| entry != 0.0) {
-            gram::combine(&columns, direction.as_slice(), &mut slopes);
+            linalg::combine(&columns, direction.as_slice(), &mut slopes);
             simd::update(&mut slopes, [&factors], inline!(|slope, [factor]| slope * factor));
             let Some(line) = ScalarEl::new(slopes.as_slice().into()) else { break };
             let best = line.solve(0.0, false);

@@ -4,10 +4,8 @@
 #[macro_use]
 pub mod simd;
 
-pub mod algebra;
 pub mod chebyshev;
-pub mod dense;
-pub mod gram;
+pub mod linalg;
 pub mod normal;
 pub mod parallel;
 pub mod root;

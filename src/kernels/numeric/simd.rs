@@ -104,14 +104,6 @@ pub fn sums<const P: usize, const K: usize>(
     reduce(columns[0].len(), chunk, add)
 }
 
-#[inline]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    if a.len() < LANES {
-        return a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b);
-    }
-    sums([a, &b[..a.len()]], inline!(|[a, b]| [a * b]))[0]
-}
-
 /// `chunk` on fixed pieces of the rows, combined in order.
 #[inline]
 pub fn reduce<T: Send>(

@@ -56,8 +56,9 @@ impl Extent {
         Self { min, max, sum }
     }
 
-    /// Over the rows of positive mass, with the sum weighted by it.
-    pub fn weighted(values: &[f64], masses: &[f64]) -> Self {
+    /// Over the rows of positive mass, with the sum weighted by it. Without masses, each is 1.
+    pub fn weighted(values: &[f64], masses: Option<&[f64]>) -> Self {
+        let Some(masses) = masses else { return Self::of(values) };
         Self::of_rows(
             [values, masses],
             inline!(|[value, mass]| {
@@ -71,12 +72,22 @@ impl Extent {
         self.max - self.min
     }
 
+    /// The largest absolute value.
+    pub fn magnitude(&self) -> f64 {
+        self.max.max(-self.min)
+    }
+
     /// A value near the mean of `count` values, and inside their range even if the sum overflowed.
     pub fn centre(&self, count: f64) -> f64 {
         let mean = self.sum / count;
         let centre = if mean.is_finite() { mean } else { self.min / 2.0 + self.max / 2.0 };
         centre.max(self.min).min(self.max)
     }
+}
+
+/// The sum of the masses, or the number of rows if there are none.
+pub fn total_mass(rows: usize, masses: Option<&[f64]>) -> f64 {
+    masses.map_or(rows as f64, |masses| Extent::of(masses).sum)
 }
 
 /// The power of two that brings `size` into [1, 2), so that multiplying by it is exact.

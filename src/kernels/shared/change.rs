@@ -5,6 +5,8 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
+use crate::kernels::numeric::simd::greater;
+
 pub trait Number:
     Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
@@ -15,7 +17,7 @@ pub trait Number:
 impl Number for f64 {
     #[inline(always)]
     fn root(self) -> Self {
-        crate::kernels::numeric::simd::greater(0.0, self).sqrt()
+        greater(0.0, self).sqrt()
     }
 }
 
@@ -72,6 +74,6 @@ impl Number for Change {
     fn root(self) -> Self {
         let from = self.from.root();
         let both = from + (self.from + self.by).root();
-        Self { from, by: self.by / crate::kernels::numeric::simd::greater(f64::MIN_POSITIVE, both) }
+        Self { from, by: self.by / greater(f64::MIN_POSITIVE, both) }
     }
 }

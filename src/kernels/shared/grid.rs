@@ -5,8 +5,7 @@ use std::sync::Arc;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Error, Result, Status, contain};
 use crate::kernels::numeric::parallel;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Fitted, Remarks, Statistic, Tolerance, refit_deletions};
+use crate::kernels::statistic::{Fitted, Remarks, Statistic, Tolerance, Window, refit_deletions};
 
 /// The data that the points share.
 pub trait Family: Send + Sync + 'static {

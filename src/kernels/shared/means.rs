@@ -2,14 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::power_sums::DOMINANT;
 use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::{
-    Array, Data, Fitted, Shortcut, Statistic, Tolerance, refit_deletion,
+    Array, DOMINANT, Data, Fitted, Shortcut, Statistic, Tolerance, refit_gaps,
 };
 
 /// The mean of the first sample, minus that of the second if there is one.
@@ -70,10 +69,7 @@ impl Mean {
     fn new(values: &[f64], first_row: usize, rows: Rows) -> Result<Self> {
         let masses = rows.masses(first_row..first_row + values.len());
         let masses = masses.as_deref();
-        let (extent, weight) = match masses {
-            None => (Extent::of(values), values.len() as f64),
-            Some(masses) => (Extent::weighted(values, masses), Extent::of(masses).sum),
-        };
+        let (extent, weight) = (Extent::weighted(values, masses), total_mass(values.len(), masses));
         if weight == 0.0 {
             return refuse(Status::TooFewRows, "no row with a positive weight remains in a sample");
         }
@@ -165,23 +161,18 @@ impl Fitted for Samples<'_> {
             }
         } else {
             let deviations = self.add_terms(|mean, value| value - mean.origin - mean.excess);
-            design.for_each_change(
-                2 * self.samples.len(),
-                deviations,
-                out,
-                |unit, change, value| {
-                    value[0] = 0.0;
-                    for ((sample, change), sign) in
-                        self.samples.iter().zip(change.chunks(2)).zip(SIGNS)
-                    {
-                        if change[0] < -DOMINANT * sample.full.weight {
-                            return refit_deletion(self, design, unit, estimate, value);
-                        }
-                        value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
+            let samples = &self.samples;
+            design.for_each_change(2 * samples.len(), deviations, out, |_, change, value| {
+                value[0] = 0.0;
+                for ((sample, change), sign) in samples.iter().zip(change.chunks(2)).zip(SIGNS) {
+                    value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
+                    if change[0] < -DOMINANT * sample.full.weight {
+                        value[0] = f64::NAN;
                     }
-                    Ok(())
-                },
-            )?;
+                }
+                Ok(())
+            })?;
+            refit_gaps(self, design, estimate, out)?;
         }
         let size = |Sample { full, .. }: &Sample| full.width + full.origin.abs() / 32.0;
         Ok(Tolerance { relative: 0.0, ..Tolerance::direct(self.samples.iter().map(size).sum()) })

@@ -7,8 +7,7 @@ use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Fitted, Remarks, Tolerance, refit_deletions};
+use crate::kernels::statistic::{Fitted, Remarks, Tolerance, Window, refit_deletions};
 
 pub struct OrderSums {
     pub sorted: Sorted,

@@ -6,15 +6,15 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Number};
-use crate::kernels::design::{AddTerms, Design, FullSample, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{Data, Fitted, Shortcut, Tolerance, arguments, refit_reusing};
+use crate::kernels::statistic::{
+    DOMINANT, Data, Fitted, Shortcut, Tolerance, arguments, refit_gaps,
+};
 
-/// Taking out more than this share of a total may cancel, so that deletion is refitted.
-pub const DOMINANT: f64 = 0.25;
 /// A resample with less than this share of the sample's sum of squares is centred afresh.
 const NARROW: f64 = 0.01;
 
@@ -101,8 +101,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let masses = rows.masses(0..count);
         let masses = masses.as_deref();
         let (weight, squared_weight) = match (masses, rows.weights()) {
-            (None, _) => (count as f64, count as f64),
-            (Some(masses), None) => [Extent::of(masses).sum; 2].into(),
+            (None, _) | (_, None) => [total_mass(count, masses); 2].into(),
             (Some(masses), Some(weights)) => {
                 simd::sums([masses, weights], inline!(|[mass, weight]| [mass, mass * weight]))
                     .into()
@@ -112,10 +111,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         if !(weight > 0.0 && totals.divisor(formula.ddof()) > 1e-13 * weight) {
             return refuse(Status::TooFewRows, "too few rows with a positive weight remain");
         }
-        let extents = variables.map(|values| match masses {
-            None => Extent::of(values),
-            Some(masses) => Extent::weighted(values, masses),
-        });
+        let extents = variables.map(|values| Extent::weighted(values, masses));
         if let Some(p) =
             extents.iter().position(|extent| F::DIVIDES_BY_SPREAD && extent.width() == 0.0)
         {
@@ -234,15 +230,7 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
                 );
             }
         }
-        if estimate[0].is_finite() && Extent::of(out).sum.is_nan() {
-            let mut remainder = Remainder::default();
-            for (index, value) in
-                out.chunks_mut(1).enumerate().filter(|(_, value)| value[0].is_nan())
-            {
-                crate::kernels::numeric::parallel::check()?;
-                refit_reusing(self, design, index, estimate, &mut remainder, value)?;
-            }
-        }
+        refit_gaps(self, design, estimate, out)?;
         let narrowest = full.totals.terms[P..2 * P].iter().fold(f64::INFINITY, |a, &b| a.min(b));
         Ok(Tolerance::direct(if F::DIVIDES_BY_SPREAD {
             full.totals.weight / narrowest

@@ -36,8 +36,7 @@ impl Statistic for Relative {
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data.clone());
         let rows = design.all_rows();
-        let extent =
-            rows.weights().map_or_else(|| Extent::of(&values), |w| Extent::weighted(&values, w));
+        let extent = Extent::weighted(&values, rows.weights());
         if extent.min < 0.0 {
             let message = format!("`x` must not be negative, but holds {:?}", extent.min);
             return refuse(Status::Negative, message);

@@ -1,15 +1,17 @@
 //! What a statistic must provide, and what it may provide to be fast.
 
+mod deletions;
 mod window;
 
 use std::borrow::Cow;
 
+pub use deletions::*;
 pub use window::Window;
 
-use super::design::{Design, Remainder, Rows};
+use super::design::{Design, Rows};
 use super::error::{Refusal, Result, Status, refuse};
 use super::likelihood::equation::Likelihood;
-use super::numeric::summary::Extent;
+use super::numeric::linalg::take_rows;
 use super::sampling::{Scheme, Stream};
 
 /// One argument of a statistic. It holds no NaN or infinity unless its Python class allows them.
@@ -32,9 +34,7 @@ impl<'a> Array<'a> {
 
     /// These rows, in this order.
     pub fn take(&self, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Array<'static> {
-        let mut values = Vec::with_capacity(rows.len() * self.columns().len());
-        self.columns().for_each(|column| values.extend(rows.clone().map(|row| column[row])));
-        Array { values: values.into(), rows: rows.len() }
+        Array { rows: rows.len(), values: take_rows(self.columns(), rows).into() }
     }
 
     pub fn into_owned(self) -> Array<'static> {
@@ -146,98 +146,6 @@ pub trait Fitted: Send + Sync {
     fn degeneracy(&self, _design: &Design, _estimate: f64) -> (Status, &'static str) {
         (Status::NoVariation, "as for constant data")
     }
-}
-
-/// Pseudo-values within `relative * |T| + absolute` of each other are equal up to rounding.
-#[derive(Clone, Copy)]
-pub struct Tolerance {
-    pub relative: f64,
-    pub absolute: f64,
-}
-
-impl Tolerance {
-    /// Of values that are copied rather than computed.
-    pub const COPIED: Self = Self { relative: 2.0 * f64::EPSILON, absolute: 0.0 };
-
-    /// Of differences computed directly from terms of this size.
-    pub fn direct(size: f64) -> Self {
-        Self { absolute: 64.0 * f64::EPSILON * size, ..Self::COPIED }
-    }
-
-    pub fn at(self, estimate: f64) -> f64 {
-        self.relative * estimate.abs() + self.absolute
-    }
-
-    /// Of differences between two nearly equal estimates.
-    pub fn refitted(design: &Design) -> Self {
-        Self { relative: 16.0 * f64::EPSILON * design.pseudo_value_scale(), absolute: 0.0 }
-    }
-}
-
-/// `Fitted::deletions` by one refit for each unit.
-pub fn refit_deletions(
-    fitted: &(impl Fitted + ?Sized),
-    design: &Design,
-    estimate: &[f64],
-    out: &mut [f64],
-) -> Result<Tolerance> {
-    let cost_each = 2 * design.row_count() * estimate.len();
-    design.for_each_unit(out, cost_each, 1, |remainder, unit, values| {
-        refit_reusing(fitted, design, unit, estimate, remainder, values)
-    })?;
-    Ok(Tolerance::refitted(design))
-}
-
-/// Refits the deletions that a fast form left as NaN, because it would have cancelled.
-pub fn refit_gaps(
-    fitted: &impl Fitted,
-    design: &Design,
-    estimate: &[f64],
-    out: &mut [f64],
-) -> Result<()> {
-    if !Extent::of(out).sum.is_nan() {
-        return Ok(());
-    }
-    let (known, cost) = (out.to_vec(), 2 * design.row_count());
-    design.for_each_unit(out, cost, 1, |remainder: &mut Remainder, unit, value| {
-        value[0] = known[unit];
-        if value[0].is_nan() {
-            refit_reusing(fitted, design, unit, estimate, remainder, value)?;
-        }
-        Ok(())
-    })
-}
-
-/// One unit's share of `Fitted::deletions`, for the few units where a fast form would cancel.
-pub fn refit_deletion(
-    fitted: &(impl Fitted + ?Sized),
-    design: &Design,
-    unit: usize,
-    estimate: &[f64],
-    out: &mut [f64],
-) -> Result<()> {
-    refit_reusing(fitted, design, unit, estimate, &mut Remainder::default(), out)
-}
-
-/// The same in a loop, which keeps `remainder` from one unit to the next.
-pub fn refit_reusing(
-    fitted: &(impl Fitted + ?Sized),
-    design: &Design,
-    unit: usize,
-    estimate: &[f64],
-    remainder: &mut Remainder,
-    out: &mut [f64],
-) -> Result<()> {
-    fitted.estimate(design.delete(unit, remainder), out).map_err(|error| error.without(unit))?;
-    let gain = design.pseudo_value_scale();
-    as_deletions(out, estimate, gain);
-    Ok(())
-}
-
-/// Turns each component's T(-unit) into what `Fitted::deletions` writes.
-#[inline]
-pub fn as_deletions(values: &mut [f64], estimate: &[f64], gain: f64) {
-    values.iter_mut().zip(estimate).for_each(|(value, full)| *value = gain * (full - *value));
 }
 
 /// The values of a statistic's `N` arguments.

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use ndarray::{ArrayView2, ArrayViewMut2};
+
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::numeric::{parallel, simd};
@@ -12,12 +14,11 @@ use crate::kernels::numeric::{parallel, simd};
 /// Columns in one task of the first pass.
 const COLUMNS: usize = 1024;
 
+/// The passes follow the order in memory, so it must be C's or Fortran's.
 #[derive(Clone, Copy)]
-pub struct Matrix<'a> {
-    pub name: &'static str,
-    pub values: &'a [f64],
-    pub rows: usize,
-    pub is_row_major: bool,
+struct Sample<'a> {
+    name: &'static str,
+    values: ArrayView2<'a, f64>,
 }
 
 /// Of each column, measured from an origin.
@@ -37,30 +38,29 @@ struct Reading<'a> {
     direction: &'a [f64],
 }
 
-impl Matrix<'_> {
+impl Sample<'_> {
     fn width(&self) -> usize {
-        self.values.len() / self.rows
+        self.values.ncols()
     }
 
     fn units(&self) -> usize {
-        self.rows / 2
+        self.values.nrows() / 2
     }
 
-    fn at(&self, row: usize, column: usize) -> f64 {
-        self.values
-            [if self.is_row_major { row * self.width() + column } else { column * self.rows + row }]
+    fn is_row_major(&self) -> bool {
+        !self.values.t().is_standard_layout()
     }
 
     fn row(&self, row: usize) -> &[f64] {
-        &self.values[row * self.width()..][..self.width()]
+        self.values.row(row).to_slice().expect("the sample is in C order")
     }
 
     fn column(&self, column: usize) -> &[f64] {
-        &self.values[column * self.rows..][..self.rows]
+        self.values.column(column).to_slice().expect("the sample is in Fortran order")
     }
 
     fn columns(&self, origin: &[f64]) -> Result<Columns> {
-        let cost = self.rows * COLUMNS.min(self.width()) / 2;
+        let cost = self.values.nrows() * COLUMNS.min(self.width()) / 2;
         let parts = parallel::try_map(parallel::ranges(self.width(), COLUMNS), cost, |columns| {
             let mut reach = vec![0.0; columns.len()];
             let means = [0, self.units()].map(|first| {
@@ -76,8 +76,8 @@ impl Matrix<'_> {
             all.reach.extend(reach);
         }
         // The last row of an odd sample is in neither half.
-        let last = (0..self.width()).map(|column| self.at(self.rows - 1, column));
-        if !all.means.iter().flatten().copied().chain(last).all(f64::is_finite) {
+        let last = self.values.row(self.values.nrows() - 1);
+        if !all.means.iter().flatten().chain(last).all(|value| value.is_finite()) {
             return self.refuse_not_finite();
         }
         Ok(all)
@@ -92,7 +92,7 @@ impl Matrix<'_> {
         reach: &mut [f64],
     ) -> Vec<f64> {
         let (mut sums, origin) = (vec![0.0; reach.len()], &origin[first..][..reach.len()]);
-        if !self.is_row_major {
+        if !self.is_row_major() {
             for (j, &origin) in origin.iter().enumerate() {
                 let extent = Extent::of_rows(
                     [&self.column(first + j)[rows.clone()]],
@@ -124,25 +124,17 @@ impl Matrix<'_> {
             let (first, second) = ((first - origin - a) * scale, (second - origin - b) * scale);
             [first * second, direction * (first + second)]
         }
-        let length = match self.is_row_major {
+        let length = match self.is_row_major() {
             true => parallel::items_per_task(self.width()),
             false => half.div_ceil(2).clamp(64, 2048),
         };
         let parts =
             parallel::try_map(parallel::ranges(half, length), length * self.width(), |units| {
-                if self.is_row_major {
+                if self.is_row_major() {
                     let of_unit = |unit| {
-                        simd::sums(
-                            [
-                                self.row(unit),
-                                self.row(half + unit),
-                                origin,
-                                &other[0],
-                                &other[1],
-                                direction,
-                            ],
-                            inline!(move |entries| terms(entries, scale)),
-                        )
+                        let (first, second) = (self.row(unit), self.row(half + unit));
+                        let columns = [first, second, origin, &other[0], &other[1], direction];
+                        simd::sums(columns, inline!(move |entries| terms(entries, scale)))
                     };
                     return Ok(units.map(of_unit).collect::<Vec<_>>());
                 }
@@ -166,17 +158,17 @@ impl Matrix<'_> {
     }
 
     fn refuse_not_finite<T>(&self) -> Result<T> {
-        let Some(index) = self.values.iter().position(|value| !value.is_finite()) else {
+        let in_memory_order =
+            if self.is_row_major() { self.values.view() } else { self.values.t() };
+        let Some(((i, j), value)) = in_memory_order.indexed_iter().find(|(_, v)| !v.is_finite())
+        else {
             return refuse(
                 Status::Overflow,
                 format!("`{}` is too large to sum: rescale the data", self.name),
             );
         };
-        let (row, column) = match self.is_row_major {
-            true => (index / self.width(), index % self.width()),
-            false => (index % self.rows, index / self.rows),
-        };
-        let kind = if self.values[index].is_nan() { "a missing" } else { "an infinite" };
+        let (row, column) = if self.is_row_major() { (i, j) } else { (j, i) };
+        let kind = if value.is_nan() { "a missing" } else { "an infinite" };
         let message = format!(
             "`{}` holds {kind} value at row {row} of column {column}: every value must be finite",
             self.name
@@ -187,16 +179,21 @@ impl Matrix<'_> {
 
 /// Fills `out` with two rows of pseudo-values, each in a unit of its own: of the squared distance
 /// between the means, and of their difference along `direction`. The units of `x` come first.
-pub fn pseudo_values(x: Matrix, y: Matrix, direction: &[f64], out: &mut [f64]) -> Result<()> {
+pub fn pseudo_values(
+    x: ArrayView2<f64>,
+    y: ArrayView2<f64>,
+    direction: &[f64],
+    mut out: ArrayViewMut2<f64>,
+) -> Result<()> {
     // Any row is near enough to the means that no offset is left to cancel.
-    let origin: Vec<f64> = (0..x.width()).map(|column| x.at(0, column)).collect();
+    let origin = x.row(0).to_vec();
+    let (x, y) = (Sample { name: "x", values: x }, Sample { name: "y", values: y });
     let columns = [x.columns(&origin)?, y.columns(&origin)?];
     let reach: Vec<f64> =
         columns[0].reach.iter().zip(&columns[1].reach).map(|(a, b)| a.max(*b)).collect();
     let scale = unit_scale(Extent::of(&reach).max);
     let along = Extent::of(direction);
-    let direction: Vec<f64> =
-        direction.iter().map(|c| c * unit_scale(along.max.max(-along.min))).collect();
+    let direction: Vec<f64> = direction.iter().map(|c| c * unit_scale(along.magnitude())).collect();
     let reading = Reading { origin: &origin, scale, direction: &direction };
     let terms =
         [x.products(&reading, &columns[1].means)?, y.products(&reading, &columns[0].means)?];
@@ -222,7 +219,7 @@ pub fn pseudo_values(x: Matrix, y: Matrix, direction: &[f64], out: &mut [f64]) -
     let mean = |sample: usize, k| column_of(sample, k).sum::<f64>() / terms[sample].len() as f64;
     let estimates = [mean(0, 0) + mean(1, 0) - between, mean(0, 1)];
     let units = x.units() + y.units();
-    for (k, out) in out.chunks_mut(units).enumerate() {
+    for (k, mut out) in out.outer_iter_mut().enumerate() {
         let values = [0, 1].into_iter().flat_map(|sample| {
             let sign = if (k, sample) == (1, 1) { -1.0 } else { 1.0 };
             let (gain, mean) =

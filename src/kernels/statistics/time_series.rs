@@ -3,17 +3,17 @@
 //! A row keeps its neighbours from the original series whichever rows are deleted or drawn, so both
 //! are functions of sums over rows. The mean is estimated again from the rows that remain.
 
+use std::borrow::Cow;
+
 use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::linalg::{Correlation, Matrix, Vector};
+use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
 use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::{
-    Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_deletion,
+    Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_gaps,
 };
-use std::borrow::Cow;
-
-use nalgebra::{DMatrix, DVector};
 
 /// Rows with less than this share of a sum of squares are centred afresh.
 const NARROW: f64 = 1e-3;
@@ -98,10 +98,9 @@ impl Lagged {
     }
 
     fn measure(&self, values: &[f64], counts: Counts) -> Result<Measured> {
-        let (extent, count) = match Rows::new(counts, None).masses(0..values.len()) {
-            None => (Extent::of(values), values.len() as f64),
-            Some(masses) => (Extent::weighted(values, &masses), Extent::of(&masses).sum),
-        };
+        let masses = Rows::new(counts, None).masses(0..values.len());
+        let extent = Extent::weighted(values, masses.as_deref());
+        let count = total_mass(values.len(), masses.as_deref());
         if extent.width() == 0.0 {
             return refuse(Status::Constant, "the series is constant");
         }
@@ -161,17 +160,12 @@ impl Lagged {
             out[0] = product(1, 0) / product(1, 1);
             return Ok(());
         }
-        let norms = DVector::from_fn(order, |j, _| product(j + 1, j + 1).sqrt());
-        let norm = |j: usize| norms[j];
-        let correlations =
-            DMatrix::from_fn(order, order, |j, k| product(j + 1, k + 1) / (norm(j) * norm(k)));
-        let Some(cholesky) =
-            correlations.cholesky().filter(|c| c.l_dirty().diagonal().min() > 1e-6)
-        else {
+        let products = Matrix::from_fn(order, order, |j, k| product(j + 1, k + 1));
+        let target = Vector::from_fn(order, |j, _| product(j + 1, 0));
+        let Some(coefficients) = Correlation::new(products).solve(target, 1e-6) else {
             return refuse(Status::Collinear, "the lagged series are collinear: lower `order`");
         };
-        let scaled = cholesky.solve(&DVector::from_fn(order, |j, _| product(j + 1, 0) / norm(j)));
-        out.iter_mut().enumerate().for_each(|(j, value)| *value = scaled[j] / norm(j));
+        out.copy_from_slice(coefficients.as_slice());
         Ok(())
     }
 }
@@ -201,15 +195,16 @@ impl Fitted for Series<'_> {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let (add, gain) = (self.kind.add_terms(&self.full.centred), design.pseudo_value_scale());
-        design.for_each_change(self.kind.width(), add, out, |unit, change, values| {
+        design.for_each_change(self.kind.width(), add, out, |_, change, values| {
             let totals: Vec<f64> =
                 self.full.totals.iter().zip(change).map(|(a, b)| a + b).collect();
             if !self.trusted_value(&totals, values) {
-                return refit_deletion(self, design, unit, estimate, values);
+                values[0] = f64::NAN;
             }
             as_deletions(values, estimate, gain);
             Ok(())
         })?;
+        refit_gaps(self, design, estimate, out)?;
         Ok(Tolerance::refitted(design))
     }
 

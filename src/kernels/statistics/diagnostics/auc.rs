@@ -7,8 +7,7 @@ use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
-use crate::kernels::shared::power_sums::DOMINANT;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, refit_deletion};
+use crate::kernels::statistic::{DOMINANT, Data, Fitted, Statistic, Tolerance, refit_gaps};
 
 /// P(case > control) + P(case = control) / 2.
 pub struct Auc;
@@ -161,13 +160,13 @@ impl Fitted for Scores {
             totals[2] += copies * weight * excess[row];
         };
         design.for_each_change(3, add, out, |unit, change, value| {
-            if (0..2).any(|class| change[class] < -DOMINANT * totals[class]) {
-                return refit_deletion(self, design, unit, estimate, value);
-            }
+            let dominates = (0..2).any(|class| change[class] < -DOMINANT * totals[class]);
             let pairs = (totals[0] + change[0]) * (totals[1] + change[1]);
-            value[0] = -gain * (change[2] + interactions.get(unit).unwrap_or(&0.0)) / pairs;
+            let shift = change[2] + interactions.get(unit).unwrap_or(&0.0);
+            value[0] = if dominates { f64::NAN } else { -gain * shift / pairs };
             Ok(())
         })?;
+        refit_gaps(self, design, estimate, out)?;
         Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 

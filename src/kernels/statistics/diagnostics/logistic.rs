@@ -1,10 +1,10 @@
 //! Logistic regression by Newton's method, on a few standardized columns.
 
-use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use nalgebra::{Cholesky, Dyn};
 
 use crate::kernels::error::Result;
+use crate::kernels::numeric::linalg::{self, Matrix, Vector, dot};
 use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::dot;
 use crate::kernels::numeric::summary::Summary;
 
 const MOST_STEPS: usize = 30;
@@ -17,8 +17,8 @@ pub struct Predictors {
 }
 
 pub struct Logistic {
-    pub coefficients: DVector<f64>,
-    pub information: DMatrix<f64>,
+    pub coefficients: Vector,
+    pub information: Matrix,
 }
 
 pub enum Failure {
@@ -45,14 +45,14 @@ impl Predictors {
     }
 
     #[inline]
-    pub fn probability(&self, row: usize, coefficients: &DVector<f64>) -> f64 {
+    pub fn probability(&self, row: usize, coefficients: &Vector) -> f64 {
         1.0 / (1.0 + (-dot(self.row(row), coefficients.as_slice())).exp())
     }
 
     /// `observation(row)` gives the row's response and how many times it counts.
     pub fn fit(
         &self,
-        mut coefficients: DVector<f64>,
+        mut coefficients: Vector,
         observation: impl Fn(usize) -> (f64, f64) + Sync,
     ) -> Result<std::result::Result<Logistic, Failure>> {
         let (width, count) = (self.width, self.entries.len() / self.width);
@@ -74,10 +74,10 @@ impl Predictors {
                             );
                         }
                     }
-                    Ok(DVector::from_vec(sums))
+                    Ok(Vector::from_vec(sums))
                 },
             )?;
-            let sums: DVector<f64> = parts.into_iter().sum();
+            let sums: Vector = parts.into_iter().sum();
             let (score, information) = self.unpack(sums.as_slice());
             let Some(cholesky) = decompose(information.clone()) else {
                 return Ok(Err(if step == 0 { Failure::Collinear } else { Failure::Separated }));
@@ -102,17 +102,17 @@ impl Predictors {
         }
     }
 
-    pub fn unpack(&self, sums: &[f64]) -> (DVector<f64>, DMatrix<f64>) {
+    pub fn unpack(&self, sums: &[f64]) -> (Vector, Matrix) {
         let (score, information) = sums[..self.width * (self.width + 1)].split_at(self.width);
         (
-            DVector::from_column_slice(score),
-            DMatrix::from_column_slice(self.width, self.width, information),
+            Vector::from_column_slice(score),
+            Matrix::from_column_slice(self.width, self.width, information),
         )
     }
 }
 
 /// `None` if the matrix is singular to rounding.
-pub fn decompose(information: DMatrix<f64>) -> Option<Cholesky<f64, Dyn>> {
+pub fn decompose(information: Matrix) -> Option<Cholesky<f64, Dyn>> {
     let least = 1e-6 * information.diagonal().max().sqrt();
-    information.cholesky().filter(|cholesky| cholesky.l_dirty().diagonal().min() > least)
+    linalg::cholesky(information, |pivot| pivot > least)
 }

@@ -14,8 +14,7 @@ use crate::kernels::numeric::simd::{greater, lesser};
 use crate::kernels::shared::grid::{Family, Plan};
 use crate::kernels::shared::l_statistic::{Table, Tally, Weights};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
 const FEW_CONTROLS: f64 = 10.0;
 

@@ -6,13 +6,12 @@
 
 use std::borrow::Cow;
 
-use nalgebra::{DMatrix, DVector};
-
 use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{self, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::linalg::{Matrix, Vector, dot};
 use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::{add, dot};
+use crate::kernels::numeric::simd::add;
 use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance};
 
 const SMALL_PROBABILITY: f64 = 0.02;
@@ -139,7 +138,7 @@ impl Study<'_> {
             };
             match self
                 .predictors
-                .fit(start.unwrap_or_else(|| DVector::zeros(self.predictors.width)), observation)?
+                .fit(start.unwrap_or_else(|| Vector::zeros(self.predictors.width)), observation)?
             {
                 Ok(fit) => Ok(Some(fit)),
                 Err(Failure::Collinear) => refuse(
@@ -229,9 +228,9 @@ struct Verified<'a> {
 /// A fitted model, and the derivative of each rate's equation in its coefficients.
 struct Linearized<'a> {
     model: usize,
-    information: &'a DMatrix<f64>,
-    inverse: DMatrix<f64>,
-    gradients: [DVector<f64>; 2],
+    information: &'a Matrix,
+    inverse: Matrix,
+    gradients: [Vector; 2],
 }
 
 impl Verified<'_> {
@@ -242,7 +241,7 @@ impl Verified<'_> {
     fn linearize(&self, estimate: &[f64]) -> Result<Vec<Linearized<'_>>> {
         let predictors = &self.study.predictors;
         let linearize = |(model, fit): (usize, &'_ Logistic)| {
-            let mut gradients = [0, 1].map(|_| DVector::zeros(predictors.width));
+            let mut gradients = [0, 1].map(|_| Vector::zeros(predictors.width));
             for (row, terms) in self.terms.iter().enumerate() {
                 for (k, gradient) in gradients.iter_mut().enumerate() {
                     let factor = self.misses(row, estimate)[k] * terms.slopes[model][k];

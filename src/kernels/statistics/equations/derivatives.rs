@@ -2,7 +2,7 @@
 
 use super::function::RowsAt;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::unit_scale;
 
@@ -57,7 +57,7 @@ impl Stencil {
     fn change_and_roughness(&self) -> (f64, f64) {
         let measure = |column: usize| {
             let [size, change, bend, bow] = simd::sums(
-                self.values.each_ref().map(|values| algebra::column(values, column)),
+                self.values.each_ref().map(|values| linalg::column(values, column)),
                 inline!(|[far_below, below, above, far_above]| {
                     let (near, far) = (above - below, far_above - far_below);
                     let bow = (far_above - above) + (far_below - below);
@@ -102,7 +102,7 @@ pub fn derivatives(f: RowsAt, theta: &[f64], steps: &[f64]) -> Result<Option<Vec
 
 /// The derivatives of the rows' sum, with a column for each parameter.
 pub fn jacobian(derivatives: &[Matrix]) -> Matrix {
-    Matrix::from_columns(&derivatives.iter().map(algebra::totals).collect::<Vec<Vector>>())
+    Matrix::from_columns(&derivatives.iter().map(linalg::totals).collect::<Vec<Vector>>())
 }
 
 /// As `derivatives`, after making each step long enough to beat rounding and short enough to

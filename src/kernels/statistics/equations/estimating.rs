@@ -15,7 +15,7 @@ use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::likelihood::profile::{
     Memory, Profiled, dependent_equations, remember, require_units,
 };
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
 
 /// How the likelihood gets rid of the nuisance parameters.
@@ -90,14 +90,14 @@ fn examine(f: RowsAt, rough: Place) -> Result<(Place, Matrix)> {
     let mut place = rough.with_fresh_steps();
     let theta = place.theta.as_slice();
     let Some(rows) = f(theta)? else { return newton::not_identified() };
-    let (whitening, true) = algebra::whitening(&rows, None)? else { return dependent_equations() };
+    let (whitening, true) = linalg::whitening(&rows, None)? else { return dependent_equations() };
     let slopes = derivatives::tuned(f, theta, &mut place.steps, rows.shape())?;
     let jacobian = derivatives::jacobian(&slopes);
-    if !algebra::pseudo_inverse(&whitening.tr_mul(&jacobian)).1 {
+    if !linalg::pseudo_inverse(&whitening.tr_mul(&jacobian)).1 {
         return newton::not_identified();
     }
     let is_flat = |slopes: &Matrix, equation| {
-        algebra::column(slopes, equation).iter().all(|&slope| slope == 0.0)
+        linalg::column(slopes, equation).iter().all(|&slope| slope == 0.0)
     };
     for (k, slopes) in slopes.iter().enumerate() {
         let flat: Vec<usize> =
@@ -107,7 +107,7 @@ fn examine(f: RowsAt, rough: Place) -> Result<(Place, Matrix)> {
             moved[k] += errors * place.scales[k] / (rows.nrows() as f64).sqrt();
             let nearby = derivatives::derivative(f, &moved, k, place.steps[k] / 1024.0)?;
             let (Some(moved), Some(nearby)) = (f(&moved)?, nearby) else { continue };
-            let (sizes, changes) = (algebra::norms(&rows), algebra::norms(&(moved - &rows)));
+            let (sizes, changes) = (linalg::norms(&rows), linalg::norms(&(moved - &rows)));
             // A smooth equation that is level here and has changed there is not level there.
             let jumps = |&&equation: &&usize| {
                 changes[equation] > 1e-9 * sizes[equation] && is_flat(&nearby, equation)
@@ -184,7 +184,7 @@ impl Solved<'_> {
             Tangent::new(system, place)?.map_or_else(newton::not_identified, Ok)
         })?;
         let resolve = |kept: &[usize]| {
-            let f = |theta: &[f64]| Ok(f(theta)?.map(|rows| algebra::take(&rows, kept)));
+            let f = |theta: &[f64]| Ok(f(theta)?.map(|rows| linalg::take(&rows, kept)));
             Ok(match self.overidentification {
                 None => newton::solve(&f, self.place.clone(), None)?.theta,
                 Some(_) => moments::least_ratio(&f, &moments::gmm(&f, self.place.clone())?)?.theta,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::kernels::design::{Design, Units};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::Matrix;
+use crate::kernels::numeric::linalg::Matrix;
 use crate::kernels::numeric::summary::Extent;
 use crate::kernels::statistic::{Data, UserFunction};
 

@@ -9,7 +9,7 @@ use super::refits::Refits;
 use super::tangent::Tangent;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, contain, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
 
 /// The climb hands over to Newton's method on the score once its steps are this short.
@@ -52,12 +52,11 @@ impl Statistic for MaximumLikelihood {
 }
 
 fn height(logpdf: RowsAt, theta: &Vector) -> Result<f64> {
-    Ok(logpdf(theta.as_slice())?.map_or(f64::NEG_INFINITY, |rows| algebra::totals(&rows)[0]))
+    Ok(logpdf(theta.as_slice())?.map_or(f64::NEG_INFINITY, |rows| linalg::totals(&rows)[0]))
 }
 
 fn beside(columns: &[Matrix]) -> Matrix {
-    let values = Vec::from_iter(columns.iter().map(Matrix::as_slice)).concat();
-    Matrix::from_vec(columns[0].nrows(), columns.len(), values)
+    linalg::from_columns(columns.iter().map(Matrix::as_slice))
 }
 
 fn scores(logpdf: RowsAt, steps: &[f64], theta: &[f64]) -> Result<Option<Matrix>> {
@@ -93,9 +92,9 @@ fn climb(logpdf: RowsAt, mut place: Place) -> Result<Place> {
             break;
         };
         let inverses = values.iter().map(|value| 1.0 / value.abs().max(LEAST_INFORMATION));
-        let gain = algebra::stretch(axes.clone(), inverses) * axes.transpose();
+        let gain = linalg::scale_columns(axes.clone(), inverses) * axes.transpose();
         place.measure(&rows, &gain);
-        let step = gain * algebra::totals(&rows);
+        let step = gain * linalg::totals(&rows);
         if values.min() > 0.0 && place.is_within(&step, NEAR) {
             break;
         }
@@ -145,11 +144,11 @@ fn is_maximum(logpdf: RowsAt, tangent: &Tangent) -> Result<bool> {
     else {
         return Ok(false);
     };
-    let errors = algebra::norms(&algebra::product(scores, &axes)).component_div(&values);
+    let errors = linalg::norms(&linalg::product(scores, &axes)).component_div(&values);
     for ((axis, &value), error) in axes.column_iter().zip(&values).zip(&errors) {
         for length in [-0.1 * error, 0.1 * error] {
             let rows = logpdf((&place.theta + axis * length).as_slice())?;
-            let fall = rows.map_or(f64::INFINITY, |rows| algebra::totals(&(&top - rows))[0]);
+            let fall = rows.map_or(f64::INFINITY, |rows| linalg::totals(&(&top - rows))[0]);
             if !(value > LEAST_INFORMATION && fall > value * length * length / 40.0) {
                 return Ok(false);
             }
@@ -168,7 +167,7 @@ impl MleFit<'_> {
     fn on_refits<T>(&self, work: impl FnOnce(&Refits) -> Result<T>) -> Result<T> {
         let (place, logpdf) = (&self.tangent.place, |theta: &[f64]| self.function.at(theta));
         let resolve = |kept: &[usize]| {
-            let logpdf = |theta: &[f64]| Ok(logpdf(theta)?.map(|rows| algebra::take(&rows, kept)));
+            let logpdf = |theta: &[f64]| Ok(logpdf(theta)?.map(|rows| linalg::take(&rows, kept)));
             Ok(maximise(&logpdf, place.clone())?.place.theta)
         };
         work(&Refits {

@@ -6,7 +6,7 @@ use super::newton::{self, Place};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::descent::{Descent, Equation, Point, side_by_side};
 use crate::kernels::likelihood::profile::{dependent_equations, require_units};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 /// On the ratio, so about its square root in standard errors.
 const TOLERANCE: f64 = 1e-19;
@@ -29,7 +29,7 @@ impl Equation for Exact<'_> {
     fn slopes(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
         side_by_side(free, |k| {
             let slopes = derivatives::derivative(self.f, theta, k, self.steps[k])?;
-            Ok(slopes.map(|slopes| algebra::weighted_totals(&slopes, weights)))
+            Ok(slopes.map(|slopes| linalg::weighted_totals(&slopes, weights)))
         })
     }
 }
@@ -42,10 +42,10 @@ pub fn gmm(f: RowsAt, mut place: Place) -> Result<Place> {
         require_units(rows.nrows(), rows.ncols())?;
         let weighting = if round == 0 {
             Matrix::from_diagonal(
-                &algebra::norms(&rows).map(|size| if size > 0.0 { 1.0 / size } else { 1.0 }),
+                &linalg::norms(&rows).map(|size| if size > 0.0 { 1.0 / size } else { 1.0 }),
             )
         } else {
-            let (whitening, true) = algebra::whitening(&rows, None)? else {
+            let (whitening, true) = linalg::whitening(&rows, None)? else {
                 return dependent_equations();
             };
             whitening
@@ -73,9 +73,9 @@ pub fn least_ratio(f: RowsAt, place: &Place) -> Result<Point> {
 /// the derivatives of log(1 + lambda'g). With them, refits need no minimisation.
 pub fn saddle(f: RowsAt, steps: &[f64], point: &[f64]) -> Result<Option<Matrix>> {
     let (theta, multiplier) = point.split_at(steps.len());
-    let multiplier = Matrix::from_column_slice(multiplier.len(), 1, multiplier);
+
     let Some(rows) = f(theta)? else { return Ok(None) };
-    let divisors = algebra::product(&rows, &multiplier).add_scalar(1.0);
+    let divisors = linalg::apply(&rows, multiplier).add_scalar(1.0);
     if !divisors.iter().all(|&divisor| divisor > 0.0) {
         return Ok(None);
     }
@@ -83,15 +83,15 @@ pub fn saddle(f: RowsAt, steps: &[f64], point: &[f64]) -> Result<Option<Matrix>>
     let mut values = Vec::with_capacity(rows.nrows() * point.len());
     let mut push =
         |column: &[f64]| values.extend(column.iter().zip(divisors.as_slice()).map(|(a, b)| a / b));
-    slopes.iter().for_each(|slopes| push(algebra::product(slopes, &multiplier).as_slice()));
-    algebra::slices(&rows).for_each(push);
+    slopes.iter().for_each(|slopes| push(linalg::apply(slopes, multiplier).as_slice()));
+    linalg::columns(&rows).for_each(push);
     Ok(Some(Matrix::from_vec(rows.nrows(), point.len(), values)))
 }
 
 /// `place` with the multiplier appended, as the root of `saddle`. `rows` are those at `place`.
 pub fn saddle_place(place: &Place, multiplier: &Vector, rows: &Matrix) -> Result<Place> {
     let count = (rows.nrows() as f64).sqrt();
-    let scales = algebra::norms(&algebra::whitening(rows, None)?.0.transpose()) * count;
+    let scales = linalg::norms(&linalg::whitening(rows, None)?.0.transpose()) * count;
     // A step must keep every 1 + lambda'g positive, so it follows the largest row.
     let step = |column: &[f64]| {
         derivatives::step_for(1.0 / column.iter().fold(0.0, |most, value| value.abs().max(most)))
@@ -102,6 +102,6 @@ pub fn saddle_place(place: &Place, multiplier: &Vector, rows: &Matrix) -> Result
     Ok(Place {
         theta: join(&place.theta, multiplier),
         scales: join(&place.scales, &scales),
-        steps: place.steps.iter().copied().chain(algebra::slices(rows).map(step)).collect(),
+        steps: place.steps.iter().copied().chain(linalg::columns(rows).map(step)).collect(),
     })
 }

@@ -4,7 +4,7 @@ use super::derivatives;
 use super::function::RowsAt;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::profile::dependent_equations;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 pub const MOST_STEPS: usize = 500;
 pub const MOST_HALVINGS: usize = 200;
@@ -38,8 +38,8 @@ impl Place {
 
     /// Takes the scales from `rows`, whose sum `gain` turns into a change of the parameters.
     pub fn measure(&mut self, rows: &Matrix, gain: &Matrix) {
-        let shares = algebra::product(rows, &gain.transpose());
-        self.scales = algebra::norms(&shares) * (rows.nrows() as f64).sqrt();
+        let shares = linalg::product(rows, &gain.transpose());
+        self.scales = linalg::norms(&shares) * (rows.nrows() as f64).sqrt();
     }
 
     /// A change in units of the scales.
@@ -63,16 +63,15 @@ impl Place {
     ) -> Result<(Matrix, bool)> {
         let slopes = derivatives::tuned(f, self.theta.as_slice(), &mut self.steps, rows.shape())?;
         let steps = || self.steps.iter().copied();
-        let jacobian = algebra::stretch(derivatives::jacobian(&slopes), steps());
+        let jacobian = linalg::scale_columns(derivatives::jacobian(&slopes), steps());
         let (inverse, has_full_rank) = match weighting {
-            None => algebra::pseudo_inverse(&jacobian),
+            None => linalg::pseudo_inverse(&jacobian),
             Some(weighting) => {
-                let (inverse, has_full_rank) =
-                    algebra::pseudo_inverse(&weighting.tr_mul(&jacobian));
+                let (inverse, has_full_rank) = linalg::pseudo_inverse(&weighting.tr_mul(&jacobian));
                 (inverse * weighting.transpose(), has_full_rank)
             }
         };
-        Ok((algebra::stretch(inverse.transpose(), steps()).transpose(), has_full_rank))
+        Ok((linalg::scale_columns(inverse.transpose(), steps()).transpose(), has_full_rank))
     }
 }
 
@@ -85,7 +84,7 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
         let gain;
         (gain, has_full_rank) = place.pseudo_value_scale(f, &rows, weighting)?;
         place.measure(&rows, &gain);
-        let total = algebra::totals(&rows);
+        let total = linalg::totals(&rows);
         let step = -(&gain * &total);
         // For a root, the length of the next step is a measure that no choice of units affects.
         let merit = |total: &Vector| match weighting {
@@ -102,7 +101,7 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
                     break;
                 }
                 let bound = (1.0 - gained * length) * merit(&total);
-                let is_better = |rows: &Matrix| merit(&algebra::totals(rows)) < bound;
+                let is_better = |rows: &Matrix| merit(&linalg::totals(rows)) < bound;
                 next = f(theta.as_slice())?.filter(is_better).map(|rows| (theta, rows));
                 if next.is_some() {
                     break;
@@ -119,7 +118,7 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
         }
     }
     // Rows also vanish where a search runs off, so dependence must show at the start too.
-    let are_dependent = |rows: &Matrix| Ok(!algebra::whitening(rows, None)?.1);
+    let are_dependent = |rows: &Matrix| Ok(!linalg::whitening(rows, None)?.1);
     let at_start = || f(start.as_slice())?.map_or(Ok(false), |rows| are_dependent(&rows));
     match (has_full_rank, weighting) {
         (true, Some(_)) => Ok(place),

@@ -6,7 +6,7 @@ use super::tangent::{self, FirstSteps, Tangent};
 use crate::kernels::design::Design;
 use crate::kernels::error::{Result, Status, contain, refuse};
 use crate::kernels::likelihood::descent::Equation;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 const SINGULAR: &str = "the equations of the nuisance parameters have a singular derivative: \
     equation k must determine parameter k, so reorder the equations, or use `method=\"profile\"`";
@@ -39,11 +39,11 @@ impl<'a> Jackknifed<'a> {
         let (nuisance, others): (Vec<_>, Vec<_>) = (0..function.width).partition(is_nuisance);
         // Against each whole equation, so that a derivative of mere rounding counts as zero.
         let scaled =
-            algebra::stretch(jacobian.select_rows(&nuisance), estimate.scales.iter().copied());
+            linalg::scale_columns(jacobian.select_rows(&nuisance), estimate.scales.iter().copied());
         let own = scaled.select_columns(&nuisance);
         let enters =
             own.row_iter().zip(scaled.row_iter()).all(|(own, all)| own.amax() > 1e-9 * all.amax());
-        let ((inverse, true), true) = (algebra::pseudo_inverse(&own), enters) else {
+        let ((inverse, true), true) = (linalg::pseudo_inverse(&own), enters) else {
             return refuse(Status::Singular, SINGULAR);
         };
         let drift = -inverse * scaled.select_columns(interest);
@@ -73,9 +73,7 @@ impl Equation for Jackknifed<'_> {
             let places = self.interest.iter().chain(&self.nuisance);
             places.zip(values.iter().chain(nuisance)).for_each(|(&k, &value)| theta[k] = value);
             Ok(self.function.at(&theta)?.map(|rows| {
-                let columns =
-                    Vec::from_iter(self.order[..width].iter().map(|&k| algebra::column(&rows, k)));
-                Matrix::from_vec(rows.nrows(), width, columns.concat())
+                linalg::from_columns(self.order[..width].iter().map(|&k| linalg::column(&rows, k)))
             }))
         };
         let (own, all) = (|at: &[f64]| first(count, at), |at: &[f64]| first(self.order.len(), at));
@@ -100,14 +98,14 @@ impl Equation for Jackknifed<'_> {
                 Some(effect) => effect.losses,
                 None => {
                     let kept = kept();
-                    let rest = |at: &[f64]| Ok(own(at)?.map(|rows| algebra::take(&rows, &kept)));
+                    let rest = |at: &[f64]| Ok(own(at)?.map(|rows| linalg::take(&rows, &kept)));
                     let root = contain(newton::solve(&rest, tangent.place.clone(), None))?;
                     let rows = root.ok().map(|root| all(root.theta.as_slice())).transpose()?;
                     let Some(rows) = rows.flatten() else {
                         return no_root().map_err(|error| error.without(unit));
                     };
-                    let lost = algebra::totals(&tangent.rows)
-                        - algebra::totals(&algebra::take(&rows, &kept));
+                    let lost =
+                        linalg::totals(&tangent.rows) - linalg::totals(&linalg::take(&rows, &kept));
                     lost.remove_rows(0, count)
                 }
             };

@@ -2,9 +2,9 @@
 
 use super::function::RowsAt;
 use super::tangent::{self, FirstSteps, Tangent};
-use crate::kernels::design::Design;
+use crate::kernels::design::{Design, repeated};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::algebra::{self, Vector};
+use crate::kernels::numeric::linalg::{self, Vector};
 use crate::kernels::statistic::Tolerance;
 
 /// Up to this many rows every deletion is iterated, though that takes quadratic time.
@@ -30,7 +30,7 @@ impl Refits<'_> {
         let removal: Vec<_> = counts.iter().enumerate().filter_map(removed).collect();
         let theta = match self.tangent.settle(self.system, &removal, None)? {
             Some(effect) => self.tangent.moved(&effect.shift),
-            None => (self.resolve)(&algebra::repeated(counts))?,
+            None => (self.resolve)(&repeated(counts))?,
         };
         report(&theta, self.components, out);
         Ok(())
@@ -56,7 +56,7 @@ impl Refits<'_> {
             .map(|&k| -design.pseudo_value_scale() * place.scales[k])
             .collect();
         let chosen =
-            algebra::stretch(shifts.select_columns(self.components), factors.iter().copied());
+            linalg::scale_columns(shifts.select_columns(self.components), factors.iter().copied());
         out.copy_from_slice(chosen.as_slice());
         for unit in 0..units {
             if may_skip && rows as f64 * first.row(unit).amax().powi(3) <= THIRD_ORDER {

@@ -5,10 +5,9 @@
 use super::derivatives;
 use super::function::{RowsAt, by_unit};
 use super::newton::{Place, ROUNDING, TOLERANCE};
-use crate::kernels::design::Design;
+use crate::kernels::design::{Design, repeated};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 const MOST_ROUNDS: usize = 40;
 /// A unit with no more than this share of the derivative is solved for by a series.
@@ -52,11 +51,12 @@ impl Tangent {
             return Ok(None);
         };
         let (jacobian, count) = (derivatives::jacobian(&slopes), theta.len());
-        let scaled = algebra::stretch(jacobian.rows(0, count).into(), place.scales.iter().copied());
-        let (inverse, true) = algebra::pseudo_inverse(&scaled) else { return Ok(None) };
+        let scaled =
+            linalg::scale_columns(jacobian.rows(0, count).into(), place.scales.iter().copied());
+        let (inverse, true) = linalg::pseudo_inverse(&scaled) else { return Ok(None) };
         let mut mixing = Matrix::identity(rows.ncols(), rows.ncols());
         mixing.view_mut((0, 0), (count, count)).copy_from(&inverse.transpose());
-        let mix = |(slopes, &scale): (Matrix, &f64)| algebra::product(&slopes, &(&mixing * scale));
+        let mix = |(slopes, &scale): (Matrix, &f64)| linalg::product(&slopes, &(&mixing * scale));
         let slopes: Vec<_> = slopes.into_iter().zip(&place.scales).map(mix).collect();
         let total_slopes = derivatives::jacobian(&slopes);
         Ok(Some(Self { place, rows, jacobian, mixing, slopes, total_slopes }))
@@ -82,7 +82,7 @@ impl Tangent {
         let removed = |rows: &Matrix| {
             let sum =
                 |values: &[f64]| removal.iter().map(|&(row, copies)| copies * values[row]).sum();
-            Vector::from_iterator(rows.ncols(), algebra::slices(rows).map(sum))
+            Vector::from_iterator(rows.ncols(), linalg::columns(rows).map(sum))
         };
         let slopes = &self.total_slopes
             - Matrix::from_columns(&Vec::from_iter(self.slopes.iter().map(removed)));
@@ -101,7 +101,7 @@ impl Tangent {
             // Measured from the full sum, so that the rounding of the root itself cancels.
             let gone = removed(&rows);
             rows -= &self.rows;
-            let excess = self.mixing.tr_mul(&(algebra::totals(&rows) - gone));
+            let excess = self.mixing.tr_mul(&(linalg::totals(&rows) - gone));
             let Some(step) = newton(&excess) else { break };
             let next = self.place.relative(&(theta - &self.place.theta)) + &step;
             let size = (&next - &shift).norm();
@@ -133,7 +133,7 @@ impl Tangent {
             let (Some(above), Some(below)) = (jacobian(1.0)?, jacobian(-1.0)?) else {
                 return Ok(None);
             };
-            let change = algebra::stretch(above - below, scales.iter().copied());
+            let change = linalg::scale_columns(above - below, scales.iter().copied());
             Ok(Some(self.mixing.tr_mul(&change) * (scales[k] / (4.0 * steps[k]))))
         };
         (0..self.count()).map(curvature).collect()
@@ -152,13 +152,13 @@ pub struct FirstSteps<'a> {
 
 impl<'a> FirstSteps<'a> {
     pub fn new(tangent: &'a Tangent, design: &Design) -> Result<Self> {
-        let rows = by_unit(design, algebra::product(&tangent.rows, &tangent.mixing))?;
+        let rows = by_unit(design, linalg::product(&tangent.rows, &tangent.mixing))?;
         let slopes = tangent.slopes.iter().map(|slopes| by_unit(design, slopes.clone()));
         let slopes: Vec<_> = slopes.collect::<Result<_>>()?;
         let mut shares = vec![0.0; rows.nrows()];
-        for values in slopes.iter().flat_map(|slopes| algebra::slices(slopes).take(tangent.count()))
+        for values in slopes.iter().flat_map(|slopes| linalg::columns(slopes).take(tangent.count()))
         {
-            add_products(&mut shares, values, values);
+            linalg::add_products(&mut shares, values, values);
         }
         shares.iter_mut().for_each(|share| *share = share.sqrt());
         Ok(Self { tangent, rows, slopes, shares })
@@ -172,10 +172,10 @@ impl<'a> FirstSteps<'a> {
     /// What the second derivatives add to `shifts`.
     pub fn bends(&self, shifts: &Matrix, curvatures: &[Matrix], singular: &str) -> Result<Matrix> {
         let mut excess = Matrix::zeros(shifts.nrows(), shifts.ncols());
-        for (curvature, shift) in curvatures.iter().zip(algebra::slices(shifts)) {
-            let slopes = algebra::product(shifts, &-curvature.transpose());
-            for (out, slopes) in algebra::slices_mut(&mut excess).zip(algebra::slices(&slopes)) {
-                add_products(out, slopes, shift);
+        for (curvature, shift) in curvatures.iter().zip(linalg::columns(shifts)) {
+            let slopes = linalg::product(shifts, &-curvature.transpose());
+            for (out, slopes) in linalg::columns_mut(&mut excess).zip(linalg::columns(&slopes)) {
+                linalg::add_products(out, slopes, shift);
             }
         }
         self.solve(excess, singular)
@@ -186,16 +186,16 @@ impl<'a> FirstSteps<'a> {
         let count = self.tangent.count();
         let carried = self.rows.ncols() - count;
         let slopes = self.tangent.total_slopes.rows(count, carried).transpose();
-        let mut losses = self.rows.columns(count, carried) - algebra::product(shifts, &slopes);
+        let mut losses = self.rows.columns(count, carried) - linalg::product(shifts, &slopes);
         self.add_own(&mut losses, count, shifts);
         losses
     }
 
     /// Adds each unit's derivatives times its shift, for the equations from `first` on.
     fn add_own(&self, out: &mut Matrix, first: usize, shifts: &Matrix) {
-        for (equation, out) in algebra::slices_mut(out).enumerate() {
-            for (slopes, shift) in self.slopes.iter().zip(algebra::slices(shifts)) {
-                add_products(out, algebra::column(slopes, first + equation), shift);
+        for (equation, out) in linalg::columns_mut(out).enumerate() {
+            for (slopes, shift) in self.slopes.iter().zip(linalg::columns(shifts)) {
+                linalg::add_products(out, linalg::column(slopes, first + equation), shift);
             }
         }
     }
@@ -226,10 +226,6 @@ impl<'a> FirstSteps<'a> {
     }
 }
 
-fn add_products(out: &mut [f64], first: &[f64], second: &[f64]) {
-    simd::update(out, [first, second], inline!(|sum, [a, b]| sum + a * b));
-}
-
 /// The removal that deletes a unit, and the rows that it keeps when asked for them.
 pub fn deletion(design: &Design, unit: usize) -> (Vec<(usize, f64)>, impl Fn() -> Vec<usize>) {
     let mut removal = Vec::new();
@@ -237,7 +233,7 @@ pub fn deletion(design: &Design, unit: usize) -> (Vec<(usize, f64)>, impl Fn() -
     let kept = move || {
         let mut counts = vec![1; design.row_count()];
         design.for_each_row(unit, |row| counts[row] = 0);
-        algebra::repeated(&counts)
+        repeated(&counts)
     };
     (removal, kept)
 }

@@ -10,7 +10,7 @@ use crate::kernels::error::Result;
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, greater, lesser};
 use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
 pub struct MeanAbsoluteDeviation;
@@ -52,10 +52,7 @@ fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Syn
 
 impl Frame {
     fn new(values: &[f64], counts: Option<&[f64]>) -> Self {
-        let (extent, count) = match counts {
-            None => (Extent::of(values), values.len() as f64),
-            Some(counts) => (Extent::weighted(values, counts), Extent::of(counts).sum),
-        };
+        let (extent, count) = (Extent::weighted(values, counts), total_mass(values.len(), counts));
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
         let residual = total(values, counts, move |value| (value - centre) * scale) / count;
         Self { centre, scale, residual, count }

@@ -11,9 +11,10 @@ use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::unit_scale;
 use crate::kernels::shared::l_statistic::{Weighting, Weights};
 use crate::kernels::shared::order_sums::OrderSums;
-use crate::kernels::shared::power_sums::DOMINANT;
 use crate::kernels::shared::relative::Relative;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_gaps};
+use crate::kernels::statistic::{
+    DOMINANT, Data, Fitted, Statistic, Tolerance, arguments, refit_gaps,
+};
 
 pub struct GiniMeanDifference(Arc<[Weights]>);
 

@@ -1,9 +1,9 @@
 //! Directions are determined only up to sign, or up to a rotation where components nearly tie.
 
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrixView;
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd::dot;
+use crate::kernels::numeric::linalg::{Matrix, dot, negate};
 
 /// Enough for singular values down to about a millionth.
 const MOST_STEPS: usize = 26;
@@ -40,7 +40,7 @@ impl Alignment {
 
 /// U V' of the SVD. nalgebra's keeps only half the digits where singular values nearly tie, as they
 /// do here at 1, so it serves only the nearly singular matrices that Newton's iteration cannot.
-fn nearest_rotation(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
+fn nearest_rotation(matrix: Matrix) -> Option<Matrix> {
     let (mut current, size) = (matrix.clone(), matrix.nrows());
     for _ in 0..MOST_STEPS {
         let Some(inverse) = current.transpose().lu().try_inverse() else { break };
@@ -58,8 +58,4 @@ fn nearest_rotation(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
 pub fn points_backwards(vector: &[f64]) -> bool {
     let largest = vector.iter().fold(0.0, |largest, value| value.abs().max(largest));
     vector.iter().find(|value| value.abs() >= (1.0 - 1e-12) * largest).is_some_and(|&v| v < 0.0)
-}
-
-pub fn negate(vector: &mut [f64]) {
-    vector.iter_mut().for_each(|value| *value = 0.0 - *value);
 }

@@ -1,11 +1,9 @@
 //! The data in the coordinates that a projection works in.
 
-use nalgebra::DMatrix;
-
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{combine, multiply};
+use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, multiply};
 use crate::kernels::numeric::parallel::{self, stoppable};
-use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::statistic::Array;
 
@@ -19,7 +17,7 @@ pub struct Frame {
     /// Those coordinates and then y, column after column.
     pub table: Vec<f64>,
     /// An orthonormal basis of the rows of a wide X.
-    pub axes: Option<DMatrix<f64>>,
+    pub axes: Option<Matrix>,
     /// Whether each fit divides the columns of X by their standard deviations.
     pub standardizes: bool,
     /// One for each column of X. They are equal unless it `standardizes`.
@@ -43,8 +41,7 @@ impl Frame {
         let (rows, width) = (x.rows, x.columns().len());
         require_memory([4 * width, y.columns().len()], "the cross-products of `X` and `y`")?;
         let columns: Vec<&[f64]> = x.columns().chain(y.columns()).collect();
-        let extent = |v: &&[f64]| counts.map_or_else(|| Extent::of(v), |c| Extent::weighted(v, c));
-        let extents = parallel::map(&columns, rows / 2, extent);
+        let extents = parallel::map(&columns, rows / 2, |column| Extent::weighted(column, counts));
         if let Some(j) = extents[..width].iter().position(|e| standardizes && e.min == e.max) {
             let message = format!("column {j} of `X` is constant, so `scale=True` cannot scale it");
             return refuse(Status::Constant, message);
@@ -78,7 +75,7 @@ impl Frame {
             return Ok(self);
         }
         let (x, y) = self.table.split_at(self.rows * self.width);
-        let turned = DMatrix::from_row_slice(self.width, self.rows, x);
+        let turned = Matrix::from_row_slice(self.width, self.rows, x);
         let (axes, triangle) = stoppable(x.len() * self.rows, move || turned.qr().unpack())?;
         let table = [triangle.transpose().as_slice(), y].concat();
         Ok(Self { dimension: self.rows, table, axes: Some(axes), ..self })
@@ -103,7 +100,7 @@ impl Frame {
         for band in parallel::ranges(self.width, 512) {
             for (vector, out) in coordinates.chunks(self.dimension).zip(out.chunks_mut(self.width))
             {
-                combine(&axes.as_slice()[band.start..], self.width, vector, &mut out[band.clone()]);
+                mat_vec(&axes.as_slice()[band.start..], self.width, vector, &mut out[band.clone()]);
             }
         }
     }

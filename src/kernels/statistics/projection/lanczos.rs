@@ -1,12 +1,9 @@
 //! A few leading eigenpairs of a large matrix, in a fraction of the time that all of them take.
 
-use nalgebra::DMatrix;
-
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{add_scaled, combine, normalize};
+use crate::kernels::numeric::linalg::{Matrix, add_scaled, dot, mat_vec, normalize};
 use crate::kernels::numeric::parallel::{self, stoppable};
-use crate::kernels::numeric::simd::dot;
 
 /// The relative gap that must follow the last pair, and the least ratio of its value to the first.
 const CLEAR: f64 = 1e-6;
@@ -14,7 +11,7 @@ const CLEAR: f64 = 1e-6;
 const SMALLEST: usize = 128;
 
 /// At least the first `count` pairs. If no more are given, the next eigenvalue is clearly smaller.
-pub fn leading(matrix: DMatrix<f64>, count: usize) -> Result<Spectrum> {
+pub fn leading(matrix: Matrix, count: usize) -> Result<Spectrum> {
     match iterate(&matrix, count)? {
         Some(found) if is_complete(&matrix, &found)? => Ok(found),
         _ => Spectrum::of(matrix),
@@ -22,7 +19,7 @@ pub fn leading(matrix: DMatrix<f64>, count: usize) -> Result<Spectrum> {
 }
 
 /// Lanczos's method with full reorthogonalization, for as long as it is the cheaper way.
-fn iterate(matrix: &DMatrix<f64>, count: usize) -> Result<Option<Spectrum>> {
+fn iterate(matrix: &Matrix, count: usize) -> Result<Option<Spectrum>> {
     let (size, mut next_trial) = (matrix.nrows(), 16 + 4 * count);
     if size < SMALLEST {
         return Ok(None);
@@ -35,7 +32,7 @@ fn iterate(matrix: &DMatrix<f64>, count: usize) -> Result<Option<Spectrum>> {
         normalize(&mut next);
         basis.extend_from_slice(&next);
         let latest = &basis[basis.len() - size..];
-        combine(matrix.as_slice(), size, latest, &mut next);
+        mat_vec(matrix.as_slice(), size, latest, &mut next);
         diagonal.push(dot(latest, &next));
         for vector in basis.chunks(size).rev().take(2).chain(basis.chunks(size)) {
             let share = dot(vector, &next);
@@ -56,14 +53,14 @@ fn iterate(matrix: &DMatrix<f64>, count: usize) -> Result<Option<Spectrum>> {
             _ => 0.0,
         };
         let Spectrum { mut values, vectors: mixtures } =
-            Spectrum::of(DMatrix::from_fn(steps, steps, entry))?;
+            Spectrum::of(Matrix::from_fn(steps, steps, entry))?;
         values.truncate(count);
         let has_settled =
             |mixture: &[f64]| length * mixture[steps - 1].abs() <= 8.0 * f64::EPSILON * values[0];
         if mixtures.chunks(steps).take(count).all(has_settled) {
             let mut vectors = vec![0.0; count * size];
             let pairs = mixtures.chunks(steps).zip(vectors.chunks_mut(size));
-            pairs.for_each(|(mixture, vector)| combine(&basis, size, mixture, vector));
+            pairs.for_each(|(mixture, vector)| mat_vec(&basis, size, mixture, vector));
             return Ok(Some(Spectrum { values, vectors }));
         }
     }
@@ -72,7 +69,7 @@ fn iterate(matrix: &DMatrix<f64>, count: usize) -> Result<Option<Spectrum>> {
 
 /// The iteration sees a repeated eigenvalue only once. A Cholesky factorization proves that, with
 /// these pairs taken out, no eigenvalue is left as large as their last.
-fn is_complete(matrix: &DMatrix<f64>, found: &Spectrum) -> Result<bool> {
+fn is_complete(matrix: &Matrix, found: &Spectrum) -> Result<bool> {
     let (size, last) = (matrix.nrows(), found.values[found.values.len() - 1]);
     if last <= CLEAR * found.values[0] {
         return Ok(false);

@@ -1,17 +1,18 @@
 //! The refits of a projection: downdated where that is accurate, aligned, and cross-validated.
 
-use super::align::{Alignment, negate, points_backwards};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::align::{Alignment, points_backwards};
 use super::frame::{Frame, Totals};
 use super::moments::Moments;
 use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{clear_rounding, cross_products};
+use crate::kernels::numeric::linalg::{cross_products, negate};
 use crate::kernels::sampling::Scheme;
 use crate::kernels::statistic::{
-    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, as_deletions,
+    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, as_deletions, clear_rounding,
 };
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 pub trait Method: Copy + Send + Sync + 'static {
     type Fit: Send + Sync;

@@ -1,17 +1,15 @@
 //! The means and centred cross-products of some of a frame's rows.
 
-use nalgebra::DMatrix;
-
 use super::frame::{Frame, Totals};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{KEPT, add_scaled, combine, cross_products, multiply};
-use crate::kernels::numeric::simd::dot;
+use crate::kernels::numeric::linalg::{Matrix, add_scaled, cross_products, dot, mat_vec, multiply};
+use crate::kernels::statistic::KEPT;
 
 enum Source<'a> {
     /// How often each row counts.
     Counts(Vec<f64>),
     /// X'X of all rows, and the rows of the table that are taken out of it, one after another.
-    Without(&'a DMatrix<f64>, Vec<f64>),
+    Without(&'a Matrix, Vec<f64>),
 }
 
 pub struct Moments<'a> {
@@ -35,12 +33,7 @@ impl<'a> Moments<'a> {
     }
 
     /// `all` and `products` are those of every row.
-    pub fn without(
-        frame: &'a Frame,
-        all: &Totals,
-        products: &'a DMatrix<f64>,
-        rows: &[usize],
-    ) -> Self {
+    pub fn without(frame: &'a Frame, all: &Totals, products: &'a Matrix, rows: &[usize]) -> Self {
         let (mut totals, width) = (all.clone(), all.sums.len());
         let mut deleted = Vec::with_capacity(rows.len() * width);
         rows.iter().for_each(|&row| deleted.extend(frame.row(row)));
@@ -118,13 +111,13 @@ impl<'a> Moments<'a> {
         match &self.source {
             Source::Counts(counts) => {
                 let mut scores = vec![0.0; rows];
-                combine(self.frame.x(), rows, &vector, &mut scores);
+                mat_vec(self.frame.x(), rows, &vector, &mut scores);
                 multiply(&mut scores, counts);
                 let columns = self.frame.x().chunks(rows);
                 out.iter_mut().zip(columns).for_each(|(out, column)| *out = dot(column, &scores));
             }
             Source::Without(products, deleted) => {
-                combine(products.as_slice(), d, &vector, out);
+                mat_vec(products.as_slice(), d, &vector, out);
                 for row in deleted.chunks(self.means.len()) {
                     add_scaled(out, -dot(&vector, &row[..d]), &row[..d]);
                 }
@@ -135,7 +128,7 @@ impl<'a> Moments<'a> {
     }
 
     /// X'X.
-    pub fn products(&self) -> Result<DMatrix<f64>> {
+    pub fn products(&self) -> Result<Matrix> {
         let d = self.frame.dimension;
         let (mut matrix, deleted) = match &self.source {
             Source::Counts(counts) => {
@@ -153,11 +146,11 @@ impl<'a> Moments<'a> {
     }
 
     /// If X is wider than it is long, a matrix Z of its shape with Z'Z = X'X.
-    pub fn wide_root(&self) -> Option<DMatrix<f64>> {
+    pub fn wide_root(&self) -> Option<Matrix> {
         let (Source::Counts(counts), frame) = (&self.source, self.frame) else { return None };
         (frame.dimension > frame.rows).then(|| {
             let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
-            let mut root = DMatrix::from_column_slice(frame.rows, frame.dimension, frame.x());
+            let mut root = Matrix::from_column_slice(frame.rows, frame.dimension, frame.x());
             for (j, column) in root.as_mut_slice().chunks_mut(frame.rows).enumerate() {
                 let (mean, factor) = (self.means[j], self.factors[j]);
                 column

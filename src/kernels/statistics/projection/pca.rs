@@ -6,9 +6,9 @@ use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::{Spectrum, TIED};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::dense::{add_scaled, normalize};
+use crate::kernels::numeric::linalg::{add_scaled, dot, normalize};
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::simd;
 
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;

@@ -6,9 +6,8 @@ use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{add_scaled, combine, multiply, normalize};
+use crate::kernels::numeric::linalg::{add_scaled, dot, mat_vec, multiply, normalize};
 use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::dot;
 
 /// A cross-product this small beside the lengths of its columns is a rounding error.
 const EXHAUSTED: f64 = 32.0 * f64::EPSILON;
@@ -116,7 +115,7 @@ impl Method for Pls {
         let mut slopes = vec![0.0; d];
         for (response, out) in out.chunks_mut(frame.width).enumerate() {
             let shares = fit.response_loadings[response..].iter().step_by(frame.responses());
-            combine(&fit.rotations, d, &shares.copied().collect::<Vec<_>>(), &mut slopes);
+            mat_vec(&fit.rotations, d, &shares.copied().collect::<Vec<_>>(), &mut slopes);
             multiply(&mut slopes, &moments.factors);
             frame.expand(&slopes, out);
             out.iter_mut()
@@ -161,7 +160,7 @@ fn leading_direction(matrix: &[f64], out: &mut [f64]) -> Result<()> {
     if columns == 1 {
         out.copy_from_slice(matrix);
     } else if columns <= rows {
-        combine(matrix, rows, &Spectrum::of(view.tr_mul(&view))?.vectors[..columns], out);
+        mat_vec(matrix, rows, &Spectrum::of(view.tr_mul(&view))?.vectors[..columns], out);
     } else {
         out.copy_from_slice(&Spectrum::of(view * view.transpose())?.vectors[..rows]);
     }

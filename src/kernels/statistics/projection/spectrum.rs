@@ -1,11 +1,9 @@
 //! Eigenvalues and eigenvectors of a symmetric matrix, and of that matrix less one outer product.
 
-use nalgebra::DMatrix;
-
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::dense::{combine, normalize};
+use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, normalize};
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::simd;
 
 /// Eigenvalues whose relative gap is no larger coincide.
 pub const TIED: f64 = 1e-10;
@@ -19,11 +17,11 @@ pub struct Spectrum {
 }
 
 impl Spectrum {
-    pub fn of(matrix: DMatrix<f64>) -> Result<Self> {
+    pub fn of(matrix: Matrix) -> Result<Self> {
         let size = matrix.nrows();
         // With the large entries first, the reduction keeps the digits of the small eigenvalues.
         let places = descending(matrix.diagonal().as_slice());
-        let graded = DMatrix::from_fn(size, size, |i, j| matrix[(places[i], places[j])]);
+        let graded = Matrix::from_fn(size, size, |i, j| matrix[(places[i], places[j])]);
         let decompose = move || graded.try_symmetric_eigen(f64::EPSILON, 100 * size);
         let Some(eigen) = stoppable(size.pow(3), decompose)? else {
             return refuse(Status::NotConverged, "the eigenvalues did not converge");
@@ -57,7 +55,7 @@ impl Spectrum {
                 *share = z / ((eigenvalue - pole) - offset);
             }
             normalize(&mut mixture);
-            combine(&self.vectors, size, &mixture, vector);
+            mat_vec(&self.vectors, size, &mixture, vector);
             values.push(value);
         }
         Some(Self { values, vectors })

@@ -6,14 +6,13 @@ use super::steps::Steps;
 use super::{quantile, sort_varying};
 use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::linalg::dot;
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::Summary;
 use crate::kernels::shared::grid::{Family, Plan};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
 
 #[derive(Clone)]
 pub struct SmoothCdf {
@@ -130,8 +129,7 @@ impl Family for Sample {
         if masses.before[count] == 0.0 {
             return refuse(Status::TooFewRows, "no row with a positive weight remains");
         }
-        let columns = [&steps.values, &masses.each[steps.first..][..steps.values.len()]];
-        let [inside] = simd::sums(columns, inline!(|[step, mass]| [step * mass]));
+        let inside = dot(&steps.values, &masses.each[steps.first..]);
         Ok(((masses.before[steps.first] + inside) / masses.before[count]).min(1.0))
     }
 

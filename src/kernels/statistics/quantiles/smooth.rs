@@ -7,8 +7,7 @@ use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::shared::grid::{Family, Plan};
 use crate::kernels::shared::l_statistic::{Tally, Weighting, Weights};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
 const FEW_BEYOND: f64 = 10.0;
 const FEW_DISTINCT: usize = 5;

@@ -10,8 +10,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::shared::grid::{Family, Plan};
 use crate::kernels::shared::smoothing;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
 
 /// A quadrant with fewer rows than this gets a warning.
 const FEWEST_IN_QUADRANT: f64 = 3.0;

@@ -1,6 +1,6 @@
 //! The one-parameter copula families, and the derivatives in theta of their log densities.
 
-use crate::kernels::numeric::{chebyshev, normal};
+use crate::kernels::numeric::{chebyshev, normal, parallel};
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -58,19 +58,12 @@ impl Scores {
                 chebyshev::tabulate(|doubled| normal::quantile(share(doubled)), end, 1, lower);
                 upper.iter_mut().rev().zip(&*lower).for_each(|(upper, lower)| *upper = -lower);
             }
-            Family::Frank => {
-                crate::kernels::numeric::parallel::overwrite(&mut coordinates, |doubled| {
-                    share(doubled as f64)
-                })
-            }
+            Family::Frank => parallel::overwrite(&mut coordinates, |doubled| share(doubled as f64)),
             Family::Clayton | Family::Gumbel => {
                 let minus_log = |doubled: f64| ((end as f64 - doubled) / doubled).ln_1p();
                 chebyshev::tabulate(minus_log, end, 1, &mut coordinates[1..end]);
                 if family == Family::Gumbel {
-                    let logs = crate::kernels::numeric::parallel::collect(end + 1, |doubled| {
-                        coordinates[doubled].ln()
-                    });
-                    coordinates = logs;
+                    coordinates = parallel::collect(end + 1, |doubled| coordinates[doubled].ln());
                 }
             }
         }

@@ -5,9 +5,9 @@ use super::model::{Sample, Target};
 use super::update::Update;
 use crate::kernels::design::{Design, Remainder, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{KEPT, clear_rounding, combine, for_each_band};
+use crate::kernels::numeric::linalg::{for_each_band, mat_vec};
 use crate::kernels::numeric::simd;
-use crate::kernels::statistic::{Remarks, Tolerance};
+use crate::kernels::statistic::{KEPT, Remarks, Tolerance, clear_rounding};
 
 pub struct Coefficients(LeastSquares);
 
@@ -40,7 +40,7 @@ impl Target for Coefficients {
             for ((part, readout), &unit) in
                 parts.iter_mut().zip(readout.as_slice().chunks(width)).zip(units)
             {
-                combine(&columns[band.start..], rows, readout, part);
+                mat_vec(&columns[band.start..], rows, readout, part);
                 simd::update(
                     part,
                     [&pulls[band.clone()]],

@@ -5,9 +5,9 @@ use super::model::{Sample, Target};
 use super::update::Update;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{KEPT, combine};
-use crate::kernels::numeric::simd::{self, dot};
-use crate::kernels::statistic::Tolerance;
+use crate::kernels::numeric::linalg::{dot, mat_vec};
+use crate::kernels::numeric::simd;
+use crate::kernels::statistic::{KEPT, Tolerance};
 
 pub struct ImputedMean {
     /// On the respondents.
@@ -85,7 +85,7 @@ impl Target for ImputedMean {
 
     fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
         let (gain, total, unit) = (design.pseudo_value_scale(), self.mass, 1.0 / self.fit.scale);
-        combine(&self.fit.columns, self.fit.rows, &self.exposure, out);
+        mat_vec(&self.fit.columns, self.fit.rows, &self.exposure, out);
         simd::update(
             out,
             [pulls, &self.deviations, &self.masses],

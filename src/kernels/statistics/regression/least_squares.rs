@@ -3,13 +3,13 @@
 //! The basis comes from Cholesky QR, repeated until the cross-products are well conditioned. That
 //! is as accurate as Householder's QR, and its passes run on bands of rows in parallel.
 
-use nalgebra::{DMatrix, DVector};
-
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::dense::{self, combine, cross_products, for_each_band};
+use crate::kernels::numeric::linalg::{
+    self, Matrix, Vector, cross_products, for_each_band, mat_vec,
+};
 use crate::kernels::numeric::parallel::stoppable;
 use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// Each pass gains five digits of conditioning or more.
@@ -33,7 +33,7 @@ pub struct LeastSquares {
     pub masses: Option<Vec<f64>>,
     pub coefficients: Vec<f64>,
     /// Column j turns a move along the basis into one of coefficient j, in its own `units`.
-    pub readout: DMatrix<f64>,
+    pub readout: Matrix,
     pub units: Vec<f64>,
     pub scale: f64,
     /// Of the scaled residuals. Exactly zero if they are rounding errors.
@@ -53,7 +53,7 @@ struct Entry<'a> {
 impl LeastSquares {
     pub fn new(y: &[f64], x: &Array, intercept: bool, masses: Option<Vec<f64>>) -> Result<Self> {
         let rows = y.len();
-        let mass = masses.as_ref().map_or(rows as f64, |masses| Extent::of(masses).sum);
+        let mass = total_mass(rows, masses.as_deref());
         if mass == 0.0 {
             return refuse(Status::TooFewRows, "no row remains to fit the regression on");
         }
@@ -72,10 +72,10 @@ impl LeastSquares {
             let of_column = |j: usize, _| {
                 share * lengths[j] + 2.0 * f64::EPSILON * entries[j].shift.abs() * mass.sqrt()
             };
-            DVector::from_fn(width + 1, of_column)
+            Vector::from_fn(width + 1, of_column)
         };
         let collinear = doubt(COLLINEAR);
-        let mut total = DMatrix::identity(width + 1, width + 1);
+        let mut total = Matrix::identity(width + 1, width + 1);
         for pass in 1.. {
             if let Some(column) = (0..width).find(|&j| products[(j, j)] == 0.0) {
                 return refuse_collinear(column, intercept);
@@ -111,7 +111,7 @@ impl LeastSquares {
             fitted.for_each(|(residual, _)| *residual = 0.0);
         }
 
-        let shifts = DVector::from_iterator(width + 1, entries.iter().map(|entry| entry.shift));
+        let shifts = Vector::from_iterator(width + 1, entries.iter().map(|entry| entry.shift));
         let unshifted = total.row(anchor) - shifts.tr_mul(&total);
         total.set_row(anchor, &unshifted);
         let scale = entries[width].scale;
@@ -151,7 +151,7 @@ impl LeastSquares {
                 );
             }
             if let Some(masses) = &self.masses {
-                dense::multiply(out[0], &masses[band]);
+                linalg::multiply(out[0], &masses[band]);
             }
         })?;
         Ok(leverages)
@@ -166,8 +166,8 @@ fn anchored<'a>(
 ) -> (Vec<Entry<'a>>, usize) {
     let (mut entries, mut constancy) = (Vec::new(), Vec::new());
     for values in columns {
-        let extent = masses.map_or_else(|| Extent::of(values), |m| Extent::weighted(values, m));
-        let (centre, scale) = (extent.centre(mass), unit_scale(extent.max.max(-extent.min)));
+        let extent = Extent::weighted(values, masses);
+        let (centre, scale) = (extent.centre(mass), unit_scale(extent.magnitude()));
         entries.push(Entry { values, scale, shift: centre * scale });
         constancy.push(if centre == 0.0 { 0.0 } else { centre.abs() / extent.width() });
     }
@@ -198,7 +198,7 @@ fn enter(entries: &[Entry], anchor: &Entry) -> Result<Vec<f64>> {
 }
 
 /// The triangular map towards an orthonormal basis and residuals, and whether it gets there.
-fn orthonormalizer(products: &DMatrix<f64>) -> Option<(DMatrix<f64>, bool)> {
+fn orthonormalizer(products: &Matrix) -> Option<(Matrix, bool)> {
     let width = products.nrows() - 1;
     let lengths = products.diagonal().map(f64::sqrt);
     let inverse_root = |ridge: f64| {
@@ -206,24 +206,24 @@ fn orthonormalizer(products: &DMatrix<f64>) -> Option<(DMatrix<f64>, bool)> {
             true => 1.0 + ridge,
             false => products[(i, j)] / (lengths[i] * lengths[j]),
         };
-        let root = DMatrix::from_fn(width, width, entry).cholesky()?.unpack();
-        root.solve_lower_triangular(&DMatrix::identity(width, width))
+        let root = Matrix::from_fn(width, width, entry).cholesky()?.unpack();
+        root.solve_lower_triangular(&Matrix::identity(width, width))
     };
     let ridge = 1e-13 * width as f64;
     let plain = inverse_root(0.0).filter(|inverse| inverse.norm_squared() < 1.0 / ridge);
     let is_last =
         plain.as_ref().is_some_and(|p| p.norm_squared() <= WELL_CONDITIONED * width as f64);
     let inverse = plain.or_else(|| inverse_root(ridge))?;
-    let basis = DMatrix::from_fn(width, width, |i, j| inverse[(j, i)] / lengths[i]);
+    let basis = Matrix::from_fn(width, width, |i, j| inverse[(j, i)] / lengths[i]);
     let fitted = &basis * basis.tr_mul(&products.view((0, width), (width, 1)));
-    let mut step = DMatrix::identity(width + 1, width + 1);
+    let mut step = Matrix::identity(width + 1, width + 1);
     step.view_mut((0, 0), (width, width)).copy_from(&basis);
     step.view_mut((0, width), (width, 1)).copy_from(&-fitted);
     Some((step, is_last))
 }
 
 /// Multiplies the table by an upper triangular matrix, in place.
-fn transform(table: &mut [f64], rows: usize, step: &DMatrix<f64>) -> Result<()> {
+fn transform(table: &mut [f64], rows: usize, step: &Matrix) -> Result<()> {
     let count = step.nrows();
     for_each_band(table, rows, count + count * count / 16, |band, parts| {
         let stride = STRIP.min(band.len());
@@ -236,7 +236,7 @@ fn transform(table: &mut [f64], rows: usize, step: &DMatrix<f64>) -> Result<()> 
             for (j, (part, weights)) in
                 parts.iter_mut().zip(step.as_slice().chunks(count)).enumerate()
             {
-                combine(&strip, stride, &weights[..=j], &mut part[rows.clone()]);
+                mat_vec(&strip, stride, &weights[..=j], &mut part[rows.clone()]);
             }
         }
     })

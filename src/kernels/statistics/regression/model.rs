@@ -5,14 +5,13 @@ use std::sync::OnceLock;
 
 use super::least_squares::LeastSquares;
 use super::update::Update;
-use crate::kernels::design::{AddTerms, Design, FullSample, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{KEPT, multiply};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::linalg::{dot, multiply};
+use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::sampling::{Scheme, Stream, TotalsTable};
 use crate::kernels::statistic::{
-    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, refit_deletion, refit_reusing,
+    Array, Data, Fitted, KEPT, Remarks, Shortcut, Statistic, Tolerance, refit_gaps,
 };
 
 /// A row whose leverage is this near 1 determines a coefficient alone.
@@ -127,7 +126,7 @@ struct Model<'a, T> {
 }
 
 impl<T: Target> Model<'_, T> {
-    fn delete_rows(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<()> {
+    fn delete_rows(&self, design: &Design, out: &mut [f64]) -> Result<()> {
         let fit = self.full.fit();
         let leverages = fit.leverages()?;
         if let Some(row) = leverages.iter().position(|leverage| 1.0 - leverage <= ALONE) {
@@ -142,26 +141,24 @@ impl<T: Target> Model<'_, T> {
         );
         fit.masses.iter().for_each(|masses| multiply(&mut pulls, masses));
         self.full.delete_rows(design, &pulls, out)?;
-        let (mut remainder, mut values) = (Remainder::default(), estimate.to_vec());
-        for (row, leverage) in leverages.iter().enumerate() {
-            if 1.0 - leverage < KEPT || out[row].is_nan() {
-                refit_reusing(self, design, row, estimate, &mut remainder, &mut values)?;
-                out.chunks_mut(fit.rows).zip(&values).for_each(|(out, &value)| out[row] = value);
+        for (deletion, leverage) in out.iter_mut().zip(&leverages) {
+            if 1.0 - leverage < KEPT {
+                *deletion = f64::NAN;
             }
         }
         self.leverages.get_or_init(|| leverages);
         Ok(())
     }
 
-    fn delete_units(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<()> {
+    fn delete_units(&self, design: &Design, out: &mut [f64]) -> Result<()> {
         let (terms, factor) = (self.full.terms(), -design.pseudo_value_scale());
         let width = self.total_count(&terms);
         require_memory([design.strata.sizes.len(), width], "the cross-products of the strata")?;
-        design.for_each_change(width, self.add_terms(&terms), out, |unit, change, values| {
-            if self.write_change(change, factor, values) {
-                return Ok(());
+        design.for_each_change(width, self.add_terms(&terms), out, |_, change, values| {
+            if !self.write_change(change, factor, values) {
+                values[0] = f64::NAN;
             }
-            refit_deletion(self, design, unit, estimate, values)
+            Ok(())
         })
     }
 
@@ -219,9 +216,10 @@ impl<T: Target> Fitted for Model<'_, T> {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         match design.deletes_single_rows() {
-            true => self.delete_rows(design, estimate, out)?,
-            false => self.delete_units(design, estimate, out)?,
+            true => self.delete_rows(design, out)?,
+            false => self.delete_units(design, out)?,
         }
+        refit_gaps(self, design, estimate, out)?;
         Ok(self.full.noise(design, out))
     }
 

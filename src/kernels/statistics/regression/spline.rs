@@ -5,14 +5,10 @@
 //! handing on a *message*: a few rows that have the cross-products of all the rows behind it.
 //! A piece's rows and the messages from both sides are a small problem with those rows' residuals.
 
-use nalgebra::DMatrix;
-
 use crate::kernels::design::{Counts, Members, copies};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{add_scaled, normalize};
-use crate::kernels::numeric::gram::Column;
+use crate::kernels::numeric::linalg::{Column, Matrix, add_scaled, dot, normalize};
 use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::dot;
 use crate::kernels::numeric::summary::unit_scale;
 
 pub struct Spline<'a> {
@@ -24,7 +20,7 @@ pub struct Spline<'a> {
     /// How far along its piece each row lies, from 0 to 1.
     places: Vec<f64>,
     /// Each piece's rows, reduced: columns for its first knot, its second, and the responses.
-    triangles: Vec<DMatrix<f64>>,
+    triangles: Vec<Matrix>,
     /// A column that has shrunk to this share of its length is dependent.
     tolerance: f64,
 }
@@ -32,7 +28,7 @@ pub struct Spline<'a> {
 /// What is left of the responses.
 pub struct Residuals {
     /// Square and upper triangular, with their cross-products.
-    pub triangle: DMatrix<f64>,
+    pub triangle: Matrix,
     /// Of the columns that were projected out.
     pub rank: usize,
 }
@@ -135,7 +131,7 @@ impl<'a> Spline<'a> {
         500 + self.places.len() / pieces * width * (4 + width)
     }
 
-    fn rows_of(&self, piece: usize, counts: Counts) -> DMatrix<f64> {
+    fn rows_of(&self, piece: usize, counts: Counts) -> Matrix {
         let members = self.members.of(piece);
         let (mut entries, mut width) = (Vec::new(), 0);
         let roots: Vec<f64> =
@@ -152,11 +148,11 @@ impl<'a> Spline<'a> {
                 width += 1;
             }
         }
-        DMatrix::from_vec(members.len(), width, entries)
+        Matrix::from_vec(members.len(), width, entries)
     }
 
     /// For each knot and varying column, the squared length below which it is dependent.
-    fn floors(&self, triangles: &[&DMatrix<f64>]) -> Vec<f64> {
+    fn floors(&self, triangles: &[&Matrix]) -> Vec<f64> {
         let q = self.varying.len();
         let mut floors = vec![0.0; (triangles.len() + 1) * q];
         for (piece, triangle) in triangles.iter().enumerate() {
@@ -170,12 +166,12 @@ impl<'a> Spline<'a> {
     /// The message that reaches each knot, in the order visited, and the rank projected out.
     fn sweep(
         &self,
-        triangles: &[&DMatrix<f64>],
+        triangles: &[&Matrix],
         floors: &[f64],
         backwards: bool,
-    ) -> Result<(Vec<DMatrix<f64>>, usize)> {
+    ) -> Result<(Vec<Matrix>, usize)> {
         let (q, end) = (self.varying.len(), usize::from(backwards));
-        let (mut messages, mut rank) = (vec![DMatrix::zeros(0, q + self.responses.len())], 0);
+        let (mut messages, mut rank) = (vec![Matrix::zeros(0, q + self.responses.len())], 0);
         for step in 0..triangles.len() {
             parallel::check()?;
             let piece = if backwards { triangles.len() - 1 - step } else { step };
@@ -190,10 +186,10 @@ impl<'a> Spline<'a> {
     }
 
     /// A piece's rows, above messages that each reach its first (0) or second (1) knot.
-    fn join(&self, piece: &DMatrix<f64>, messages: &[(usize, &DMatrix<f64>)]) -> DMatrix<f64> {
+    fn join(&self, piece: &Matrix, messages: &[(usize, &Matrix)]) -> Matrix {
         let (q, responses, mut top) = (self.varying.len(), self.responses.len(), piece.nrows());
         let added: usize = messages.iter().map(|(_, message)| message.nrows()).sum();
-        let mut joined = DMatrix::zeros(top + added, piece.ncols());
+        let mut joined = Matrix::zeros(top + added, piece.ncols());
         joined.rows_mut(0, top).copy_from(piece);
         for &(end, message) in messages.iter().filter(|(_, message)| message.nrows() > 0) {
             let mut rows = joined.rows_mut(top, message.nrows());
@@ -216,14 +212,14 @@ fn knots(t: &[f64], pieces: usize) -> Vec<f64> {
 }
 
 /// The R of a QR decomposition.
-fn triangle(rows: DMatrix<f64>) -> DMatrix<f64> {
+fn triangle(rows: Matrix) -> Matrix {
     rows.qr().unpack_r()
 }
 
 /// Makes an orthonormal basis of the first columns, one for each floor, and takes it out of all the
 /// others. Returns which columns hold it. Gram-Schmidt, because the rank decision needs pivoting
 /// that is confined to those columns.
-fn project_out(matrix: &mut DMatrix<f64>, floors: &[f64]) -> Vec<usize> {
+fn project_out(matrix: &mut Matrix, floors: &[f64]) -> Vec<usize> {
     let (rows, mut basis) = (matrix.nrows(), Vec::with_capacity(floors.len()));
     let mut columns: Vec<&mut [f64]> = matrix.as_mut_slice().chunks_mut(rows).collect();
     loop {

@@ -3,15 +3,14 @@
 //! In the fit's own basis those are the identity, zeros and the residual sum of squares, so solving
 //! the changed normal equations costs no accuracy. They are packed as the rows of a lower triangle.
 
-use nalgebra::{DMatrix, DVector};
-
 use super::least_squares::LeastSquares;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{KEPT, cross_products};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector, cross_products};
+use crate::kernels::statistic::KEPT;
 
 pub struct Update {
     /// Of the fitted values, along the basis.
-    pub shift: DVector<f64>,
+    pub shift: Vector,
     pub rss_change: f64,
 }
 
@@ -61,16 +60,13 @@ impl LeastSquares {
     /// `None` if too little is left of some direction for the update to be accurate.
     pub fn update(&self, change: &[f64]) -> Option<Update> {
         let width = self.width;
-        let mut normal = DMatrix::<f64>::identity(width, width);
+        let mut normal = Matrix::identity(width, width);
         for i in 0..width {
             (0..=i).for_each(|j| normal[(i, j)] += change[packed(i, j)]);
         }
-        let cholesky = normal.cholesky()?;
-        if (0..width).any(|j| cholesky.l_dirty()[(j, j)].powi(2) < 10.0 * KEPT) {
-            return None;
-        }
+        let cholesky = linalg::cholesky(normal, |pivot| pivot.powi(2) >= 10.0 * KEPT)?;
         let pull = &change[packed(width, 0)..][..width];
-        let mut shift = DVector::from_column_slice(pull);
+        let mut shift = Vector::from_column_slice(pull);
         cholesky.solve_mut(&mut shift);
         let explained: f64 = shift.iter().zip(pull).map(|(shift, pull)| shift * pull).sum();
         let rss_change = change[packed(width, width)] - explained;

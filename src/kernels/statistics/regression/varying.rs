@@ -1,13 +1,10 @@
 //! The error variance of y = x'beta + w'a(t) + error, where x is measured with known noise.
 
-use nalgebra::{DMatrix, DVector};
-
 use super::model::ALONE;
 use super::spline::{Residuals, Spline};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::gram::Column;
-use crate::kernels::numeric::simd::dot;
+use crate::kernels::numeric::linalg::{self, Column, Matrix, Vector, dot};
 use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::statistic::{Array, Data, Fitted, Statistic, Tolerance, refit_deletions};
 
@@ -42,14 +39,14 @@ impl Statistic for VaryingCoefficientErrorVariance {
         let [y, x, w, t] = data.try_into().ok().expect("the gate counts the arguments");
         let rows = y.rows;
         let mut varying = self.columns(&w);
-        varying.extend(self.intercept.then(|| vec![1.0; rows].into()));
+        varying.extend(self.intercept.then(|| Column::plain(vec![1.0; rows])));
         let mut responses = self.columns(&x);
         let p = responses.len();
         responses.extend(self.columns(&y));
         let scaled = |i: usize, j: usize| {
             self.measurement_cov[i * p + j] * responses[i].scale * responses[j].scale
         };
-        let (noise, unit) = (DMatrix::from_fn(p, p, scaled), 1.0 / responses[p].scale);
+        let (noise, unit) = (Matrix::from_fn(p, p, scaled), 1.0 / responses[p].scale);
         let offsets: Vec<f64> = responses.iter().map(|c| (c.centre * c.scale).abs()).collect();
 
         let default = ((rows - 1).isqrt() + 1).min(rows / (5 * varying.len())).max(1);
@@ -80,7 +77,7 @@ struct Model {
     spline: Spline<'static>,
     /// Of X and then y.
     full: Residuals,
-    noise: DMatrix<f64>,
+    noise: Matrix,
     /// For each of those columns, the length up to which residuals are rounding errors.
     rounding: Vec<f64>,
     /// Of y.
@@ -91,9 +88,9 @@ struct Model {
 /// The regression of the residuals of y on those of X, corrected for the measurement error.
 struct Corrected {
     rss: f64,
-    slopes: DVector<f64>,
+    slopes: Vector,
     /// Times its transpose, it is the inverse of the corrected cross-products.
-    whitening: DMatrix<f64>,
+    whitening: Matrix,
 }
 
 impl Model {
@@ -118,17 +115,17 @@ impl Model {
             );
             return refuse(Status::Collinear, message);
         }
-        let mut inverse = DMatrix::identity(p, p);
+        let mut inverse = Matrix::identity(p, p);
         triangle.view((0, 0), (p, p)).solve_upper_triangular_mut(&mut inverse);
         let noise = inverse.tr_mul(&self.noise) * &inverse * freedom;
-        let root = (DMatrix::identity(p, p) - &noise).cholesky().map(|cholesky| cholesky.unpack());
-        let Some(root) = root.filter(|root| root.diagonal().iter().all(|d| d * d > ALONE)) else {
+        let factor = linalg::cholesky(Matrix::identity(p, p) - &noise, |d| d * d > ALONE);
+        let Some(root) = factor.map(|factor| factor.unpack()) else {
             let message = format!("{TOO_NOISY}, or `X` is nearly collinear with the varying part");
             return refuse(Status::Undefined, message);
         };
         let mut whitening = inverse.transpose();
         root.solve_lower_triangular_mut(&mut whitening);
-        let plain = DVector::from_fn(p, |j, _| triangle[(j, p)]);
+        let plain = Vector::from_fn(p, |j, _| triangle[(j, p)]);
         let mut pull = &noise * &plain;
         let inflation = plain.dot(&pull);
         root.solve_lower_triangular_mut(&mut pull);

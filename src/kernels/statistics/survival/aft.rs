@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::basis::Basis;
 use super::gehan::{Gehan, Ramp};
 use super::regression::{self, Model, Regression, Sample, Search};
-use crate::kernels::design::{Design, Units};
+use crate::kernels::design::{Design, Units, repeated};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::summary::{Extent, Summary};
 use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic};
@@ -38,7 +38,7 @@ impl Statistic for Aft {
         let logs = Extent::of(&log_times);
         log_times.iter_mut().for_each(|log| *log -= logs.sum / count);
         let data = Arc::new(Gehan { log_times, events, x });
-        let rounding = 1e-13 * logs.max.max(-logs.min).max(1.0);
+        let rounding = 1e-13 * logs.magnitude().max(1.0);
         let (start, spread) = least_squares(&data, &basis, rounding)?;
         let ramp = Ramp::new(self.bandwidth.unwrap_or(2.0 * spread / count.sqrt()));
         let stepped = (!self.smooth).then(|| Box::new(Ranks::new(data.clone(), Ramp::STEP)));
@@ -55,9 +55,9 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
         (0..data.events.len()).filter(|&row| data.events[row] == 1.0).collect();
     let Gehan { log_times, x, .. } = data.take(&failures);
     // Whitening has left a column that is constant here varying by its rounding.
-    let given = algebra::product(&x, &basis.whitening);
-    let spreads = algebra::norms(&basis.whitening);
-    if let Some(index) = algebra::slices(&given)
+    let given = linalg::product(&x, &basis.whitening);
+    let spreads = linalg::norms(&basis.whitening);
+    if let Some(index) = linalg::columns(&given)
         .zip(&spreads)
         .position(|(values, spread)| Extent::of(values).width() <= 1e-9 * spread)
     {
@@ -67,9 +67,9 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
     let summary = Summary::of(log_times.as_slice().into()).expect("there are events");
     let y =
         Matrix::from_iterator(x.nrows(), 1, log_times.iter().map(|log| -summary.mean_minus(*log)));
-    let slopes = algebra::pseudo_inverse(&algebra::cross(&x, &x)).0 * algebra::cross(&x, &y);
-    let residuals = &y - algebra::product(&x, &slopes);
-    let spread = algebra::norms(&residuals)[0] / ((x.nrows() - x.ncols() - 1) as f64).sqrt();
+    let slopes = linalg::pseudo_inverse(&linalg::cross(&x, &x)).0 * linalg::cross(&x, &y);
+    let residuals = &y - linalg::product(&x, &slopes);
+    let spread = linalg::norms(&residuals)[0] / ((x.nrows() - x.ncols() - 1) as f64).sqrt();
     if spread <= rounding {
         return refuse(
             Status::NoVariation,
@@ -143,22 +143,21 @@ impl Model for Ranks {
 
     fn score(&self, beta: &Vector) -> Result<(Vector, Matrix)> {
         let (ranking, divisor) = (self.data.rank(beta, self.ramp)?, self.twice_the_pairs());
-        Ok((algebra::totals(&ranking.sums()) / divisor, ranking.slopes(|_| 1.0) / divisor))
+        Ok((linalg::totals(&ranking.sums()) / divisor, ranking.slopes(|_| 1.0) / divisor))
     }
 
     fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector> {
-        Self::new(Arc::new(self.data.take(&algebra::repeated(counts))), self.ramp)
-            .solve(start.clone())
+        Self::new(Arc::new(self.data.take(&repeated(counts))), self.ramp).solve(start.clone())
     }
 
     fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix> {
         let ranking = self.data.rank(beta, self.ramp)?;
         let ranked = ranking.sums();
-        let total = algebra::totals(&ranked) / 2.0;
+        let total = linalg::totals(&ranked) / 2.0;
         // What is left of the total without each row.
         let mut rest = Matrix::zeros(ranked.nrows(), ranked.ncols());
         for ((rest, sums), total) in
-            algebra::slices_mut(&mut rest).zip(algebra::slices(&ranked)).zip(&total)
+            linalg::columns_mut(&mut rest).zip(linalg::columns(&ranked)).zip(&total)
         {
             ranking.rows.iter().zip(sums).for_each(|(&row, sum)| rest[row] = total - sum);
         }
@@ -170,9 +169,7 @@ impl Model for Ranks {
                 // The sums of the unit's rows hold the pairs within it twice.
                 let within = match rows.len() {
                     1 => Vector::zeros(total.len()),
-                    _ => {
-                        algebra::totals(&self.data.take(&rows).rank(beta, self.ramp)?.sums()) / 2.0
-                    }
+                    _ => linalg::totals(&self.data.take(&rows).rank(beta, self.ramp)?.sums()) / 2.0,
                 };
                 let lost =
                     |k: usize| rows.iter().map(|&row| total[k] - by_row[(row, k)]).sum::<f64>();

@@ -3,7 +3,7 @@
 //! Row i's sum is R_i = sum over j of (x_i - x_j) [d_i G(e_j - e_i) - d_j G(e_i - e_j)].
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::Extent;
 use crate::kernels::numeric::{parallel, simd};
@@ -37,13 +37,12 @@ impl Gehan {
         Self {
             log_times: take(&self.log_times),
             events: take(&self.events),
-            x: algebra::take(&self.x, rows),
+            x: linalg::take(&self.x, rows),
         }
     }
 
     pub fn rank(&self, beta: &Vector, ramp: Ramp) -> Result<Ranking> {
-        let mut residuals =
-            algebra::product(&self.x, &Matrix::from_column_slice(beta.len(), 1, beta.as_slice()));
+        let mut residuals = linalg::apply(&self.x, beta.as_slice());
         simd::update(
             residuals.as_mut_slice(),
             [&self.log_times],
@@ -56,7 +55,7 @@ impl Gehan {
         let rows: Vec<usize> = rows.into_iter().map(|row| row as usize).collect();
         let events = rows.iter().map(|&row| self.events[row]).collect();
         let windows = windows(&residuals, ramp.width);
-        Ok(Ranking { x: algebra::take(&self.x, &rows), rows, residuals, events, windows, ramp })
+        Ok(Ranking { x: linalg::take(&self.x, &rows), rows, residuals, events, windows, ramp })
     }
 }
 
@@ -109,7 +108,7 @@ impl Ranking {
     /// Makes a column by `each(predictor, out)` for each predictor.
     fn by_column(&self, each: impl Fn(&[f64], &mut [f64]) + Sync) -> Matrix {
         let mut out = Matrix::zeros(self.x.nrows(), self.x.ncols());
-        let columns = algebra::slices(&self.x).zip(algebra::slices_mut(&mut out));
+        let columns = linalg::columns(&self.x).zip(linalg::columns_mut(&mut out));
         parallel::map(columns, 4 * self.rows.len(), |(x, out)| each(x, out));
         out
     }
@@ -166,7 +165,7 @@ impl Ranking {
                 },
             );
         });
-        let half = algebra::cross(&self.x, &partners) * (self.ramp.slope / 2.0);
+        let half = linalg::cross(&self.x, &partners) * (self.ramp.slope / 2.0);
         half.transpose() + half
     }
 }

@@ -6,7 +6,7 @@
 use std::array;
 
 use crate::kernels::error::Result;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, LANES, greater, lesser};
 
@@ -59,7 +59,7 @@ impl OrderedPairs {
     /// The keys must not fall.
     pub fn new(x: Matrix, keys: Vec<f64>, offset: f64, failures: Vec<usize>) -> Self {
         let failed_keys = padded(failures.iter().map(|&row| keys[row] - offset), f64::INFINITY);
-        let failed_x = algebra::take(&x, &failures).resize_vertically(failed_keys.len(), 0.0);
+        let failed_x = linalg::take(&x, &failures).resize_vertically(failed_keys.len(), 0.0);
         let length = |key: &f64| failed_keys.partition_point(|failed| failed < key).div_ceil(LANES);
         Self {
             lengths: keys.iter().map(length).collect(),
@@ -82,8 +82,7 @@ impl OrderedPairs {
     }
 
     pub fn at(&self, beta: &Vector) -> Risks<'_> {
-        let predictor =
-            algebra::product(&self.x, &Matrix::from_column_slice(beta.len(), 1, beta.as_slice()));
+        let predictor = linalg::apply(&self.x, beta.as_slice());
         let are_logs = predictor.amax() > LARGEST_EXPONENT;
         let of_rows: Vec<f64> =
             predictor.iter().map(|&log| if are_logs { log } else { log.exp() }).collect();
@@ -136,7 +135,7 @@ impl Risks<'_> {
     ) -> f64 {
         let (length, own) = (coefficients.len(), self.pairs.x[(row, column)]);
         let (x, weights) = (
-            vectors(algebra::column(&self.pairs.failed_x, column), length),
+            vectors(linalg::column(&self.pairs.failed_x, column), length),
             vectors(weights, length),
         );
         let mut sums = [0.0; LANES];
@@ -171,7 +170,7 @@ impl Risks<'_> {
                 let coefficients = &mut coefficients[..lengths[row]];
                 fill(row, coefficients);
                 simd::dispatch(inline!(|| {
-                    for (column, sums) in algebra::slices_mut(&mut by_failure).enumerate() {
+                    for (column, sums) in linalg::columns_mut(&mut by_failure).enumerate() {
                         let sums: &mut [Lanes] = &mut sums.as_chunks_mut().0[..coefficients.len()];
                         by_row.push(self.column_sum(
                             (row, column),
@@ -236,7 +235,7 @@ impl Risks<'_> {
         })?;
         let OrderedPairs { x, failures, .. } = self.pairs;
         let slopes =
-            algebra::cross(&algebra::take(x, failures), &by_failure) - algebra::cross(x, &by_row);
+            linalg::cross(&linalg::take(x, failures), &by_failure) - linalg::cross(x, &by_row);
         Ok((slopes.transpose() + slopes) / 2.0)
     }
 }

@@ -10,7 +10,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::descent::{Equation, central_slopes};
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::likelihood::profile::{Memory, Profiled, remember};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 use crate::kernels::statistic::{Array, Data, Fitted, Remarks, Statistic, Tolerance};
 
@@ -156,7 +156,7 @@ pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Resul
         }
     };
     let factors: Vec<f64> = (0..rest.nrows()).map(factor).collect::<Result<_>>()?;
-    for (values, total) in algebra::slices_mut(&mut rest).zip(total) {
+    for (values, total) in linalg::columns_mut(&mut rest).zip(total) {
         let whole = (gain + 1.0) * total / pairs(rows);
         values
             .iter_mut()
@@ -202,7 +202,7 @@ impl<M: Model> Fitted for Regression<M> {
             }
         })?;
         out.copy_from_slice(
-            algebra::product(&self.model.rows(&self.beta, design)?, gain).as_slice(),
+            linalg::product(&self.model.rows(&self.beta, design)?, gain).as_slice(),
         );
         Ok(Tolerance::COPIED)
     }

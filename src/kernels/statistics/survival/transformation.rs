@@ -11,7 +11,7 @@ use super::regression::{self, Model, Regression, Sample, Search};
 use super::timeline;
 use crate::kernels::design::{Design, Units};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Statistic};
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -31,7 +31,7 @@ impl Statistic for TransformationModel {
         let sorted = timeline(&times, &events)?;
         let rows: Vec<usize> = sorted.rows.iter().map(|&row| row as usize).collect();
         let fails: Vec<bool> = rows.iter().map(|&row| events[row] == 1.0).collect();
-        let (x, counts) = (algebra::take(&x, &rows), vec![1.0; rows.len()]);
+        let (x, counts) = (linalg::take(&x, &rows), vec![1.0; rows.len()]);
         let model = Comparisons::new(self.link, rows, sorted.values, fails, x, counts);
         let beta = model.solve(Vector::zeros(basis.whitening.nrows()))?;
         Ok(Box::new(Regression::new(model, basis, beta)))
@@ -148,7 +148,7 @@ impl Comparisons {
     fn rest_of_rows(&self, by_failure: &Matrix, by_row: Matrix, total: &Vector) -> Matrix {
         let mut rest = -by_row;
         for ((rest, sums), total) in
-            algebra::slices_mut(&mut rest).zip(algebra::slices(by_failure)).zip(total)
+            linalg::columns_mut(&mut rest).zip(linalg::columns(by_failure)).zip(total)
         {
             let (mut so_far, mut later, mut sums) = (0.0, *total, sums);
             for Tie { places, failures } in &self.ties {
@@ -186,7 +186,7 @@ impl Model for Comparisons {
         let share = 1.0 / (count * (count - 1.0));
         let weights =
             self.pairs.by_failure(|place| share * self.counts[place] * self.weights[place]);
-        let score = -algebra::weighted_totals(&risks.sums(&weights)?.1, &self.counts);
+        let score = -linalg::weighted_totals(&risks.sums(&weights)?.1, &self.counts);
         Ok((score, risks.slopes(&self.pairs.by_failure(|_| 0.0), &weights, &self.counts)?))
     }
 
@@ -197,7 +197,7 @@ impl Model for Comparisons {
         let counts = rows.iter().map(|&row| counts[row].into()).collect();
         let (times, fails) =
             kept.iter().map(|&place| (self.times[place], self.fails[place])).unzip();
-        Self::new(self.link, rows, times, fails, algebra::take(&self.pairs.x, &kept), counts)
+        Self::new(self.link, rows, times, fails, linalg::take(&self.pairs.x, &kept), counts)
             .solve(start.clone())
     }
 
@@ -206,10 +206,10 @@ impl Model for Comparisons {
         let (by_failure, by_row) =
             risks.sums(&self.pairs.by_failure(|place| self.boosted[place]))?;
         let total_with =
-            |weights: &[f64]| algebra::weighted_totals(&by_failure, &weights[..failures.len()]);
+            |weights: &[f64]| linalg::weighted_totals(&by_failure, &weights[..failures.len()]);
         let total = total_with(&self.pairs.by_failure(|place| self.weights[place]));
         if matches!(design.units, Units::Rows) {
-            let rest = algebra::take(&self.rest_of_rows(&by_failure, by_row, &total), &places);
+            let rest = linalg::take(&self.rest_of_rows(&by_failure, by_row, &total), &places);
             return Ok(-regression::pseudo_values(design, &total, rest)?);
         }
         let mut rest = Matrix::zeros(design.unit_count(), total.len());

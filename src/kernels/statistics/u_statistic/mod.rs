@@ -12,7 +12,7 @@ pub use kernel::{Kernel, Vectorized};
 
 use self::pair_table::PairTable;
 use self::pass::{Frame, Pass, Sums};
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{Design, Rows, repeated};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::statistic::{
     Array, Data, Fitted, Remarks, Statistic, Tolerance, refit_deletions,
@@ -158,8 +158,7 @@ impl Fitted for Means<'_> {
             match if is_pair_resample { self.table()? } else { None } {
                 Some(table) => table.totals(all, out),
                 None => {
-                    let copies = |row| std::iter::repeat_n(row, all[row] as usize);
-                    self.totals(&self.split((0..all.len()).flat_map(copies)), out)?;
+                    self.totals(&self.split(repeated(all).into_iter()), out)?;
                 }
             }
         } else {

@@ -92,11 +92,12 @@ impl<'a> Pass<'a> {
         };
         let values = values_with([0, 0])?;
         let extents: Vec<Extent> = values.chunks(chosen.len()).map(Extent::of).collect();
-        let largest = |extent: &Extent| extent.max.max(-extent.min);
+
         for slot in (0..self.arguments.len()).filter(|&slot| self.choices.has_neighbour(slot)) {
             let swapped = values_with([slot, slot + 1])?;
             let differs = |at: usize| {
-                (swapped[at] - values[at]).abs() > ASYMMETRY * largest(&extents[at / chosen.len()])
+                (swapped[at] - values[at]).abs()
+                    > ASYMMETRY * extents[at / chosen.len()].magnitude()
             };
             if (0..values.len()).any(differs) {
                 let (first, second) = (slot + 1, slot + 2);
@@ -108,7 +109,7 @@ impl<'a> Pass<'a> {
         }
         let frame = |extent: &Extent| Frame {
             centre: extent.centre(probes as f64),
-            scale: unit_scale(largest(extent)),
+            scale: unit_scale(extent.magnitude()),
         };
         Ok(extents.iter().map(frame).collect())
     }

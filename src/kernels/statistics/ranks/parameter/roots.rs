@@ -96,7 +96,7 @@ impl Table {
     fn bracketing(model: &Model) -> Result<Self> {
         let (family, theta, count) = (model.family, model.theta, model.ranks.total);
         let extent = Extent::of(&Self::column(model, theta)?);
-        let largest = extent.max.max(-extent.min);
+        let largest = extent.magnitude();
         let noise = 16.0 * f64::EPSILON * count * largest.max(1.0);
         let mut reach = 1.5 * largest / ((count - 1.0) * model.information()?);
         let mut widenings = 0;

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
-use nalgebra::{DMatrix, DVector};
-
-use super::{parallel, simd};
+use super::matrix::scale_of;
+use super::{Matrix, Vector, cholesky, columns, columns_mut, scale_columns};
 use crate::kernels::error::Result;
+use crate::kernels::numeric::{parallel, simd};
 
 /// Rows handled at once, so that all columns of a block stay in cache.
 const BLOCK: usize = 256;
+/// Cross-products resolve no smaller variance than this among standardized columns.
+const LEAST_VARIANCE: f64 = 1e-13;
 
 /// Entry i is (values[i] - centre) * scale.
 #[derive(Clone)]
@@ -18,21 +20,29 @@ pub struct Column<'a> {
     pub scale: f64,
 }
 
-impl From<Vec<f64>> for Column<'_> {
-    fn from(values: Vec<f64>) -> Self {
+impl<'a> Column<'a> {
+    /// Neither centred nor scaled.
+    pub fn plain(values: impl Into<Cow<'a, [f64]>>) -> Self {
         Self { values: values.into(), centre: 0.0, scale: 1.0 }
     }
 }
 
+/// The columns, scaled so that their squares can neither overflow nor underflow.
+pub fn scaled_columns(matrix: &Matrix) -> Vec<Column<'_>> {
+    columns(matrix)
+        .map(|values| Column { values: values.into(), centre: 0.0, scale: scale_of(values) })
+        .collect()
+}
+
 /// The cross-products and the sums of the columns, after multiplying each row by its factor.
-pub fn products(columns: &[Column], factors: &[f64]) -> Result<(DMatrix<f64>, DVector<f64>)> {
+pub fn gram(columns: &[Column], factors: &[f64]) -> Result<(Matrix, Vector)> {
     let width = columns.len();
     // At most 64 partial matrices, so that wide inputs need little memory.
     let length =
         factors.len().div_ceil(64).max(parallel::items_per_task(width * width / 8).max(16 * BLOCK));
     let cost = length.min(factors.len()) * (4 + width * width / 16);
     let parts = parallel::try_map(parallel::ranges(factors.len(), length), cost, |rows| {
-        let mut products = DMatrix::zeros(width + 4, width);
+        let mut products = Matrix::zeros(width + 4, width);
         let stride = BLOCK.min(rows.len());
         // A column of ones gives the sums, and three of zeros let products go four at a time.
         let mut block = vec![0.0; (width + 4) * stride];
@@ -64,9 +74,15 @@ pub fn products(columns: &[Column], factors: &[f64]) -> Result<(DMatrix<f64>, DV
         }
         Ok(products)
     })?;
-    let total = parts.into_iter().fold(DMatrix::zeros(width + 4, width), |sum, part| sum + part);
-    let matrix = DMatrix::from_fn(width, width, |i, j| total[(i.max(j), i.min(j))]);
+    let total = parts.into_iter().fold(Matrix::zeros(width + 4, width), |sum, part| sum + part);
+    let matrix = Matrix::from_fn(width, width, |i, j| total[(i.max(j), i.min(j))]);
     Ok((matrix, total.row(width).transpose()))
+}
+
+/// The cross-products of `gram`, for plain columns that are stored one after another.
+pub fn cross_products(matrix: &[f64], factors: &[f64]) -> Result<Matrix> {
+    let columns: Vec<_> = matrix.chunks(factors.len()).map(Column::plain).collect();
+    Ok(gram(&columns, factors)?.0)
 }
 
 /// The sum of the columns times their coefficients.
@@ -92,7 +108,7 @@ pub fn combine(columns: &[Column], coefficients: &[f64], out: &mut [f64]) {
 }
 
 /// One new column for each column of `coefficients`.
-pub fn transform(columns: &[Column], coefficients: &DMatrix<f64>) -> Result<Vec<Column<'static>>> {
+pub fn transform(columns: &[Column], coefficients: &Matrix) -> Result<Vec<Column<'static>>> {
     let rows = columns[0].values.len();
     parallel::try_map(
         coefficients.as_slice().chunks(columns.len()),
@@ -100,42 +116,59 @@ pub fn transform(columns: &[Column], coefficients: &DMatrix<f64>) -> Result<Vec<
         |weights| {
             let mut values = vec![0.0; rows];
             combine(columns, weights, &mut values);
-            Ok(values.into())
+            Ok(Column::plain(values))
         },
     )
 }
 
 /// Cross-products scaled to a unit diagonal.
 pub struct Correlation {
-    matrix: DMatrix<f64>,
-    pub norms: DVector<f64>,
+    matrix: Matrix,
+    pub norms: Vector,
 }
 
 impl Correlation {
-    pub fn new(products: &DMatrix<f64>) -> Self {
-        let norms = products.diagonal().map(f64::sqrt);
-        Self { matrix: products.component_div(&(&norms * norms.transpose())), norms }
+    pub fn new(mut matrix: Matrix) -> Self {
+        let norms = matrix.map_diagonal(f64::sqrt);
+        for (column, norm) in columns_mut(&mut matrix).zip(&norms) {
+            column.iter_mut().zip(&norms).for_each(|(entry, other)| *entry /= other * norm);
+        }
+        Self { matrix, norms }
     }
 
-    /// Solves products * x = target, unless the columns are too near collinear to trust the answer.
-    pub fn solve(&self, target: &DVector<f64>) -> Option<DVector<f64>> {
-        let cholesky = self.matrix.clone().cholesky()?;
-        let sound = cholesky.l_dirty().diagonal().min() > 1e-3;
-        sound.then(|| cholesky.solve(&target.component_div(&self.norms)).component_div(&self.norms))
-    }
-
-    /// The least variance of a combination of the columns with coefficients of length one.
-    pub fn least_variance(&self) -> f64 {
-        self.matrix.symmetric_eigenvalues().min()
+    /// Solves products * x = target. `None` if a column keeps no more than the share `least` of its
+    /// length once the earlier columns are projected out.
+    pub fn solve(&self, mut target: Vector, least: f64) -> Option<Vector> {
+        let factor = cholesky(self.matrix.clone(), |pivot| pivot > least)?;
+        target.component_div_assign(&self.norms);
+        factor.solve_mut(&mut target);
+        target.component_div_assign(&self.norms);
+        Some(target)
     }
 
     /// Coefficients that make the columns orthonormal, but stretch none by more than 1 / `floor`.
-    pub fn whitening(&self, floor: f64) -> DMatrix<f64> {
+    pub fn whitening(&self, floor: f64) -> Matrix {
         let eigen = self.matrix.clone().symmetric_eigen();
-        DMatrix::from_fn(self.norms.len(), self.norms.len(), |i, j| {
+        Matrix::from_fn(self.norms.len(), self.norms.len(), |i, j| {
             eigen.eigenvectors[(i, j)]
                 / self.norms[i]
                 / eigen.eigenvalues[j].max(floor * floor).sqrt()
         })
     }
+}
+
+/// Coefficients that make the columns orthonormal once each row is multiplied by its factor, and
+/// whether the columns are independent. If not, the coefficients still stretch them a long way.
+pub fn whitening(matrix: &Matrix, factors: Option<&[f64]>) -> Result<(Matrix, bool)> {
+    let (columns, ones) = (scaled_columns(matrix), vec![1.0; matrix.nrows()]);
+    let (mut products, _) = gram(&columns, factors.unwrap_or(&ones))?;
+    let has_no_zeros = products.diagonal().min() > 0.0;
+    products.set_diagonal(&products.diagonal().map(|size| if size > 0.0 { size } else { 1.0 }));
+    let correlation = Correlation::new(products);
+    let scaled = correlation.whitening(LEAST_VARIANCE.sqrt()).transpose();
+    let whitening = scale_columns(scaled, columns.iter().map(|column| column.scale)).transpose();
+    Ok((
+        whitening,
+        has_no_zeros && correlation.matrix.symmetric_eigenvalues().min() > LEAST_VARIANCE,
+    ))
 }
