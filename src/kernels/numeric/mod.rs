@@ -4,6 +4,7 @@
 #[macro_use]
 pub mod simd;
 
+pub mod buffer;
 pub mod chebyshev;
 pub mod linalg;
 pub mod normal;

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::buffer::{Buffer, Item};
 use super::simd::CHUNK;
 use crate::kernels::error::{Error, Result};
 
@@ -210,11 +211,8 @@ pub fn fill<S: Default>(
 }
 
 /// `value(index)` for each index below `count`, on all threads.
-pub fn collect<T: Copy + Default + Send>(
-    count: usize,
-    value: impl Fn(usize) -> T + Sync,
-) -> Vec<T> {
-    let mut values = vec![T::default(); count];
+pub fn collect<T: Item>(count: usize, value: impl Fn(usize) -> T + Sync) -> Buffer<T> {
+    let mut values = Buffer::stale(count);
     overwrite(&mut values, value);
     values
 }
@@ -338,9 +336,6 @@ fn pool(threads: Threads) -> Arc<ThreadPool> {
     std::mem::forget(slot.take_if(|(owner, ..)| *owner != process));
     slot.take_if(|(_, size, _)| *size != threads);
     let (.., pool) = slot.get_or_insert_with(|| {
-        // Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each
-        // large sort faults its scratch memory in afresh, which takes a third of its time.
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20)));
         let builder = ThreadPoolBuilder::new().num_threads(thread_count(threads));
         (process, threads, Arc::new(builder.build().expect("threads can be started")))
     });

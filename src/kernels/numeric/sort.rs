@@ -7,6 +7,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::buffer::Buffer;
 use super::parallel;
 use super::simd::{self, greater, lesser};
 use super::summary::Extent;
@@ -25,8 +26,8 @@ pub const COST_PER_ROW: usize = 8;
 
 /// Values in rising order, ties in row order, and the row of each.
 pub struct Sorted {
-    pub values: Vec<f64>,
-    pub rows: Vec<u32>,
+    pub values: Buffer<f64>,
+    pub rows: Buffer<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,11 +42,13 @@ impl Sorted {
     pub fn new(samples: &[&[f64]]) -> Result<Self> {
         let count = samples.iter().map(|sample| sample.len()).sum();
         if count <= ONE_BUCKET {
-            let mut sorted = Self { values: samples.concat(), rows: (0..count as u32).collect() };
+            let mut sorted =
+                Self { values: Buffer::with_capacity(count), rows: (0..count as u32).collect() };
+            samples.iter().for_each(|sample| sorted.values.extend_from_slice(sample));
             spread(&mut sorted.values, &mut sorted.rows, MOST_SPREADS);
             return Ok(sorted);
         }
-        let mut sorted = Self { values: vec![0.0; count], rows: vec![0; count] };
+        let mut sorted = Self { values: Buffer::stale(count), rows: Buffer::stale(count) };
         let mut chunks = Vec::new();
         let mut first_row = 0;
         for chunk in samples.iter().flat_map(|sample| sample.chunks(DEAL_CHUNK)) {
@@ -317,7 +320,7 @@ mod tests {
                     .sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
                 let (first, second) = values.split_at(count / 3);
                 let sorted = Sorted::new(&[first, second]).unwrap();
-                assert_eq!(sorted.rows, expected);
+                assert_eq!(*sorted.rows, expected);
                 assert!(
                     sorted.values.iter().zip(expected).all(|(&v, row)| v == values[row as usize])
                 );

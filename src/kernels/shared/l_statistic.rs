@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::statistic::Window;
@@ -99,13 +100,13 @@ impl Source<'_> {
 }
 
 /// How many copies there are of the rows before each place in sorted order.
-pub struct Tally(Vec<u32>);
+pub struct Tally(Buffer<u32>);
 
 impl Tally {
     /// `None` when every row counts once. `first_row` is where the sample starts in `counts`.
     pub fn new(order: &[u32], counts: Counts, first_row: usize) -> Option<Self> {
         let counts = &counts?[first_row..];
-        let (mut before, mut total) = (vec![0; order.len() + 1], 0);
+        let (mut before, mut total) = (Buffer::zeros(order.len() + 1), 0);
         for (slot, &row) in before[1..].iter_mut().zip(order) {
             total += counts[row as usize];
             *slot = total;

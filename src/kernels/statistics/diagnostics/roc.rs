@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::simd::{greater, lesser};
 use crate::kernels::shared::grid::{Family, Plan};
 use crate::kernels::shared::l_statistic::{Table, Tally, Weights};
@@ -171,9 +172,9 @@ impl Credit for Area {
 
 /// Each sample's rows in rising order, and for each case the controls below it and at most it.
 struct Ranks<C> {
-    cases: Vec<u32>,
-    controls: Vec<u32>,
-    spans: Vec<[u32; 2]>,
+    cases: Buffer<u32>,
+    controls: Buffer<u32>,
+    spans: Buffer<[u32; 2]>,
     credits: std::marker::PhantomData<C>,
 }
 
@@ -182,8 +183,9 @@ impl<C> Ranks<C> {
         let pooled = Pooled::<2>::new(data)?;
         let (count, total) = (pooled.starts[1], pooled.row_count());
         // Each row is written to both lists, and only its own moves on: hence the spare slots.
-        let (mut cases, mut controls) = (vec![0; count + 1], vec![0; total - count + 1]);
-        let (mut spans, mut next_case, mut next_control) = (vec![[0; 2]; count + 1], 0, 0);
+        let (mut cases, mut controls) =
+            (Buffer::stale(count + 1), Buffer::stale(total - count + 1));
+        let (mut spans, mut next_case, mut next_control) = (Buffer::stale(count + 1), 0, 0);
         pooled.for_each_score(inline!(|rows| {
             let (first_case, below) = (next_case, next_control as u32);
             for &row in rows {

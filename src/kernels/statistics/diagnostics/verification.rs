@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{self, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::linalg::{Matrix, Vector, dot};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::add;
@@ -222,7 +223,7 @@ fn separated<T>(model: usize) -> Result<T> {
 struct Verified<'a> {
     study: Study<'a>,
     full: Models,
-    terms: Vec<Terms>,
+    terms: Buffer<Terms>,
 }
 
 /// A fitted model, and the derivative of each rate's equation in its coefficients.

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, greater, lesser};
 use crate::kernels::numeric::sort::Sorted;
@@ -67,7 +68,7 @@ impl Frame {
 /// The sizes of the deviations on one side of the mean.
 struct Side {
     /// Those that the mean can cross, in rising order, and the sum before each.
-    near: Vec<f64>,
+    near: Buffer<f64>,
     sums: Vec<f64>,
     count: f64,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::kernels::design::{Design, FullSample, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::sort::Sorted;
@@ -59,7 +60,7 @@ impl Statistic for GiniMeanDifference {
         let sums = OrderSums::new(&values, &self.0)?;
         let (rows, scale) = (design.all_rows(), unit_scale(sums.width()));
         let weights = match design.is_plain() {
-            true => Vec::new(),
+            true => Buffer::default(),
             false => collect(values.len(), |place| rows.weight(sums.sorted.rows[place] as usize)),
         };
         let mut full = Walk::default();
@@ -87,7 +88,7 @@ struct Differences<'a> {
     scale: f64,
     prepared_on: FullSample,
     /// Unless the design is plain: its weights in the order of the values, and their totals.
-    weights: Vec<f64>,
+    weights: Buffer<f64>,
     full: Walk,
 }
 
@@ -123,10 +124,11 @@ impl Differences<'_> {
 
     /// For each row, its weighted distance to the rows that have its label. `label` takes a place in
     /// the order of the values.
-    fn distances(&self, label: impl Fn(usize) -> usize + Sync, labels: usize) -> Vec<f64> {
+    fn distances(&self, label: impl Fn(usize) -> usize + Sync, labels: usize) -> Buffer<f64> {
         let Sorted { values, rows } = &self.sums.sorted;
         let sides = parallel::map([false, true], 3 * values.len(), |is_falling| {
-            let (mut walks, mut found) = (vec![Walk::default(); labels], vec![0.0; values.len()]);
+            let (mut walks, mut found) =
+                (vec![Walk::default(); labels], Buffer::stale(values.len()));
             for step in 0..values.len() {
                 let place = if is_falling { values.len() - 1 - step } else { step };
                 let walk = &mut walks[label(place)];
@@ -135,7 +137,7 @@ impl Differences<'_> {
             }
             found
         });
-        let mut distances = vec![0.0; values.len()];
+        let mut distances = Buffer::stale(values.len());
         for (&row, (below, above)) in rows.iter().zip(sides[0].iter().zip(&sides[1])) {
             distances[row as usize] = below + above;
         }
@@ -159,7 +161,7 @@ impl Differences<'_> {
     /// For a unit, the part of its deletion that comes from pairs whose weights both change.
     fn interactions(&self, design: &Design) -> impl Fn(usize) -> f64 + Sync {
         let (strata, order) = (&design.strata, &self.sums.sorted.rows);
-        let (mut to_stratum, mut in_stratum) = (Vec::new(), vec![0.0; strata.sizes.len()]);
+        let (mut to_stratum, mut in_stratum) = (Buffer::default(), vec![0.0; strata.sizes.len()]);
         if strata.any_reweighted() {
             let of_place =
                 collect(order.len(), |place| design.stratum_of_row(order[place] as usize) as u32);

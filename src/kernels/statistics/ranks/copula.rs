@@ -1,12 +1,12 @@
 //! The smoothed empirical copula, at given points or scaled up in a tail.
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::shared::grid::{Family, Plan};
 use crate::kernels::shared::smoothing;
@@ -118,11 +118,13 @@ impl Statistic for Frozen {
 
 impl Frozen {
     fn plan(self, data: Data) -> Result<Plan<Surface>> {
-        let [x, y] = arguments(data).map(|values| match self.tail {
-            Tail::Upper => Cow::Owned(collect(values.len(), |row| -values[row])),
-            Tail::Lower => values,
-        });
-        let surface = Surface { pairs: Pairs::new(&x, &y)?, scale: self.scale };
+        let [x, y] = arguments(data);
+        let negated = |values: &[f64]| collect(values.len(), |row| -values[row]);
+        let pairs = match self.tail {
+            Tail::Lower => Pairs::new(&x, &y)?,
+            Tail::Upper => Pairs::new(&negated(&x), &negated(&y))?,
+        };
+        let surface = Surface { pairs, scale: self.scale };
         let ranks = surface.pairs.ranks(None)?;
         let points = parallel::try_map(&self.corners, x.len(), |&steps| {
             Ok(Ok(Corner { steps, estimate: surface.share(steps, &ranks) }))
@@ -191,7 +193,7 @@ impl Surface {
         steps: [Step; 2],
         points: &[usize],
         near_y: &RangeInclusive<u32>,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Buffer<f64>> {
         let (Pairs { x, y, .. }, count) = (&self.pairs, self.pairs.len() as f64);
         // The levels beyond each end of the slope act alike, and merging them shortens the tree.
         let (lowest, highest) = (near_y.start().saturating_sub(1), near_y.end() + 1);
@@ -253,8 +255,9 @@ impl Family for Surface {
             *value = self.scale * *value - estimate;
             shared[quadrants[point] as usize] = *value;
         }
-        let mut values = collect(rows.len(), |point| shared[quadrants[point] as usize]);
-        points.into_iter().zip(found).for_each(|(point, value)| values[point] = value);
+        let mut values = vec![0.0; rows.len()];
+        parallel::overwrite(&mut values, |point| shared[quadrants[point] as usize]);
+        points.into_iter().zip(&found).for_each(|(point, &value)| values[point] = value);
         Ok(vec![Window { order: rows, start: 0, before: 0.0, values, after: 0.0 }])
     }
 

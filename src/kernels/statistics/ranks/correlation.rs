@@ -7,6 +7,7 @@ use super::dominance::earlier_below;
 use super::pairs::{Margin, Pairs, require_variation, runs};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::shared::change::{Change, Number};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
@@ -84,7 +85,7 @@ impl<C: Coefficient> Fitted for Correlation<C> {
         self.pairs.require_deletable()?;
         let (losses, full, gain) =
             (self.coefficient.losses(&self.pairs)?, self.full, design.pseudo_value_scale());
-        let mut values = vec![0.0; out.len()];
+        let mut values = Buffer::stale(out.len());
         parallel::map(values.chunks_mut(PIECE).enumerate(), 4 * PIECE, |(piece, values)| {
             // Looking the losses up apart from the arithmetic lets many cache misses overlap.
             let [mut cross, mut x, mut y] = [[0.0; PIECE]; 3];
@@ -110,11 +111,11 @@ impl<C: Coefficient> Fitted for Correlation<C> {
 }
 
 /// For each point, the sum over all points of sign(difference in x) * sign(difference in y).
-fn concordances(pairs: &Pairs) -> Result<Vec<i32>> {
+fn concordances(pairs: &Pairs) -> Result<Buffer<i32>> {
     let Pairs { x, y, .. } = pairs;
     // A sign is 1 - 2 [below] - [tied], so the product needs the points below or tied in both.
     let below = earlier_below(&y.level, y.levels(), |_| 1u32)?;
-    let mut sums: Vec<i32> = below.into_iter().map(u32::cast_signed).collect();
+    let mut sums: Buffer<i32> = below.iter().map(|sum| sum.cast_signed()).collect();
     // The terms may wrap round, since the result is smaller than the number of rows.
     parallel::map(sums.chunks_mut(simd::CHUNK).enumerate(), simd::CHUNK, |(chunk, sums)| {
         for (sum, point) in sums.iter_mut().zip(chunk * simd::CHUNK..) {
@@ -139,7 +140,7 @@ fn concordances(pairs: &Pairs) -> Result<Vec<i32>> {
 
 /// Its products count ordered pairs: concordant minus discordant, untied in x, and untied in y.
 struct Tau {
-    concordances: Vec<i32>,
+    concordances: Buffer<i32>,
 }
 
 fn sum_of_squares(sizes: impl IntoIterator<Item = u32>) -> i64 {
@@ -163,7 +164,7 @@ impl Coefficient for Tau {
         let all = i64::from(counts.iter().sum::<u32>()).pow(2);
         let copies = sum_of_squares(counts.iter().copied());
         let [tied_x, tied_y] = pairs.margins().map(|margin| match margin.has_ties() {
-            true => sum_of_squares(margin.sizes(&counts)),
+            true => sum_of_squares(margin.sizes(&counts).iter().copied()),
             false => copies,
         });
         require_variation([tied_x == all, tied_y == all])?;
@@ -233,13 +234,13 @@ impl Coefficient for Rho {
 }
 
 /// For each level, the sum of the other column's centred ranks above it minus the sum below it.
-fn signed_sums(margin: &Margin, other: &Margin) -> Vec<f64> {
-    let mut sums = vec![0.0; margin.levels()];
+fn signed_sums(margin: &Margin, other: &Margin) -> Buffer<f64> {
+    let mut sums = Buffer::<f64>::zeros(margin.levels());
     for (&level, &across) in margin.level.iter().zip(&other.level) {
         sums[level as usize] += other.centred(across);
     }
     let mut below = 0.0;
-    for sum in &mut sums {
+    for sum in sums.iter_mut() {
         (*sum, below) = (-2.0 * below - *sum, below + *sum);
     }
     sums

@@ -7,6 +7,7 @@
 use std::ops::Add;
 
 use crate::kernels::error::Result;
+use crate::kernels::numeric::buffer::{Buffer, Item};
 use crate::kernels::numeric::{parallel, simd};
 
 /// A node of the tree has 2^FAN_BITS children, so that updating it is one or two vector additions.
@@ -17,7 +18,7 @@ const BUCKETS: usize = FAN * FAN;
 const ONE_CHUNK: usize = 1 << 16;
 const COST_PER_ITEM: usize = 3;
 
-pub trait Mass: Copy + Default + Add<Output = Self> + Send + Sync {
+pub trait Mass: Item + Add<Output = Self> + Sync {
     /// Itself if `mask` is -1, and zero if it is 0.
     fn masked(self, mask: i32) -> Self;
 }
@@ -41,8 +42,8 @@ pub fn earlier_below<M: Mass>(
     keys: &[u32],
     bound: usize,
     mass: impl Fn(usize) -> M + Sync,
-) -> Result<Vec<M>> {
-    let mut out = vec![M::default(); keys.len()];
+) -> Result<Buffer<M>> {
+    let mut out = Buffer::stale(keys.len());
     if keys.len() <= ONE_CHUNK {
         Tree::new(bound).run(keys.iter().enumerate().map(|(j, &key)| (key, mass(j))), &mut out);
         return Ok(out);
@@ -94,8 +95,8 @@ fn bit_length(bound: usize) -> usize {
 }
 
 /// One chunk's items, bucket after bucket, with their keys within the bucket.
-struct Hand<M> {
-    items: Vec<(u32, M)>,
+struct Hand<M: Mass> {
+    items: Buffer<(u32, M)>,
     starts: [usize; BUCKETS + 1],
     /// The mass below each bucket.
     below: [M; BUCKETS],
@@ -107,7 +108,7 @@ impl<M: Mass> Hand<M> {
         let mut starts = [0; BUCKETS + 1];
         keys.iter().for_each(|key| starts[(key >> shift) as usize + 1] += 1);
         (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
-        let (mut items, mut next) = (vec![(0, M::default()); keys.len()], starts);
+        let (mut items, mut next) = (Buffer::stale(keys.len()), starts);
         for (j, key) in keys.iter().enumerate() {
             let slot = &mut next[(key >> shift) as usize];
             items[*slot] = (key & ((1 << shift) - 1), mass(j));

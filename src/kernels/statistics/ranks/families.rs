@@ -1,6 +1,6 @@
 //! The one-parameter copula families, and the derivatives in theta of their log densities.
 
-use crate::kernels::numeric::{chebyshev, normal, parallel};
+use crate::kernels::numeric::{chebyshev, normal, parallel, simd};
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -63,7 +63,7 @@ impl Scores {
                 let minus_log = |doubled: f64| ((end as f64 - doubled) / doubled).ln_1p();
                 chebyshev::tabulate(minus_log, end, 1, &mut coordinates[1..end]);
                 if family == Family::Gumbel {
-                    coordinates = parallel::collect(end + 1, |doubled| coordinates[doubled].ln());
+                    simd::update(&mut coordinates, [], |value, []| value.ln());
                 }
             }
         }

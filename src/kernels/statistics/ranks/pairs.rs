@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel::collect;
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::sort::Sorted;
@@ -11,7 +12,7 @@ use crate::kernels::numeric::sort::Sorted;
 pub const NAMES: [&str; 2] = ["x", "y"];
 
 pub struct Pairs {
-    pub rows: Vec<u32>,
+    pub rows: Buffer<u32>,
     pub x: Margin,
     pub y: Margin,
 }
@@ -19,19 +20,19 @@ pub struct Pairs {
 /// One column. Its distinct values, in rising order, are its *levels*.
 pub struct Margin {
     /// Of each point.
-    pub level: Vec<u32>,
+    pub level: Buffer<u32>,
     /// The number of rows below each level, and then the number of all.
-    starts: Vec<u32>,
+    starts: Buffer<u32>,
 }
 
 /// The ranks within a sample, a resample or what a deletion leaves.
 pub struct Ranks {
     /// The copies of each point, if not one.
-    pub counts: Option<Vec<f64>>,
+    pub counts: Option<Buffer<f64>>,
     pub total: f64,
     /// Each point's 2 R - total - 1, which is the rows below it minus the rows above.
-    pub x: Vec<f64>,
-    pub y: Vec<f64>,
+    pub x: Buffer<f64>,
+    pub y: Buffer<f64>,
 }
 
 impl Pairs {
@@ -78,7 +79,7 @@ impl Pairs {
     }
 
     /// From row order to point order.
-    pub fn gather(&self, counts: &[u32]) -> Vec<u32> {
+    pub fn gather(&self, counts: &[u32]) -> Buffer<u32> {
         self.rows.iter().map(|&row| counts[row as usize]).collect()
     }
 
@@ -100,7 +101,7 @@ impl Pairs {
         require_variation(sizes.each_ref().map(|sizes| sizes.iter().max() == Some(&total)))?;
         let [x, y] = [0, 1].map(|column| {
             let (mut centred, mut below) =
-                (Vec::with_capacity(sizes[column].len()), -i64::from(total));
+                (Buffer::with_capacity(sizes[column].len()), -i64::from(total));
             centred.extend(sizes[column].iter().map(|&size| {
                 below += 2 * i64::from(size);
                 (below - i64::from(size)) as f64
@@ -110,7 +111,7 @@ impl Pairs {
                 margin => margin.level.iter().map(|&level| centred[level as usize]).collect(),
             }
         });
-        let counts = Some(counts.into_iter().map(f64::from).collect());
+        let counts = Some(counts.iter().copied().map(f64::from).collect());
         Ok(Ranks { counts, total: total.into(), x, y })
     }
 }
@@ -133,7 +134,7 @@ pub fn runs(level: &[u32], points: Range<usize>) -> impl Iterator<Item = Range<u
 
 impl Margin {
     /// With the points in the order of these values, and that order.
-    fn sorting(values: &[f64]) -> Result<(Self, Vec<u32>)> {
+    fn sorting(values: &[f64]) -> Result<(Self, Buffer<u32>)> {
         let Sorted { values, rows } = Sorted::new(&[values])?;
         let count = values.len();
         let [ties] = simd::sums(
@@ -144,7 +145,7 @@ impl Margin {
         if ties == 0.0 {
             return Ok((Self { level: collect(count, |point| point as u32), starts }, rows));
         }
-        let (mut level, mut current) = (vec![0; count], 0);
+        let (mut level, mut current) = (Buffer::zeros(count), 0);
         starts[1] = 1;
         for point in 1..count {
             current += u32::from(values[point] != values[point - 1]);
@@ -194,8 +195,8 @@ impl Margin {
     }
 
     /// The copies at each level, given those of each point.
-    pub fn sizes(&self, counts: &[u32]) -> Vec<u32> {
-        let mut sizes = vec![0; self.levels()];
+    pub fn sizes(&self, counts: &[u32]) -> Buffer<u32> {
+        let mut sizes = Buffer::<u32>::zeros(self.levels());
         self.level.iter().zip(counts).for_each(|(&level, count)| sizes[level as usize] += count);
         sizes
     }

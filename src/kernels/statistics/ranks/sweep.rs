@@ -8,7 +8,8 @@
 use super::dominance::earlier_below;
 use super::pairs::runs;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::parallel::{self, overwrite};
+use crate::kernels::numeric::buffer::Buffer;
+use crate::kernels::numeric::parallel;
 
 /// A point's state is how many half ranks it loses.
 const BELOW: usize = 0;
@@ -39,9 +40,9 @@ impl Lattice<'_> {
         cost_per_score: usize,
         full: impl Fn(usize) -> f64 + Sync,
         lowered: impl Fn(usize, [usize; 2]) -> f64 + Sync,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Buffer<f64>> {
         let Self { x, y, y_levels } = *self;
-        let mut y_sizes = vec![0u32; y_levels];
+        let mut y_sizes = Buffer::<u32>::zeros(y_levels);
         y.iter().for_each(|&level| y_sizes[level as usize] += 1);
         let ties_of = |point: usize| {
             let shares_x = |other: usize| x.get(other) == Some(&x[point]);
@@ -49,8 +50,8 @@ impl Lattice<'_> {
         };
         let has_ties = x.windows(2).any(|x| x[0] == x[1]) || y_sizes.iter().any(|&size| size > 1);
 
-        let mut parts: Vec<Parts> = vec![[0.0; 4]; x.len()];
-        let mut tie_parts: Vec<TieParts> = vec![[0.0; 5]; if has_ties { x.len() } else { 0 }];
+        let mut parts = Buffer::<Parts>::stale(x.len());
+        let mut tie_parts = Buffer::<TieParts>::stale(if has_ties { x.len() } else { 0 });
         let mut tie_chunks = tie_parts.chunks_mut(CHUNK);
         let chunks = parts.chunks_mut(CHUNK).map(|parts| (parts, tie_chunks.next())).enumerate();
         let cost = 5 * cost_per_score * CHUNK.min(x.len());
@@ -76,7 +77,7 @@ impl Lattice<'_> {
         let constant: f64 = constants.into_iter().sum();
 
         let mut sums = earlier_below(y, y_levels, |point| parts[point][3])?;
-        let mut by_level = vec![0.0; y_levels];
+        let mut by_level = Buffer::<f64>::zeros(y_levels);
         y.iter().zip(&parts).for_each(|(&level, parts)| by_level[level as usize] += parts[2]);
         let mut below = 0.0;
         by_level.iter_mut().for_each(|sum| (*sum, below) = (below, below + *sum));
@@ -90,11 +91,9 @@ impl Lattice<'_> {
         if has_ties {
             self.add_ties(&parts, &tie_parts, &mut by_level, &mut sums);
         }
-        let mut values = vec![0.0; x.len()];
-        overwrite(&mut values, |point| {
+        Ok(parallel::collect(x.len(), |point| {
             parts[point][0] + (constant - sums[point] - by_level[y[point] as usize])
-        });
-        Ok(values)
+        }))
     }
 
     fn add_ties(&self, parts: &[Parts], ties: &[TieParts], by_level: &mut [f64], sums: &mut [f64]) {

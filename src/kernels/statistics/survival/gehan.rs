@@ -3,6 +3,7 @@
 //! Row i's sum is R_i = sum over j of (x_i - x_j) [d_i G(e_j - e_i) - d_j G(e_i - e_j)].
 
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::Extent;
@@ -52,7 +53,7 @@ impl Gehan {
             return refuse(Status::NotConverged, "the coefficients left the range of floats");
         }
         let Sorted { values: residuals, rows } = Sorted::new(&[residuals.as_slice()])?;
-        let rows: Vec<usize> = rows.into_iter().map(|row| row as usize).collect();
+        let rows: Buffer<usize> = rows.iter().map(|&row| row as usize).collect();
         let events = rows.iter().map(|&row| self.events[row]).collect();
         let windows = windows(&residuals, ramp.width);
         Ok(Ranking { x: linalg::take(&self.x, &rows), rows, residuals, events, windows, ramp })
@@ -60,8 +61,8 @@ impl Gehan {
 }
 
 /// For each rising value, the range of those that are nearer than `width`.
-fn windows(values: &[f64], width: f64) -> Vec<[u32; 2]> {
-    let mut windows = vec![[0; 2]; values.len()];
+fn windows(values: &[f64], width: f64) -> Buffer<[u32; 2]> {
+    let mut windows = Buffer::<[u32; 2]>::zeros(values.len());
     // A merge without branches, as they could not be predicted.
     let (mut place, mut end) = (0, 0);
     while end < values.len() {
@@ -76,11 +77,11 @@ fn windows(values: &[f64], width: f64) -> Vec<[u32; 2]> {
 
 /// The rows in the order of their residuals.
 pub struct Ranking {
-    pub rows: Vec<usize>,
-    residuals: Vec<f64>,
-    events: Vec<f64>,
+    pub rows: Buffer<usize>,
+    residuals: Buffer<f64>,
+    events: Buffer<f64>,
     x: Matrix,
-    windows: Vec<[u32; 2]>,
+    windows: Buffer<[u32; 2]>,
     ramp: Ramp,
 }
 
@@ -128,7 +129,7 @@ impl Ranking {
 
     /// Every R_i, in this order of the rows.
     pub fn sums(&self) -> Matrix {
-        let mut counts = vec![0.0; self.rows.len()];
+        let mut counts = Buffer::stale(self.rows.len());
         self.weigh(|_| 1.0, &mut counts);
         self.by_column(|x, out| {
             self.weigh(|j| x[j], out);
@@ -144,9 +145,9 @@ impl Ranking {
     /// That is the sum over near pairs of w_i (d_i + d_j) (x_i - x_j)(x_i - x_j)' times the ramp's
     /// slope. Expanding the square leaves one product of two tall matrices.
     pub fn slopes(&self, weight: impl Fn(usize) -> f64) -> Matrix {
-        let (w, d): (Vec<f64>, _) =
+        let (w, d): (Buffer<f64>, _) =
             (self.rows.iter().map(|&row| weight(row)).collect(), &self.events);
-        let mut masses = vec![0.0; w.len()];
+        let mut masses = Buffer::stale(w.len());
         self.over_windows(
             &mut masses,
             |j| [1.0, d[j], w[j], w[j] * d[j]],

@@ -11,6 +11,7 @@ use super::regression::{self, Model, Regression, Sample, Search};
 use super::timeline;
 use crate::kernels::design::{Design, Units};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Statistic};
 
@@ -50,7 +51,7 @@ struct Comparisons {
     /// The row at each place, and how many copies of it there are.
     rows: Vec<usize>,
     counts: Vec<f64>,
-    times: Vec<f64>,
+    times: Buffer<f64>,
     fails: Vec<bool>,
     ties: Vec<Tie>,
     pairs: OrderedPairs,
@@ -66,7 +67,7 @@ impl Comparisons {
     fn new(
         link: Link,
         rows: Vec<usize>,
-        times: Vec<f64>,
+        times: Buffer<f64>,
         fails: Vec<bool>,
         x: Matrix,
         counts: Vec<f64>,
@@ -195,8 +196,8 @@ impl Model for Comparisons {
             (0..self.rows.len()).filter(|&place| counts[self.rows[place]] > 0).collect();
         let rows: Vec<usize> = kept.iter().map(|&place| self.rows[place]).collect();
         let counts = rows.iter().map(|&row| counts[row].into()).collect();
-        let (times, fails) =
-            kept.iter().map(|&place| (self.times[place], self.fails[place])).unzip();
+        let times = kept.iter().map(|&place| self.times[place]).collect();
+        let fails = kept.iter().map(|&place| self.fails[place]).collect();
         Self::new(self.link, rows, times, fails, linalg::take(&self.pairs.x, &kept), counts)
             .solve(start.clone())
     }

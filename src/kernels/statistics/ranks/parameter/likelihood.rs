@@ -6,6 +6,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::{Likelihood, crossing};
 use crate::kernels::likelihood::scalar::{ScalarEl, Solution};
 use crate::kernels::likelihood::vector::Maximum;
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::summary::Summary;
 use crate::kernels::statistics::ranks::families::Family;
 
@@ -16,14 +17,14 @@ pub struct ScoreEquation<'a> {
 
 impl ScoreEquation<'_> {
     /// The pseudo-values. Those of single rows are in the order of the points.
-    fn rows(&self, theta: f64) -> Result<Vec<f64>> {
+    fn rows(&self, theta: f64) -> Result<Buffer<f64>> {
         let Self { model, design } = *self;
         if design.is_plain() {
             model.pairs.require_deletable()?;
             return model.sweep(theta);
         }
         let full = model.mean_score(&model.scores, &model.ranks, theta)?;
-        let mut rows = vec![0.0; design.unit_count()];
+        let mut rows = Buffer::zeros(design.unit_count());
         let cost = (10 + model.family.cost()) * model.pairs.len();
         design.for_each_unit(&mut rows, cost, 1, |remainder: &mut Remainder, unit, row| {
             let ranks = model.pairs.ranks(design.delete(unit, remainder).unweighted()?)?;
@@ -47,7 +48,7 @@ impl ScoreEquation<'_> {
     }
 
     /// The maximum at a theta that the user asks for, and its rows.
-    fn solve(&self, theta: f64, adjusted: bool) -> Result<(Solution, Vec<f64>)> {
+    fn solve(&self, theta: f64, adjusted: bool) -> Result<(Solution, Buffer<f64>)> {
         let family = self.model.family;
         let (is_inside, range) = match family {
             Family::Gaussian => (theta.abs() < 1.0, "between -1 and 1"),

@@ -11,6 +11,7 @@ use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel;
 use crate::kernels::statistic::{
     Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_deletions,
@@ -125,7 +126,7 @@ impl Model {
     }
 
     /// n L - (n - 1) L(-point), for each point.
-    fn sweep(&self, theta: f64) -> Result<Vec<f64>> {
+    fn sweep(&self, theta: f64) -> Result<Buffer<f64>> {
         let Pairs { x, y, .. } = &self.pairs;
         let (full, fewer) = (self.scores.at(theta), self.fewer_scores.at(theta));
         let doubled = |point: usize| [x, y].map(|margin| margin.doubled(margin.level[point]));

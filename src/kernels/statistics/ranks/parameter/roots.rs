@@ -3,6 +3,7 @@
 use super::Model;
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::Result;
+use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::chebyshev::{self, Chebyshev};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::root::{self, Probe};
@@ -81,13 +82,13 @@ pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
 struct Table {
     low: f64,
     high: f64,
-    columns: Vec<Vec<f64>>,
+    columns: Vec<Buffer<f64>>,
     /// The rounding error of an entry.
     noise: f64,
 }
 
 impl Table {
-    fn column(model: &Model, theta: f64) -> Result<Vec<f64>> {
+    fn column(model: &Model, theta: f64) -> Result<Buffer<f64>> {
         let total = model.ranks.total * model.mean_score(&model.scores, &model.ranks, theta)?;
         let values = model.sweep(theta)?;
         Ok(collect(values.len(), |point| total - values[point]))
