@@ -60,7 +60,7 @@ impl NativeDesign {
             _ => Units::Rows,
         };
         let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(Design { sizes, weights, units, strata, muted: Vec::new() }.into()))
+        Ok(Self(Design { sizes, weights, units, strata, is_missing: Vec::new() }.into()))
     }
 
     #[getter]

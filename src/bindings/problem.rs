@@ -75,7 +75,7 @@ impl Request<'_> {
                 let mut noted = None;
                 let mut note = |fit: &Fit| {
                     let (remarks, census) =
-                        (fit.fitted.remarks(&fit.design), fit.census(batch.design));
+                        (fit.fitted.info(&fit.design), fit.census(batch.design));
                     noted = (census.is_some() || !remarks.is_empty())
                         .then(|| Box::new((remarks, census)));
                 };

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use crate::kernels::engine::fit::Census;
 use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::error::Refusal;
-use crate::kernels::statistic::Remarks;
+use crate::kernels::statistic::FitInfo;
 
 /// A refused element: its index, status, message, and the unit whose deletion caused it.
 pub type Fault = (usize, &'static str, String, Option<usize>);
@@ -60,7 +60,7 @@ impl Report {
         column: usize,
         columns: usize,
         components: usize,
-        remarks: Remarks,
+        remarks: FitInfo,
         census: Option<Census>,
     ) {
         let bytes = |flags: Vec<bool>| flags.into_iter().map(u8::from).collect();

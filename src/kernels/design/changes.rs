@@ -26,7 +26,7 @@ impl Design {
         finish: impl Fn(usize, &[f64], &mut [f64]) -> Result<()> + Sync,
     ) -> Result<()> {
         let all = self.all_rows();
-        let boosts = self.stratum_boosts(width, &add);
+        let reweights = self.stratum_reweights(width, &add);
         let rows_each = self.row_count().div_ceil(self.unit_count());
         let least = match self.units {
             Units::Blocks { length, step, .. } => 4 * length / step,
@@ -51,31 +51,31 @@ impl Design {
                 }
             }
             totals.clear();
-            let mut boost = 1.0;
-            if boosts.is_empty() {
+            let mut reweight = 1.0;
+            if reweights.is_empty() {
                 totals.resize(width, 0.0);
             } else {
                 let stratum = self.strata.of(unit);
-                totals.extend_from_slice(&boosts[stratum * width..][..width]);
-                boost = self.strata.deletion_reweight(stratum);
+                totals.extend_from_slice(&reweights[stratum * width..][..width]);
+                reweight = self.strata.deletion_reweight(stratum);
             }
-            self.for_each_row(unit, |row| add(row, -1.0, boost * all.weight(row), totals));
+            self.for_each_row(unit, |row| add(row, -1.0, reweight * all.weight(row), totals));
             finish(unit, totals, values)
         })
     }
 
     /// What boosting all the weights of each stratum adds to the totals.
-    fn stratum_boosts(&self, width: usize, add: &impl AddTerms) -> Vec<f64> {
+    fn stratum_reweights(&self, width: usize, add: &impl AddTerms) -> Vec<f64> {
         if !self.strata.any_reweighted() {
             return Vec::new();
         }
-        let mut boosts = vec![0.0; self.strata.sizes.len() * width];
+        let mut reweights = vec![0.0; self.strata.sizes.len() * width];
         for row in 0..self.row_count() {
             let (stratum, weight) = (self.stratum_of_row(row), self.all_rows().weight(row));
-            let totals = &mut boosts[stratum * width..][..width];
+            let totals = &mut reweights[stratum * width..][..width];
             add(row, 1.0, weight * self.strata.deletion_reweight(stratum), totals);
             add(row, -1.0, weight, totals);
         }
-        boosts
+        reweights
     }
 }

@@ -27,7 +27,7 @@ pub struct Design {
     pub units: Units,
     pub strata: Strata,
     /// For each row, whether it is missing and stands in at weight zero. Empty if none is.
-    pub muted: Vec<bool>,
+    pub is_missing: Vec<bool>,
 }
 
 #[derive(Clone)]
@@ -68,7 +68,7 @@ impl Design {
             sizes,
             weights: None,
             units: Units::Rows,
-            muted: Vec::new(),
+            is_missing: Vec::new(),
         }
     }
 
@@ -145,7 +145,7 @@ impl Design {
             return Rows::new(Some(counts), all.weights());
         }
         let stratum = self.strata.of(unit);
-        let boost = |row| {
+        let reweight = |row| {
             if self.stratum_of_row(row) == stratum {
                 self.strata.deletion_reweight(stratum)
             } else {
@@ -153,7 +153,7 @@ impl Design {
             }
         };
         weights.clear();
-        weights.extend((0..counts.len()).map(|row| all.weight(row) * boost(row)));
+        weights.extend((0..counts.len()).map(|row| all.weight(row) * reweight(row)));
         Rows::Weighted { counts: Some(counts), weights }
     }
 
@@ -174,7 +174,7 @@ impl Design {
     /// Any other drops them, and then also says what number each remaining unit has here.
     pub fn omitting(&self, kept: &[bool]) -> Result<(Self, Option<Vec<u32>>)> {
         if self.strata.any_reweighted() {
-            return Ok((self.muting(kept), None));
+            return Ok((self.zero_weighted(kept), None));
         }
         self.keeping(kept).map(|(design, former)| (design, Some(former)))
     }
@@ -213,15 +213,15 @@ impl Design {
         }
         let keep_weights = |all: &Vec<f64>| kept_rows(0..kept.len()).map(|row| all[row]).collect();
         let weights = self.weights.as_ref().map(keep_weights);
-        Ok((Self { sizes, weights, units, strata, muted: Vec::new() }, former))
+        Ok((Self { sizes, weights, units, strata, is_missing: Vec::new() }, former))
     }
 
-    fn muting(&self, kept: &[bool]) -> Self {
+    fn zero_weighted(&self, kept: &[bool]) -> Self {
         let all = self.all_rows();
         let weight = |(row, &kept)| if kept { all.weight(row) } else { 0.0 };
         Self {
             weights: Some(kept.iter().enumerate().map(weight).collect()),
-            muted: kept.iter().map(|kept| !kept).collect(),
+            is_missing: kept.iter().map(|kept| !kept).collect(),
             ..self.clone()
         }
     }
@@ -231,11 +231,11 @@ impl Design {
         if let (Units::Rows, Some(weights)) = (&self.units, &self.weights) {
             return weights.iter().map(|&weight| weight > 0.0).collect();
         }
-        let live = |unit| {
+        let has_weight = |unit| {
             let mut found = false;
             self.for_each_row(unit, |row| found |= self.all_rows().weight(row) > 0.0);
             found
         };
-        (0..self.unit_count()).map(live).collect()
+        (0..self.unit_count()).map(has_weight).collect()
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Fit<'a> {
         let mut estimate = vec![0.0; components];
         fitted.estimate(design.all_rows(), &mut estimate)?;
         if !estimate.iter().all(|value| value.is_finite()) {
-            let refusals = fitted.remarks(&design).refusals;
+            let refusals = fitted.info(&design).refusals;
             let is_refused = |component| refusals.iter().any(|(refused, _)| *refused == component);
             if (0..components)
                 .any(|component| !estimate[component].is_finite() && !is_refused(component))

@@ -12,9 +12,9 @@ use crate::kernels::numeric::parallel;
 const MOST_STEPS: usize = 500;
 const MOST_HALVINGS: usize = 60;
 /// The rounding error of a ratio, as a share of it or of 1.
-const NOISE: f64 = 1e-12;
+const ROUNDING: f64 = 1e-12;
 /// In standard errors. Minima that are nearer than this hardly differ in depth.
-const FINEST_RIPPLE: f64 = 0.01;
+const LEAST_SPACING: f64 = 0.01;
 /// A minimum that is this many scales from its start has run off to infinity.
 const RUNAWAY: f64 = 1e3;
 /// A ratio this small is zero.
@@ -29,12 +29,12 @@ pub trait Equation: Sync {
     fn step(&self, parameter: usize) -> f64;
 
     /// The derivatives of the rows' weighted sum, with a column for each `free` parameter.
-    fn slopes(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
-        central_slopes(self, theta, weights, free)
+    fn jacobian(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
+        central_jacobian(self, theta, weights, free)
     }
 
     /// If the rows have kinks: how many standard errors apart the ratio's local minima may lie.
-    fn ripple(&self) -> f64 {
+    fn minima_spacing(&self) -> f64 {
         0.0
     }
 
@@ -44,14 +44,14 @@ pub trait Equation: Sync {
     }
 }
 
-/// `Equation::slopes` by central differences. Their error enters a minimum only as its square.
-pub fn central_slopes(
+/// `Equation::jacobian` by central differences. Their error enters a minimum only as its square.
+pub fn central_jacobian(
     equation: &(impl Equation + ?Sized),
     theta: &[f64],
     weights: &[f64],
     free: &[usize],
 ) -> Result<Option<Matrix>> {
-    let slope = |parameter: usize| {
+    let column = |parameter: usize| {
         let mut step = equation.step(parameter);
         for _ in 0..MOST_HALVINGS / 2 {
             let (mut above, mut below) = (theta.to_vec(), theta.to_vec());
@@ -69,7 +69,7 @@ pub fn central_slopes(
         }
         Ok(None)
     };
-    side_by_side(free, slope)
+    side_by_side(free, column)
 }
 
 /// The matrix with a column for each parameter, unless one of them has none.
@@ -150,13 +150,13 @@ impl Descent<'_> {
     }
 
     /// The lowest of the local minima around this one, where the ratio has ripples.
-    pub fn deepest(&self, mut point: Point, tolerance: f64) -> Result<Point> {
-        let lengths = std::iter::successors(Some(FINEST_RIPPLE), |length| Some(2.0 * length));
+    pub fn lowest_nearby(&self, mut point: Point, tolerance: f64) -> Result<Point> {
+        let lengths = std::iter::successors(Some(LEAST_SPACING), |length| Some(2.0 * length));
         let lengths: Vec<f64> =
-            lengths.take_while(|&length| length <= self.equation.ripple()).collect();
+            lengths.take_while(|&length| length <= self.equation.minima_spacing()).collect();
         for _ in 0..if lengths.is_empty() || self.free.is_empty() { 0 } else { MOST_HALVINGS } {
-            let Some(slopes) = self.slopes(&point)? else { break };
-            let Some(axes) = (gauss_newton(&point, &slopes)? * 2.0).cholesky() else { break };
+            let Some(jacobian) = self.jacobian(&point)? else { break };
+            let Some(axes) = (gauss_newton(&point, &jacobian)? * 2.0).cholesky() else { break };
             let mut lowest: Option<Point> = None;
             for axis in axes.l().column_iter() {
                 for length in lengths.iter().flat_map(|&length| [-length, length]) {
@@ -192,9 +192,9 @@ impl Descent<'_> {
             if self.free.is_empty() || ratio <= NEGLIGIBLE {
                 return Ok((point, true));
             }
-            let Some(slopes) = self.slopes(&point)? else { break };
-            let gradient = 2.0 * slopes.tr_mul(&point.multiplier);
-            if gradient.amax() <= NOISE * NOISE {
+            let Some(jacobian) = self.jacobian(&point)? else { break };
+            let gradient = 2.0 * jacobian.tr_mul(&point.multiplier);
+            if gradient.amax() <= ROUNDING * ROUNDING {
                 // A plateau, as where a model's terms have all saturated.
                 return Ok((point, true));
             }
@@ -202,14 +202,14 @@ impl Descent<'_> {
                 update(inverse, &moved, &(&gradient - before))
             });
             let is_fresh = updated.is_none();
-            let inverse = updated.map_or_else(|| gauss_newton(&point, &slopes), Ok)?;
+            let inverse = updated.map_or_else(|| gauss_newton(&point, &jacobian), Ok)?;
             let direction = -(&inverse * &gradient);
             let (decrement, size) = (-gradient.dot(&direction), ratio.max(1.0));
             if !decrement.is_finite() {
                 break;
             }
             // Once the fall is lost in rounding, only the gradient shows whether steps still help.
-            let is_blind = decrement <= 100.0 * NOISE * size;
+            let is_blind = decrement <= 100.0 * ROUNDING * size;
             let is_last =
                 decrement <= tolerance * size || (is_blind && decrement >= last_decrement);
             let first = (radius / direction.norm()).min(1.0);
@@ -219,7 +219,7 @@ impl Descent<'_> {
                 }
                 continue;
             };
-            let has_stalled = !is_blind && ratio - next.maximum.ratio <= 10.0 * NOISE * size;
+            let has_stalled = !is_blind && ratio - next.maximum.ratio <= 10.0 * ROUNDING * size;
             if is_last || (has_stalled && is_fresh) {
                 return Ok((next, true));
             }
@@ -231,7 +231,7 @@ impl Descent<'_> {
     }
 
     /// The derivatives of the rows, each over its 1 + lambda'g, summed and in units of `scales`.
-    fn slopes(&self, point: &Point) -> Result<Option<Matrix>> {
+    fn jacobian(&self, point: &Point) -> Result<Option<Matrix>> {
         let count = point.rows.nrows() as f64;
         let mut factors: Vec<f64> = point.maximum.weights.iter().map(|w| w * count).collect();
         if self.adjusted
@@ -240,9 +240,10 @@ impl Descent<'_> {
             let share = extra * adjustment(count - 1.0) / (count - 1.0);
             factors.iter_mut().for_each(|factor| *factor -= share);
         }
-        let slopes = self.equation.slopes(point.theta.as_slice(), &factors, self.free)?;
-        Ok(slopes
-            .map(|slopes| linalg::scale_columns(slopes, self.free.iter().map(|&k| self.scales[k]))))
+        let jacobian = self.equation.jacobian(point.theta.as_slice(), &factors, self.free)?;
+        Ok(jacobian.map(|jacobian| {
+            linalg::scale_columns(jacobian, self.free.iter().map(|&k| self.scales[k]))
+        }))
     }
 
     /// A lower point along `direction`, and how many times that it lies away. The search starts at `length` times.
@@ -255,13 +256,14 @@ impl Descent<'_> {
     ) -> Result<Option<(Point, f64)>> {
         let go = |length: f64| self.beside(from, &(direction * length));
         let fall = |point: &Point| from.maximum.ratio - point.maximum.ratio;
-        let noise = NOISE * from.maximum.ratio.max(1.0);
+        let rounding = ROUNDING * from.maximum.ratio.max(1.0);
         for halving in 0..MOST_HALVINGS {
-            let found = go(length)?.filter(|next| fall(next) >= 1e-4 * length * decrement - noise);
+            let found =
+                go(length)?.filter(|next| fall(next) >= 1e-4 * length * decrement - rounding);
             if let Some(mut best) = found {
                 // A fall that shows no curvature calls for a longer step.
                 for _ in 0..if halving == 0 { MOST_HALVINGS } else { 0 } {
-                    if fall(&best) < 0.9 * length * decrement + noise {
+                    if fall(&best) < 0.9 * length * decrement + rounding {
                         break;
                     }
                     let further = go(2.0 * length)?.filter(|next| fall(next) > fall(&best));
@@ -271,7 +273,7 @@ impl Descent<'_> {
                 return Ok(Some((best, length)));
             }
             length /= if halving == 0 { 2.0 } else { 4.0 };
-            if length * decrement <= noise {
+            if length * decrement <= rounding {
                 break;
             }
         }
@@ -280,9 +282,9 @@ impl Descent<'_> {
 }
 
 /// The inverse of Gauss-Newton's Hessian.
-fn gauss_newton(point: &Point, slopes: &Matrix) -> Result<Matrix> {
+fn gauss_newton(point: &Point, jacobian: &Matrix) -> Result<Matrix> {
     let (whitening, _) = linalg::whitening(&point.rows, Some(&point.maximum.weights))?;
-    let root = linalg::pseudo_inverse(&whitening.tr_mul(slopes)).0 * point.rows.nrows() as f64;
+    let root = linalg::pseudo_inverse(&whitening.tr_mul(jacobian)).0 * point.rows.nrows() as f64;
     Ok(&root * root.transpose() / 2.0)
 }
 

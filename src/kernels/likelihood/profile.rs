@@ -21,14 +21,14 @@ const SHORTEST_STAGE: f64 = 1e-4;
 
 /// What every question about one fit shares, found when first needed.
 #[derive(Default)]
-pub struct Memory {
+pub struct ProfileCache {
     sandwich: OnceLock<Sandwich>,
     /// Where the plain and the adjusted ratio are least, and their values there.
     centres: [OnceLock<(Vector, f64)>; 2],
 }
 
 /// Unlike `get_or_init`, this never blocks, so `make` may use the thread pool.
-pub fn remember<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub fn get_or_try_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(known) => Ok(known),
         None => make().map(|made| cell.get_or_init(|| made)),
@@ -39,7 +39,7 @@ pub fn remember<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Resu
 struct Sandwich {
     rows: Matrix,
     /// A row times this is its unit's share of the estimate's error.
-    gain: Matrix,
+    bread: Matrix,
     errors: Vector,
     correlation: Matrix,
 }
@@ -53,10 +53,10 @@ impl Sandwich {
         if !is_independent {
             return dependent_equations();
         }
-        let Some(slopes) = equation.slopes(estimate, &vec![1.0; rows.nrows()], &all)? else {
+        let Some(jacobian) = equation.jacobian(estimate, &vec![1.0; rows.nrows()], &all)? else {
             return not_finite();
         };
-        let (inverse, has_full_rank) = linalg::pseudo_inverse(&whitening.tr_mul(&slopes));
+        let (inverse, has_full_rank) = linalg::pseudo_inverse(&whitening.tr_mul(&jacobian));
         if !has_full_rank {
             return refuse(
                 Status::NotIdentified,
@@ -64,9 +64,9 @@ impl Sandwich {
             );
         }
         let root = inverse.transpose();
-        let (errors, gain) = (linalg::norms(&root), -whitening * &root);
+        let (errors, bread) = (linalg::norms(&root), -whitening * &root);
         let root = linalg::scale_columns(root, errors.iter().map(|error| 1.0 / error));
-        Ok(Self { rows, gain, errors, correlation: root.tr_mul(&root) })
+        Ok(Self { rows, bread, errors, correlation: root.tr_mul(&root) })
     }
 }
 
@@ -99,21 +99,23 @@ pub struct Profiled<'a, E> {
     pub estimate: Vector,
     /// The parameter that each component is.
     pub components: Vec<usize>,
-    pub memory: &'a Memory,
+    pub cache: &'a ProfileCache,
     /// Whether the block correction reads the equation's own rows, not the components' errors.
     pub correct_by_rows: bool,
     /// What stands in for the equation when every parameter is tested at once.
-    pub jointly: Option<E>,
+    pub joint_equation: Option<E>,
 }
 
 impl<E: Equation> Profiled<'_, E> {
     fn sandwich(&self) -> Result<&Sandwich> {
-        remember(&self.memory.sandwich, || Sandwich::new(&self.equation, self.estimate.as_slice()))
+        get_or_try_init(&self.cache.sandwich, || {
+            Sandwich::new(&self.equation, self.estimate.as_slice())
+        })
     }
 
     /// Pseudo-values correct their equation's bias, so their ratio is least beside the estimate.
     pub fn centre(&self, adjusted: bool) -> Result<&(Vector, f64)> {
-        remember(&self.memory.centres[usize::from(adjusted)], || {
+        get_or_try_init(&self.cache.centres[usize::from(adjusted)], || {
             let (sandwich, all) = (self.sandwich()?, Vec::from_iter(0..self.estimate.len()));
             let descent = Descent {
                 equation: &self.equation,
@@ -174,7 +176,8 @@ impl<E: Equation> Profiled<'_, E> {
         let shift =
             Vector::from_column_slice(values) - self.centre(adjusted)?.0.select_rows(&fixed);
         let mut path = Path { equation, ..self.path(&fixed, &shift, adjusted)? };
-        let found = path.reach(1.0, values)?.map(|point| path.descent().deepest(point, TOLERANCE));
+        let found =
+            path.reach(1.0, values)?.map(|point| path.descent().lowest_nearby(point, TOLERANCE));
         Ok(path.excess(found.transpose()?))
     }
 }
@@ -266,25 +269,26 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
         values: &[f64],
         adjusted: bool,
     ) -> Result<(Maximum, usize)> {
-        let stand_in = self.jointly.as_ref().filter(|_| components.len() == self.estimate.len());
+        let stand_in =
+            self.joint_equation.as_ref().filter(|_| components.len() == self.estimate.len());
         let equation = stand_in.unwrap_or(&self.equation);
         Ok((self.maximum(equation, components, values, adjusted)?, components.len()))
     }
 
-    fn pivot(&self, component: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, component: usize) -> Result<(f64, f64)> {
         let parameter = self.components[component];
         Ok((self.centre(false)?.0[parameter], self.sandwich()?.errors[parameter]))
     }
 
     fn influence(&self, component: usize, out: &mut [f64]) -> Result<()> {
-        let Sandwich { rows, gain, .. } = self.sandwich()?;
-        let gain = gain.columns(self.components[component], 1) * rows.nrows() as f64;
-        out.copy_from_slice(linalg::product(rows, &gain).as_slice());
+        let Sandwich { rows, bread, .. } = self.sandwich()?;
+        let bread = bread.columns(self.components[component], 1) * rows.nrows() as f64;
+        out.copy_from_slice(linalg::product(rows, &bread).as_slice());
         Ok(())
     }
 
     fn equation_count(&self) -> Option<usize> {
-        let known = self.memory.sandwich.get().filter(|_| self.correct_by_rows);
+        let known = self.cache.sandwich.get().filter(|_| self.correct_by_rows);
         known.map(|sandwich| sandwich.rows.ncols())
     }
 
@@ -299,7 +303,7 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
         Ok(if is_above { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
         let parameter = self.components[component];
         let (centre, error) =
             (self.centre(adjusted)?.0[parameter], self.sandwich()?.errors[parameter]);
@@ -313,13 +317,13 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
             let tested = |distance| {
                 Ok(self.maximum(&self.equation, &[component], &at(distance), adjusted)?.ratio)
             };
-            let distance = crossing(cut, f64::INFINITY, quick)?;
+            let distance = crossing(critical, f64::INFINITY, quick)?;
             // Each solve has started from the last, and may have kept to another local minimum than
             // the one that a test finds.
             let agrees = self.estimate.len() == 1
                 || distance.is_infinite()
-                || (tested(distance)? - cut).abs() <= AGREEMENT * cut;
-            Ok(at(if agrees { distance } else { crossing(cut, f64::INFINITY, tested)? })[0])
+                || (tested(distance)? - critical).abs() <= AGREEMENT * critical;
+            Ok(at(if agrees { distance } else { crossing(critical, f64::INFINITY, tested)? })[0])
         })?;
         Ok([ends[0], ends[1]])
     }

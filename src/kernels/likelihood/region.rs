@@ -20,14 +20,19 @@ pub(super) fn collinear<T>() -> Result<T> {
     )
 }
 
-/// `count` points, anticlockwise, at which the ratio equals `cut`.
-pub fn boundary(cloud: &VectorEl, cut: f64, adjusted: bool, count: usize) -> Result<Vec<[f64; 2]>> {
-    if cloud.rank() < 2 {
+/// `count` points, anticlockwise, at which the ratio equals `critical`.
+pub fn boundary(
+    el: &VectorEl,
+    critical: f64,
+    adjusted: bool,
+    count: usize,
+) -> Result<Vec<[f64; 2]>> {
+    if el.rank() < 2 {
         return collinear();
     }
-    let rows = cloud.coordinates()[0].len();
-    let summaries = cloud.summaries();
-    let columns = cloud.columns(|index| summaries[index].centre);
+    let rows = el.coordinates()[0].len();
+    let summaries = el.summaries();
+    let columns = el.columns(|index| summaries[index].centre);
     // Directions that are evenly spread after whitening give evenly spread points.
     let (products, _) = linalg::gram(&columns, &vec![1.0; rows])?;
     let mut whitening = linalg::Correlation::new(products).whitening(1e-9);
@@ -39,22 +44,23 @@ pub fn boundary(cloud: &VectorEl, cut: f64, adjusted: bool, count: usize) -> Res
         let direction = &whitening * Vector2::new(cosine, sine);
         let mut projections = vec![0.0; rows];
         linalg::combine(&columns, direction.as_slice(), &mut projections);
-        let curve = ScalarEl::new(projections.as_slice().into()).expect("the cloud holds no NaN");
-        let end = curve.end(1.0, cut, adjusted);
+        let projected =
+            ScalarEl::new(projections.as_slice().into()).expect("the points hold no NaN");
+        let end = projected.end(1.0, critical, adjusted);
         let mut weights = vec![0.0; rows + usize::from(adjusted)];
-        let solution = curve.solve(end, adjusted);
+        let solution = projected.solve(end, adjusted);
         if solution.ratio.is_finite() {
             solution.weights(&projections, &mut weights);
         } else {
             // So large a cut that the region is the hull.
             let outermost = (0..rows).max_by(|&a, &b| projections[a].total_cmp(&projections[b]));
-            weights[outermost.expect("the cloud has points")] = 1.0;
+            weights[outermost.expect("there are points")] = 1.0;
         }
         let extra =
             weights.get(rows).map_or(0.0, |weight| weight * (1.0 + adjustment(rows as f64)));
         Ok(std::array::from_fn(|index| {
             let summary = summaries[index];
-            let columns = [cloud.coordinates()[index], &weights[..rows]];
+            let columns = [el.coordinates()[index], &weights[..rows]];
             let [shift] = simd::sums(
                 columns,
                 inline!(move |[value, weight]| [weight * summary.standardize(value)]),

@@ -70,24 +70,24 @@ impl<'a> ScalarEl<'a> {
         m4 / (2.0 * m2 * m2) - m3 * m3 / (3.0 * m2 * m2 * m2)
     }
 
-    /// The means whose ratio is at most `cut`.
-    pub fn interval(&self, cut: f64, adjusted: bool) -> [f64; 2] {
-        [-1.0, 1.0].map(|side| self.end(side, cut, adjusted))
+    /// The means whose ratio is at most `critical`.
+    pub fn interval(&self, critical: f64, adjusted: bool) -> [f64; 2] {
+        [-1.0, 1.0].map(|side| self.end(side, critical, adjusted))
     }
 
     /// The lower end of the interval for `side` -1, the upper for 1.
-    pub fn end(&self, side: f64, cut: f64, adjusted: bool) -> f64 {
+    pub fn end(&self, side: f64, critical: f64, adjusted: bool) -> f64 {
         let Summary { min, max, .. } = self.summary;
-        if cut.is_nan() || min == max {
+        if critical.is_nan() || min == max {
             f64::NAN
-        } else if cut <= 0.0 {
+        } else if critical <= 0.0 {
             self.summary.restore(0.0)
         } else if adjusted {
-            self.summary.restore(side * self.adjusted_reach(side, cut))
-        } else if cut.is_infinite() {
+            self.summary.restore(side * self.adjusted_reach(side, critical))
+        } else if critical.is_infinite() {
             if side < 0.0 { min } else { max }
         } else {
-            self.summary.restore(self.plain_end(side, cut)).clamp(min, max)
+            self.summary.restore(self.plain_end(side, critical)).clamp(min, max)
         }
     }
 
@@ -103,10 +103,10 @@ impl<'a> ScalarEl<'a> {
     }
 
     /// Searches x = t / (the t at which the outermost value's weight blows up), in (0, 1).
-    fn plain_end(&self, side: f64, cut: f64) -> f64 {
+    fn plain_end(&self, side: f64, critical: f64) -> f64 {
         let Summary { count, centre, scale, residual, min, max, .. } = self.summary;
         let limit = -1.0 / self.summary.standardize(if side < 0.0 { min } else { max });
-        let target = cut.sqrt();
+        let target = critical.sqrt();
         let start = self.first_guess(-side * target) / limit;
         root::search(if start < 0.8 { start } else { 0.7 }, 1.0, |x| {
             let t = x * limit;
@@ -142,10 +142,10 @@ impl<'a> ScalarEl<'a> {
         root * factor.clamp(0.5, 2.0) / spread
     }
 
-    /// How far from the mean, in units of z, the adjusted ratio reaches `cut`.
-    fn adjusted_reach(&self, side: f64, cut: f64) -> f64 {
+    /// How far from the mean, in units of z, the adjusted ratio reaches `critical`.
+    fn adjusted_reach(&self, side: f64, critical: f64) -> f64 {
         let Summary { count, centre, scale, residual, m2, .. } = self.summary;
-        let target = cut.sqrt();
+        let target = critical.sqrt();
         root::search(target * (m2 / count).sqrt(), 1e30, |reach| {
             let solution = self.solve_at(centre, residual + side * reach, true);
             let root = solution.ratio.sqrt();
@@ -222,14 +222,17 @@ mod tests {
     }
 
     #[test]
-    fn the_ratio_at_an_end_is_the_cut() {
+    fn the_ratio_at_an_end_is_the_critical_value() {
         for count in [6, 40, 5000, 100_000] {
             let values = skewed(count);
-            let curve = ScalarEl::new(values.as_slice().into()).unwrap();
-            for (cut, adjusted) in [(1e-4, false), (3.84, false), (30.0, false), (2.0, true)] {
-                for end in curve.interval(cut, adjusted) {
-                    let ratio = curve.solve(end, adjusted).ratio;
-                    assert!((ratio / cut - 1.0).abs() < 1e-9, "{count} {cut} {adjusted}: {ratio}");
+            let el = ScalarEl::new(values.as_slice().into()).unwrap();
+            for (critical, adjusted) in [(1e-4, false), (3.84, false), (30.0, false), (2.0, true)] {
+                for end in el.interval(critical, adjusted) {
+                    let ratio = el.solve(end, adjusted).ratio;
+                    assert!(
+                        (ratio / critical - 1.0).abs() < 1e-9,
+                        "{count} {critical} {adjusted}: {ratio}"
+                    );
                 }
             }
         }
@@ -241,20 +244,20 @@ mod tests {
         let copies = [values.clone(), vec![0.5; 200], vec![9.0; 3]].concat();
         let runs = Points { values: &values, repeated: &[(0.5, 200.0), (9.0, 3.0)] };
         let [runs, copies] = [runs, copies.as_slice().into()].map(|points| {
-            let curve = ScalarEl::new(points).unwrap();
-            let [low, high] = curve.interval(3.84, false);
-            [low, high, curve.solve(1.0, false).ratio]
+            let el = ScalarEl::new(points).unwrap();
+            let [low, high] = el.interval(3.84, false);
+            [low, high, el.solve(1.0, false).ratio]
         });
         assert!(runs.iter().zip(copies).all(|(a, b)| (a / b - 1.0).abs() < 1e-12));
     }
 
     #[test]
     fn two_values_give_the_binomial_ratio_up_to_the_edge() {
-        let curve = ScalarEl::new(Points { values: &[1.0; 3], repeated: &[(0.0, 17.0)] }).unwrap();
+        let el = ScalarEl::new(Points { values: &[1.0; 3], repeated: &[(0.0, 17.0)] }).unwrap();
         for p in [1e-250, 1e-12, 0.1, 0.9, 1.0 - 1e-12] {
             let exact = 2.0 * (3.0 * (0.15f64 / p).ln() + 17.0 * (0.85 / (1.0 - p)).ln());
-            assert!((curve.solve(p, false).ratio / exact - 1.0).abs() < 1e-12, "{p}");
+            assert!((el.solve(p, false).ratio / exact - 1.0).abs() < 1e-12, "{p}");
         }
-        assert!(curve.solve(0.0, false).ratio.is_infinite());
+        assert!(el.solve(0.0, false).ratio.is_infinite());
     }
 }

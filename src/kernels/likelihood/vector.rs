@@ -50,9 +50,9 @@ impl<'a> VectorEl<'a> {
         let Some(summaries) = coordinates.iter().map(summary).collect() else {
             return refuse(Status::Undefined, "the pseudo-values hold NaN");
         };
-        let mut cloud = Self { coordinates, summaries, plane: None };
-        cloud.plane = cloud.find_plane()?;
-        Ok(cloud)
+        let mut el = Self { coordinates, summaries, plane: None };
+        el.plane = el.find_plane()?;
+        Ok(el)
     }
 
     pub fn rank(&self) -> usize {
@@ -148,7 +148,7 @@ pub fn maximise(
 ) -> Result<Option<(Maximum, Vector)>> {
     // 1 / (1 + lambda'g) for each row.
     let mut factors = vec![1.0; rows];
-    let mut slopes = vec![0.0; rows];
+    let mut projections = vec![0.0; rows];
     let mut term_sizes = Vector::zeros(columns.len());
     let mut multiplier = Vector::zeros(columns.len());
     // The present columns as combinations of the given ones, once they differ.
@@ -178,14 +178,14 @@ pub fn maximise(
             (direction, decrement)
         };
         if direction.iter().any(|&entry| entry != 0.0) {
-            linalg::combine(&columns, direction.as_slice(), &mut slopes);
-            simd::update(&mut slopes, [&factors], inline!(|slope, [factor]| slope * factor));
-            let Some(line) = ScalarEl::new(slopes.as_slice().into()) else { break };
+            linalg::combine(&columns, direction.as_slice(), &mut projections);
+            simd::update(&mut projections, [&factors], inline!(|slope, [factor]| slope * factor));
+            let Some(line) = ScalarEl::new(projections.as_slice().into()) else { break };
             let best = line.solve(0.0, false);
             let step = best.multiplier();
             simd::update(
                 &mut factors,
-                [&slopes],
+                [&projections],
                 inline!(move |factor, [slope]| factor / (1.0 + step * slope)),
             );
             ratio += best.ratio;

@@ -16,7 +16,7 @@ use crate::kernels::error::Result;
 const BUCKETS: usize = 256;
 /// Inputs up to this size are one bucket.
 const ONE_BUCKET: usize = 1 << 14;
-const DEAL_CHUNK: usize = 1 << 15;
+const PARTITION_CHUNK: usize = 1 << 15;
 const MOST_CELLS: usize = 1 << 15;
 /// A cell with more values than this is spread again.
 const CROWDED: u32 = 24;
@@ -51,25 +51,25 @@ impl Sorted {
         let mut sorted = Self { values: Buffer::stale(count), rows: Buffer::stale(count) };
         let mut chunks = Vec::new();
         let mut first_row = 0;
-        for chunk in samples.iter().flat_map(|sample| sample.chunks(DEAL_CHUNK)) {
+        for chunk in samples.iter().flat_map(|sample| sample.chunks(PARTITION_CHUNK)) {
             chunks.push((chunk, first_row));
             first_row += chunk.len() as u32;
         }
 
-        let dealer = Dealer::new(samples, count);
-        let mut hands = parallel::try_map(chunks, 2 * DEAL_CHUNK, |(chunk, first_row)| {
-            Ok(dealer.hand(chunk, first_row))
+        let bucketer = Bucketer::new(samples, count);
+        let mut parts = parallel::try_map(chunks, 2 * PARTITION_CHUNK, |(chunk, first_row)| {
+            Ok(bucketer.classify(chunk, first_row))
         })?;
         let mut free = Places { values: &mut sorted.values, rows: &mut sorted.rows };
         let mut sizes = [0; BUCKETS];
         for (bucket, size) in sizes.iter_mut().enumerate() {
-            for hand in &mut hands {
-                hand.places.push(free.take(hand.sizes[bucket] as usize));
-                *size += hand.sizes[bucket] as usize;
+            for part in &mut parts {
+                part.places.push(free.take(part.sizes[bucket] as usize));
+                *size += part.sizes[bucket] as usize;
             }
         }
-        parallel::try_map(hands, 2 * DEAL_CHUNK, |hand| {
-            hand.deal();
+        parallel::try_map(parts, 2 * PARTITION_CHUNK, |part| {
+            part.partition();
             Ok(())
         })?;
 
@@ -107,14 +107,14 @@ fn key(value: f64) -> u64 {
 }
 
 /// Maps values to buckets of about equal size, judged from a sample.
-struct Dealer {
+struct Bucketer {
     lowest: u64,
     shift: u32,
     bucket_of_cell: Box<[u8; 1 << 16]>,
 }
 
 /// One chunk of the input, the bucket of each value, and the chunk's places in each bucket.
-struct Hand<'a> {
+struct Chunk<'a> {
     values: &'a [f64],
     first_row: u32,
     buckets: Vec<u8>,
@@ -122,7 +122,7 @@ struct Hand<'a> {
     places: Vec<Places<'a>>,
 }
 
-impl Dealer {
+impl Bucketer {
     fn new(samples: &[&[f64]], count: usize) -> Self {
         let stride = (count / (4 * BUCKETS)) | 1;
         let probes = samples.iter().flat_map(|sample| sample.iter().step_by(stride));
@@ -131,14 +131,14 @@ impl Dealer {
         let splitter = |bucket: usize| keys[bucket * keys.len() / BUCKETS];
         let lowest = splitter(1);
         let shift = 48u32.saturating_sub((splitter(BUCKETS - 1) - lowest).leading_zeros());
-        let mut dealer = Self { lowest, shift, bucket_of_cell: Box::new([0; 1 << 16]) };
+        let mut bucketer = Self { lowest, shift, bucket_of_cell: Box::new([0; 1 << 16]) };
         let mut end = 1 << 16;
         for bucket in (1..BUCKETS).rev() {
-            let start = dealer.cell(splitter(bucket)).max(1);
-            dealer.bucket_of_cell[start..end].fill(bucket as u8);
+            let start = bucketer.cell(splitter(bucket)).max(1);
+            bucketer.bucket_of_cell[start..end].fill(bucket as u8);
             end = start;
         }
-        dealer
+        bucketer
     }
 
     #[inline]
@@ -146,18 +146,18 @@ impl Dealer {
         (key.saturating_sub(self.lowest) >> self.shift).min(u16::MAX.into()) as usize
     }
 
-    fn hand<'a>(&self, values: &'a [f64], first_row: u32) -> Hand<'a> {
+    fn classify<'a>(&self, values: &'a [f64], first_row: u32) -> Chunk<'a> {
         let bucket = |&value: &f64| self.bucket_of_cell[self.cell(key(value))];
         let buckets: Vec<u8> = values.iter().map(bucket).collect();
         let mut sizes = [0; BUCKETS];
         buckets.iter().for_each(|&bucket| sizes[bucket as usize] += 1);
-        Hand { values, first_row, buckets, sizes, places: Vec::with_capacity(BUCKETS) }
+        Chunk { values, first_row, buckets, sizes, places: Vec::with_capacity(BUCKETS) }
     }
 }
 
-impl Hand<'_> {
+impl Chunk<'_> {
     /// Groups the values in the cache first, since writing to every bucket in turn would miss it.
-    fn deal(self) {
+    fn partition(self) {
         let mut next = self.sizes;
         sizes_to_starts(&mut next);
         let mut scratch = SCRATCH.take();

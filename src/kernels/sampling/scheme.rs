@@ -181,7 +181,7 @@ impl<'a> Scheme<'a> {
             ..design.strata.clone()
         };
         let weights = self.weights_of(&rows);
-        Resample { rows, design: Design { sizes, weights, units, strata, muted: Vec::new() } }
+        Resample { rows, design: Design { sizes, weights, units, strata, is_missing: Vec::new() } }
     }
 
     fn weights_of(&self, rows: &[u32]) -> Option<Vec<f64>> {

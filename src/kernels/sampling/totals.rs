@@ -11,10 +11,10 @@ pub struct TotalsTable<'a> {
     scheme: &'a Scheme<'a>,
     /// The part of the totals that is the same in every resample, such as a count of rows.
     fixed: Vec<f64>,
-    strata: Vec<Pool>,
+    strata: Vec<StratumTotals>,
 }
 
-struct Pool {
+struct StratumTotals {
     /// The totals that differ between the stratum's units.
     varying: Vec<usize>,
     /// Those totals for each unit or, for blocks, for the rows before each time.
@@ -61,7 +61,7 @@ impl<'a> TotalsTable<'a> {
                 (varying.len()..entries.len())
                     .for_each(|at| entries[at] += entries[at - varying.len()]);
             }
-            Pool { varying, entries }
+            StratumTotals { varying, entries }
         };
         let strata = (0..design.strata.sizes.len()).map(stratum).collect();
         Self { scheme, fixed, strata }
@@ -85,7 +85,7 @@ impl<'a> TotalsTable<'a> {
 
     /// Keeps the `K` sums in registers.
     fn draw_narrow<const K: usize>(&self, index: usize, stream: &mut Stream, totals: &mut [f64]) {
-        let Pool { varying, entries } = &self.strata[index];
+        let StratumTotals { varying, entries } = &self.strata[index];
         let entries = entries.as_chunks::<K>().0;
         let mut sum = [0.0; K];
         if self.scheme.draws_blocks() {
@@ -111,7 +111,7 @@ impl<'a> TotalsTable<'a> {
     }
 
     fn draw_any(&self, index: usize, stream: &mut Stream, totals: &mut [f64]) {
-        let Pool { varying, entries } = &self.strata[index];
+        let StratumTotals { varying, entries } = &self.strata[index];
         let entry = |place: usize| &entries[place * varying.len()..][..varying.len()];
         let mut sums = vec![0.0; varying.len()];
         if self.scheme.draws_blocks() {

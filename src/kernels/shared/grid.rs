@@ -5,10 +5,10 @@ use std::sync::Arc;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Error, Result, Status, contain};
 use crate::kernels::numeric::parallel;
-use crate::kernels::statistic::{Fitted, Remarks, Statistic, Tolerance, Window, refit_deletions};
+use crate::kernels::statistic::{FitInfo, Fitted, Statistic, Tolerance, Window, refit_deletions};
 
 /// The data that the points share.
-pub trait Family: Send + Sync + 'static {
+pub trait GridData: Send + Sync + 'static {
     type Point: Send + Sync + 'static;
     /// What every point needs to know of some rows. For all rows it must cost next to nothing.
     type Tally: Sync;
@@ -20,9 +20,10 @@ pub trait Family: Send + Sync + 'static {
     fn value(&self, point: &Self::Point, tally: &Self::Tally) -> Result<f64>;
 
     /// The deletions of single, unweighted rows, sample by sample.
-    fn windows(&self, point: &Self::Point, gain: f64, estimate: f64) -> Result<Vec<Window<'_>>>;
+    fn windows(&self, point: &Self::Point, pv_scale: f64, estimate: f64)
+    -> Result<Vec<Window<'_>>>;
 
-    fn noise(design: &Design) -> Tolerance;
+    fn tolerance(design: &Design) -> Tolerance;
 
     /// `Fitted::deletions` in any other design, if there is a way faster than refits.
     fn deletions(
@@ -37,52 +38,52 @@ pub trait Family: Send + Sync + 'static {
 }
 
 /// The parts of a grid, before any is evaluated.
-pub struct Plan<F: Family> {
-    pub family: F,
-    pub points: Vec<Result<F::Point>>,
+pub struct GridPlan<D: GridData> {
+    pub data: D,
+    pub points: Vec<Result<D::Point>>,
     pub notes: Vec<String>,
     /// Those of all points, in order, if the statistic smooths.
     pub bandwidths: Vec<f64>,
     pub frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
 }
 
-impl<F: Family> Plan<F> {
+impl<D: GridData> GridPlan<D> {
     pub fn fit<'a>(self, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let (family, mut points, mut refusals) = (Arc::new(self.family), Vec::new(), Vec::new());
+        let (data, mut points, mut refusals) = (Arc::new(self.data), Vec::new(), Vec::new());
         for (component, point) in self.points.into_iter().enumerate() {
             let point = contain(point)?.map_err(|refusal| refusals.push((component, refusal)));
-            points.push(point.ok().map(|point| Single { family: family.clone(), point }));
+            points.push(point.ok().map(|point| GridPoint { data: data.clone(), point }));
         }
         if refusals.len() == points.len() {
             return Err(Error::Refused(Box::new(refusals.swap_remove(0).1)));
         }
         let extras =
             Vec::from_iter((!self.bandwidths.is_empty()).then_some(("bandwidth", self.bandwidths)));
-        let remarks = Remarks { notes: self.notes, refusals, extras };
+        let info = FitInfo { notes: self.notes, refusals, extras };
         Ok(Box::new(Grid {
-            family,
+            data,
             points,
-            remarks,
+            info,
             frozen: self.frozen,
             point_cost: 50 + design.row_count() / 16,
         }))
     }
 }
 
-struct Grid<F: Family> {
-    family: Arc<F>,
-    points: Vec<Option<Single<F>>>,
-    remarks: Remarks,
+struct Grid<D: GridData> {
+    data: Arc<D>,
+    points: Vec<Option<GridPoint<D>>>,
+    info: FitInfo,
     frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
     point_cost: usize,
 }
 
-struct Single<F: Family> {
-    family: Arc<F>,
-    point: F::Point,
+struct GridPoint<D: GridData> {
+    data: Arc<D>,
+    point: D::Point,
 }
 
-impl<F: Family> Single<F> {
+impl<D: GridData> GridPoint<D> {
     fn fast_deletions(
         &self,
         design: &Design,
@@ -90,22 +91,22 @@ impl<F: Family> Single<F> {
         out: &mut [f64],
     ) -> Option<Result<()>> {
         if !design.is_plain() {
-            return self.family.deletions(&self.point, design, estimate, out);
+            return self.data.deletions(&self.point, design, estimate, out);
         }
-        let windows = self.family.windows(&self.point, design.pseudo_value_scale(), estimate);
+        let windows = self.data.windows(&self.point, design.pseudo_value_scale(), estimate);
         Some(windows.map(|windows| Window::expand(&windows, out)))
     }
 }
 
-impl<F: Family> Fitted for Single<F> {
+impl<D: GridData> Fitted for GridPoint<D> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = self.family.value(&self.point, &self.family.tally(rows)?)?;
+        out[0] = self.data.value(&self.point, &self.data.tally(rows)?)?;
         Ok(())
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         match self.fast_deletions(design, estimate[0], out) {
-            Some(done) => done.map(|()| F::noise(design)),
+            Some(done) => done.map(|()| D::tolerance(design)),
             None => refit_deletions(self, design, estimate, out),
         }
     }
@@ -113,22 +114,22 @@ impl<F: Family> Fitted for Single<F> {
     fn windows(&self, design: &Design, estimate: f64) -> Option<(Vec<Window<'_>>, Tolerance)> {
         let windows = design
             .is_plain()
-            .then(|| self.family.windows(&self.point, design.pseudo_value_scale(), estimate))?;
-        Some((windows.ok()?, F::noise(design)))
+            .then(|| self.data.windows(&self.point, design.pseudo_value_scale(), estimate))?;
+        Some((windows.ok()?, D::tolerance(design)))
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
-        (Status::NoVariation, F::DEGENERACY)
+        (Status::NoVariation, D::DEGENERACY)
     }
 }
 
-impl<F: Family> Fitted for Grid<F> {
+impl<D: GridData> Fitted for Grid<D> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let tally = self.family.tally(rows)?;
+        let tally = self.data.tally(rows)?;
         parallel::try_map(self.points.iter().zip(out), self.point_cost, |(single, out)| {
             *out = single
                 .as_ref()
-                .map_or(Ok(f64::NAN), |single| self.family.value(&single.point, &tally))?;
+                .map_or(Ok(f64::NAN), |single| self.data.value(&single.point, &tally))?;
             Ok(())
         })
         .map(drop)
@@ -147,7 +148,7 @@ impl<F: Family> Fitted for Grid<F> {
         if done.contains(&None) {
             refit_deletions(self, design, estimate, out)
         } else {
-            Ok(F::noise(design))
+            Ok(D::tolerance(design))
         }
     }
 
@@ -159,11 +160,11 @@ impl<F: Family> Fitted for Grid<F> {
         Some((self.frozen)())
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        self.remarks.clone()
+    fn info(&self, _: &Design) -> FitInfo {
+        self.info.clone()
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
-        (Status::NoVariation, F::DEGENERACY)
+        (Status::NoVariation, D::DEGENERACY)
     }
 }

@@ -19,7 +19,7 @@ const KEPT_NUMBERS: usize = 1 << 16;
 /// The gaps in one task of a pass.
 const PIECE: usize = 1 << 13;
 
-pub trait Weighting: Send + Sync {
+pub trait LCoefficients: Send + Sync {
     /// G(m, 0), which is the same for every m.
     fn total(&self) -> f64;
 
@@ -38,14 +38,14 @@ pub trait Weighting: Send + Sync {
 }
 
 /// G(m, j) for one m.
-pub struct Table {
+pub struct CoefficientTable {
     total: f64,
     pub support: Range<usize>,
     values: Vec<f64>,
     running: OnceLock<Vec<f64>>,
 }
 
-impl Table {
+impl CoefficientTable {
     #[inline(always)]
     pub fn at(&self, j: usize) -> f64 {
         let outside = if j < self.support.start { self.total } else { 0.0 };
@@ -75,10 +75,10 @@ impl Table {
 
 /// G(m, j) for one m, from its table or else from the weighting.
 struct Source<'a> {
-    weighting: &'a dyn Weighting,
+    coefficients: &'a dyn LCoefficients,
     m: usize,
     support: Range<usize>,
-    table: Option<Arc<Table>>,
+    table: Option<Arc<CoefficientTable>>,
 }
 
 impl Source<'_> {
@@ -86,14 +86,14 @@ impl Source<'_> {
         let [start, end] =
             [self.support.start, self.support.end].map(|j| j.clamp(places.start, places.end));
         let mut out = vec![0.0; places.len()];
-        out[..start - places.start].fill(self.weighting.total());
+        out[..start - places.start].fill(self.coefficients.total());
         let inside = &mut out[start - places.start..end - places.start];
         match &self.table {
             _ if inside.is_empty() => (),
             Some(table) => {
                 inside.copy_from_slice(&table.values[start - self.support.start..][..end - start]);
             }
-            None => self.weighting.fill(self.m, start, inside)?,
+            None => self.coefficients.fill(self.m, start, inside)?,
         }
         Ok(out)
     }
@@ -130,17 +130,17 @@ impl Tally {
 }
 
 /// A weighting and its tables, which every column and resample of one size can share.
-pub struct Weights {
-    weighting: Box<dyn Weighting>,
-    tables: RwLock<Vec<(usize, Arc<Table>)>>,
+pub struct LStatistic {
+    coefficients: Box<dyn LCoefficients>,
+    tables: RwLock<Vec<(usize, Arc<CoefficientTable>)>>,
 }
 
-impl Weights {
-    pub fn new(weighting: impl Weighting + 'static) -> Self {
-        Self { weighting: Box::new(weighting), tables: RwLock::default() }
+impl LStatistic {
+    pub fn new(coefficients: impl LCoefficients + 'static) -> Self {
+        Self { coefficients: Box::new(coefficients), tables: RwLock::default() }
     }
 
-    pub fn table(&self, m: usize) -> Result<Arc<Table>> {
+    pub fn table(&self, m: usize) -> Result<Arc<CoefficientTable>> {
         let kept = self.tables.read().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, table)) = kept.iter().find(|(size, _)| *size == m) {
             return Ok(table.clone());
@@ -151,16 +151,16 @@ impl Weights {
         if m == 0 {
             return refuse(Status::TooFewRows, "no row remains in a sample");
         }
-        let support = self.weighting.support(m);
+        let support = self.coefficients.support(m);
         let mut values = vec![0.0; support.len()];
-        let length = if self.weighting.fills_at_once() { m } else { simd::CHUNK };
+        let length = if self.coefficients.fills_at_once() { m } else { simd::CHUNK };
         parallel::try_map(
             values.chunks_mut(length).enumerate(),
             5 * length.min(support.len()),
-            |(chunk, out)| self.weighting.fill(m, support.start + chunk * length, out),
+            |(chunk, out)| self.coefficients.fill(m, support.start + chunk * length, out),
         )?;
-        let table = Arc::new(Table {
-            total: self.weighting.total(),
+        let table = Arc::new(CoefficientTable {
+            total: self.coefficients.total(),
             support,
             values,
             running: OnceLock::new(),
@@ -173,10 +173,10 @@ impl Weights {
 
     /// G(m, j) for a single pass. Fresh memory for a long table costs more than filling it.
     fn source(&self, m: usize) -> Result<Source<'_>> {
-        let (weighting, support) = (self.weighting.as_ref(), self.weighting.support(m));
-        let is_long = support.len() > KEPT_NUMBERS && !weighting.fills_at_once();
+        let (coefficients, support) = (self.coefficients.as_ref(), self.coefficients.support(m));
+        let is_long = support.len() > KEPT_NUMBERS && !coefficients.fills_at_once();
         let table = if is_long { None } else { Some(self.table(m)?) };
-        Ok(Source { weighting, m, support, table })
+        Ok(Source { coefficients, m, support, table })
     }
 
     /// The statistic of the sorted values, each counted as the tally says.
@@ -193,7 +193,7 @@ impl Weights {
                 );
                 Ok(sum)
             })?;
-            return Ok(self.weighting.total() * values[first - 1] + sums.iter().sum::<f64>());
+            return Ok(self.coefficients.total() * values[first - 1] + sums.iter().sum::<f64>());
         };
         let table = self.table(tally.total())?;
         let Range { start, end } = table.support;
@@ -206,8 +206,8 @@ impl Weights {
         Ok(table.total * values[first] + (a + b))
     }
 
-    /// `gain * (T - T(-row))` for every row.
-    pub fn window<'a>(&self, sorted: &'a Sorted, gain: f64) -> Result<Window<'a>> {
+    /// `pv_scale * (T - T(-row))` for every row.
+    pub fn window<'a>(&self, sorted: &'a Sorted, pv_scale: f64) -> Result<Window<'a>> {
         let (values, n) = (&sorted.values, sorted.values.len());
         let (full, fewer) = (self.source(n)?, self.source(n - 1)?);
         // Outside these gaps a deletion changes no weight.
@@ -221,7 +221,7 @@ impl Weights {
             let (full, fewer) =
                 (full.stretch(start..start + count)?, fewer.stretch(start - 1..start + count)?);
             let (full, fewer) = (&full[..count], &fewer[..=count]);
-            let gap = |j: usize| gain * (values[j + 1] - values[j]);
+            let gap = |j: usize| pv_scale * (values[j + 1] - values[j]);
             let (mut below, mut above) = (0.0, 0.0);
             for (j, change) in changes.iter_mut().enumerate().rev() {
                 *change = above;

@@ -131,11 +131,11 @@ impl Fitted for Samples<'_> {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let gain = design.pseudo_value_scale();
+        let pv_scale = design.pseudo_value_scale();
         if design.is_plain() {
             for (Sample { values, first_row, full }, sign) in self.samples.iter().zip(SIGNS) {
                 let Mean { origin, excess, weight, .. } = *full;
-                let factor = sign * gain / (weight - 1.0);
+                let factor = sign * pv_scale / (weight - 1.0);
                 let out = &mut out[*first_row..][..values.len()];
                 simd::fill(
                     out,
@@ -155,7 +155,7 @@ impl Fitted for Samples<'_> {
                     &mut out[rows.clone()],
                     [values, &weights[rows]],
                     inline!(move |[value, weight]| {
-                        sign * gain * weight / (total - weight) * (value - origin - excess)
+                        sign * pv_scale * weight / (total - weight) * (value - origin - excess)
                     }),
                 );
             }
@@ -165,7 +165,7 @@ impl Fitted for Samples<'_> {
             design.for_each_change(2 * samples.len(), deviations, out, |_, change, value| {
                 value[0] = 0.0;
                 for ((sample, change), sign) in samples.iter().zip(change.chunks(2)).zip(SIGNS) {
-                    value[0] -= sign * gain / (sample.full.weight + change[0]) * change[1];
+                    value[0] -= sign * pv_scale / (sample.full.weight + change[0]) * change[1];
                     if change[0] < -DOMINANT * sample.full.weight {
                         value[0] = f64::NAN;
                     }

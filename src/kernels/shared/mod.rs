@@ -3,8 +3,8 @@
 pub mod change;
 pub mod grid;
 pub mod l_statistic;
+pub mod l_statistic_fit;
 pub mod means;
-pub mod order_sums;
 pub mod power_sums;
 pub mod relative;
 pub mod smooth_step;

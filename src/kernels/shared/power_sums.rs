@@ -72,7 +72,7 @@ pub fn fit<'a, F: Formula<P, K>, const P: usize, const K: usize>(
     design: &Design,
 ) -> Result<Box<dyn Fitted + 'a>> {
     let variables = arguments(data);
-    let full = Frame::new(formula, slices(&variables), design.all_rows())?;
+    let full = Centring::new(formula, slices(&variables), design.all_rows())?;
     Ok(Box::new(PowerSums { formula, variables, prepared_on: design.full_sample(), full }))
 }
 
@@ -80,12 +80,12 @@ struct PowerSums<'a, F, const P: usize, const K: usize> {
     formula: F,
     variables: [Cow<'a, [f64]>; P],
     prepared_on: FullSample,
-    full: Frame<P, K>,
+    full: Centring<P, K>,
 }
 
 /// The centres and scales that suit some rows, and the totals measured in them.
 #[derive(Clone, Copy)]
-struct Frame<const P: usize, const K: usize> {
+struct Centring<const P: usize, const K: usize> {
     centres: [f64; P],
     scales: [f64; P],
     totals: Totals<f64, K>,
@@ -95,7 +95,7 @@ fn slices<'a, const P: usize>(variables: &'a [Cow<[f64]>; P]) -> [&'a [f64]; P] 
     simd::array(|p| variables[p].as_ref())
 }
 
-impl<const P: usize, const K: usize> Frame<P, K> {
+impl<const P: usize, const K: usize> Centring<P, K> {
     fn new<F: Formula<P, K>>(formula: F, variables: [&[f64]; P], rows: Rows) -> Result<Self> {
         let count = variables[0].len();
         let masses = rows.masses(0..count);
@@ -118,19 +118,19 @@ impl<const P: usize, const K: usize> Frame<P, K> {
             return refuse(Status::Constant, format!("`{}` is constant", ["x", "y"][p]));
         }
         let centres = extents.map(|extent| extent.centre(weight));
-        let frame =
+        let centring =
             Self { centres, scales: extents.map(|extent| unit_scale(extent.width())), totals };
         let terms = match masses {
-            None => simd::sums(variables, inline!(move |row| frame.terms::<F>(row, 1.0))),
+            None => simd::sums(variables, inline!(move |row| centring.terms::<F>(row, 1.0))),
             Some(masses) => {
                 let columns = [variables[0], variables[P - 1], masses];
                 simd::sums(
                     columns,
-                    inline!(move |row| frame.terms::<F>(simd::array(|p| row[p]), row[2])),
+                    inline!(move |row| centring.terms::<F>(simd::array(|p| row[p]), row[2])),
                 )
             }
         };
-        Ok(Self { totals: Totals { terms, ..totals }, ..frame })
+        Ok(Self { totals: Totals { terms, ..totals }, ..centring })
     }
 
     /// A row of no mass has no terms, however wild its values.
@@ -196,28 +196,28 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> PowerSums<'_, F, P, K> {
 
 impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, F, P, K> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let frame = match rows.is(self.prepared_on) {
+        let centring = match rows.is(self.prepared_on) {
             true => self.full,
-            false => Frame::new(self.formula, slices(&self.variables), rows)?,
+            false => Centring::new(self.formula, slices(&self.variables), rows)?,
         };
-        out[0] = F::confine(self.formula.value(frame.totals)) * frame.unit::<F>();
+        out[0] = F::confine(self.formula.value(centring.totals)) * centring.unit::<F>();
         Ok(())
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let (formula, full, variables) = (self.formula, self.full, slices(&self.variables));
-        let (gain, unit) = (design.pseudo_value_scale(), full.unit::<F>());
+        let (pv_scale, unit) = (design.pseudo_value_scale(), full.unit::<F>());
         match &design.weights {
             _ if !design.deletes_single_rows() => {
                 design.for_each_change(K + 2, self.add_terms(), out, |_, change, value| {
-                    value[0] = -gain * full.change(formula, Self::unpack(change)) * unit;
+                    value[0] = -pv_scale * full.change(formula, Self::unpack(change)) * unit;
                     Ok(())
                 })?;
             }
             None => simd::fill(
                 out,
                 variables,
-                inline!(move |row| -gain * full.row_change(formula, row, 1.0) * unit),
+                inline!(move |row| -pv_scale * full.row_change(formula, row, 1.0) * unit),
             ),
             Some(weights) => {
                 let columns = [variables[0], variables[P - 1], weights];
@@ -225,7 +225,7 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
                     out,
                     columns,
                     inline!(move |row| {
-                        -gain * full.row_change(formula, simd::array(|p| row[p]), row[2]) * unit
+                        -pv_scale * full.row_change(formula, simd::array(|p| row[p]), row[2]) * unit
                     }),
                 );
             }

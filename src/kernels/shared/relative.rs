@@ -7,7 +7,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::statistic::{
-    Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_gaps,
+    Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_gaps,
 };
 
 /// A deletion that leaves less than this share of the sum or of the weight is refitted.
@@ -130,13 +130,13 @@ impl Fitted for Ratio<'_> {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let noise = self.numerator.deletions(design, &[self.top], out)?;
-        let (Mean { origin, excess, weight }, gain) = (self.mean, design.pseudo_value_scale());
+        let tolerance = self.numerator.deletions(design, &[self.top], out)?;
+        let (Mean { origin, excess, weight }, pv_scale) = (self.mean, design.pseudo_value_scale());
         let (mean, multiple) = (origin + excess, self.multiple);
         let ratio = self.top / mean;
         // `lost` is the numerator's deletion and `shift` the mean's, times the gain.
         let deletion = move |lost: f64, shift: f64, weight_left: f64| {
-            let mean_left = mean - shift / gain;
+            let mean_left = mean - shift / pv_scale;
             let is_safe =
                 mean_left / mean * weight_left.min(1.0) >= LEAST_LEFT && weight_left >= LEAST_LEFT;
             if is_safe { (lost - ratio * shift) / mean_left / multiple } else { f64::NAN }
@@ -148,7 +148,7 @@ impl Fitted for Ratio<'_> {
                 inline!(move |lost, [value]| deletion(
                     lost,
                     value - origin - excess,
-                    gain / weight
+                    pv_scale / weight
                 )),
             );
         } else if let (Some(weights), true) = (&design.weights, design.deletes_single_rows()) {
@@ -156,7 +156,7 @@ impl Fitted for Ratio<'_> {
                 out,
                 [&self.values, weights],
                 inline!(move |lost, [value, own]| {
-                    let shift = gain * own / (weight - own) * (value - origin - excess);
+                    let shift = pv_scale * own / (weight - own) * (value - origin - excess);
                     deletion(lost, shift, 1.0 - own / weight)
                 }),
             );
@@ -169,17 +169,17 @@ impl Fitted for Ratio<'_> {
             let lost = out.to_vec();
             design.for_each_change(2, add, out, |unit, change, value| {
                 let weight_left = 1.0 + change[0];
-                value[0] = deletion(lost[unit], -gain * change[1] / weight_left, weight_left);
+                value[0] = deletion(lost[unit], -pv_scale * change[1] / weight_left, weight_left);
                 Ok(())
             })?;
         }
         refit_gaps(self, design, estimate, out)?;
         let absolute =
-            noise.at(self.top) / mean + 64.0 * f64::EPSILON * ratio.abs() * excess / mean;
+            tolerance.at(self.top) / mean + 64.0 * f64::EPSILON * ratio.abs() * excess / mean;
         Ok(Tolerance { absolute, ..Tolerance::COPIED })
     }
 
-    fn remarks(&self, design: &Design) -> Remarks {
-        self.numerator.remarks(design)
+    fn info(&self, design: &Design) -> FitInfo {
+        self.numerator.info(design)
     }
 }

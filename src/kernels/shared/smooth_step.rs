@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::l_statistic::Weighting;
+use super::l_statistic::LCoefficients;
 use super::smoothing::biweight;
 use crate::kernels::error::{Result, Status, refuse};
 
@@ -33,7 +33,7 @@ impl SmoothStep {
     }
 }
 
-impl Weighting for SmoothStep {
+impl LCoefficients for SmoothStep {
     fn total(&self) -> f64 {
         1.0
     }

@@ -93,8 +93,8 @@ fn refit(
 
 /// Turns each component's T(-unit) into what `Fitted::deletions` writes.
 #[inline]
-pub fn as_deletions(values: &mut [f64], estimate: &[f64], gain: f64) {
-    values.iter_mut().zip(estimate).for_each(|(value, full)| *value = gain * (full - *value));
+pub fn as_deletions(values: &mut [f64], estimate: &[f64], pv_scale: f64) {
+    values.iter_mut().zip(estimate).for_each(|(value, full)| *value = pv_scale * (full - *value));
 }
 
 /// Sets to zero each row of `deletions` that is nothing but rounding error.

@@ -49,7 +49,7 @@ pub trait UserFunction: Send + Sync {
 
 /// What a fit has to say beside its numbers.
 #[derive(Clone, Default)]
-pub struct Remarks {
+pub struct FitInfo {
     /// Warnings for the user.
     pub notes: Vec<String>,
     /// Components that have no answer, though others do. Their numbers are NaN.
@@ -58,7 +58,7 @@ pub struct Remarks {
     pub extras: Vec<(&'static str, Vec<f64>)>,
 }
 
-impl Remarks {
+impl FitInfo {
     pub fn is_empty(&self) -> bool {
         self.notes.is_empty() && self.refusals.is_empty() && self.extras.is_empty()
     }
@@ -138,8 +138,8 @@ pub trait Fitted: Send + Sync {
     }
 
     /// Asked for after the verb's work, so that it may report what that found.
-    fn remarks(&self, _design: &Design) -> Remarks {
-        Remarks::default()
+    fn info(&self, _design: &Design) -> FitInfo {
+        FitInfo::default()
     }
 
     /// The status, and the likely cause, of pseudo-values that are all equal.
@@ -148,8 +148,12 @@ pub trait Fitted: Send + Sync {
     }
 }
 
+/// A statistic's `N` arguments.
+pub fn arrays<const N: usize>(data: Data<'_>) -> [Array<'_>; N] {
+    data.try_into().ok().expect("the statistic's Python class counts the arguments")
+}
+
 /// The values of a statistic's `N` arguments.
 pub fn arguments<const N: usize>(data: Data<'_>) -> [Cow<'_, [f64]>; N] {
-    let mut arrays = data.into_iter();
-    std::array::from_fn(|_| arrays.next().expect("the gate counts the arguments").values)
+    arrays(data).map(|array| array.values)
 }

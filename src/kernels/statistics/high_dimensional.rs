@@ -32,7 +32,7 @@ struct Columns {
 
 /// How the second pass reads a column: an entry is `(value - origin) * scale`.
 #[derive(Clone, Copy)]
-struct Reading<'a> {
+struct Centring<'a> {
     origin: &'a [f64],
     scale: f64,
     direction: &'a [f64],
@@ -117,8 +117,8 @@ impl Sample<'_> {
 
     /// For each unit, the product of its rows measured from the `other` sample's half means, and
     /// their sum along the direction.
-    fn products(&self, reading: &Reading, other: &[Vec<f64>; 2]) -> Result<Vec<[f64; 2]>> {
-        let (Reading { origin, scale, direction }, half) = (*reading, self.units());
+    fn products(&self, centring: &Centring, other: &[Vec<f64>; 2]) -> Result<Vec<[f64; 2]>> {
+        let (Centring { origin, scale, direction }, half) = (*centring, self.units());
         #[inline(always)]
         fn terms([first, second, origin, a, b, direction]: [f64; 6], scale: f64) -> [f64; 2] {
             let (first, second) = ((first - origin - a) * scale, (second - origin - b) * scale);
@@ -194,9 +194,9 @@ pub fn pseudo_values(
     let scale = unit_scale(Extent::of(&reach).max);
     let along = Extent::of(direction);
     let direction: Vec<f64> = direction.iter().map(|c| c * unit_scale(along.magnitude())).collect();
-    let reading = Reading { origin: &origin, scale, direction: &direction };
+    let centring = Centring { origin: &origin, scale, direction: &direction };
     let terms =
-        [x.products(&reading, &columns[1].means)?, y.products(&reading, &columns[0].means)?];
+        [x.products(&centring, &columns[1].means)?, y.products(&centring, &columns[0].means)?];
 
     let column_of = |sample: usize, k: usize| terms[sample].iter().map(move |terms| terms[k]);
     let spread = |sample| Extent::of(&column_of(sample, 1).collect::<Vec<_>>()).width();
@@ -222,9 +222,9 @@ pub fn pseudo_values(
     for (k, mut out) in out.outer_iter_mut().enumerate() {
         let values = [0, 1].into_iter().flat_map(|sample| {
             let sign = if (k, sample) == (1, 1) { -1.0 } else { 1.0 };
-            let (gain, mean) =
+            let (factor, mean) =
                 ((units - 1) as f64 / (terms[sample].len() - 1) as f64, mean(sample, k));
-            column_of(sample, k).map(move |term| estimates[k] + sign * gain * (term - mean))
+            column_of(sample, k).map(move |term| estimates[k] + sign * factor * (term - mean))
         });
         out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
     }

@@ -194,14 +194,15 @@ impl Fitted for Series<'_> {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (add, gain) = (self.kind.add_terms(&self.full.centred), design.pseudo_value_scale());
+        let (add, pv_scale) =
+            (self.kind.add_terms(&self.full.centred), design.pseudo_value_scale());
         design.for_each_change(self.kind.width(), add, out, |_, change, values| {
             let totals: Vec<f64> =
                 self.full.totals.iter().zip(change).map(|(a, b)| a + b).collect();
             if !self.trusted_value(&totals, values) {
                 values[0] = f64::NAN;
             }
-            as_deletions(values, estimate, gain);
+            as_deletions(values, estimate, pv_scale);
             Ok(())
         })?;
         refit_gaps(self, design, estimate, out)?;

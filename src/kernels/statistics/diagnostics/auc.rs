@@ -79,9 +79,9 @@ impl Scores {
             self.excess_within(|row| cluster_of[row] as usize, design.unit_count(), rows, auc);
         let mut interactions = vec![0.0; design.unit_count()];
         for row in 0..self.cases {
-            let boost = strata.deletion_reweight(design.stratum_of_row(row));
+            let reweight = strata.deletion_reweight(design.stratum_of_row(row));
             interactions[cluster_of[row] as usize] +=
-                boost * boost * rows.weight(row) * in_cluster[row];
+                reweight * reweight * rows.weight(row) * in_cluster[row];
         }
         if strata.any_reweighted() {
             let in_stratum =
@@ -89,11 +89,11 @@ impl Scores {
             let mut of_stratum = vec![0.0; strata.sizes.len()];
             for (row, excess) in in_stratum.into_iter().enumerate() {
                 let stratum = design.stratum_of_row(row);
-                let (boost, excess) =
+                let (reweight, excess) =
                     (strata.deletion_reweight(stratum), rows.weight(row) * excess);
-                interactions[cluster_of[row] as usize] -= boost * (boost - 1.0) * excess;
+                interactions[cluster_of[row] as usize] -= reweight * (reweight - 1.0) * excess;
                 if row < self.cases {
-                    of_stratum[stratum] += (boost - 1.0).powi(2) * excess;
+                    of_stratum[stratum] += (reweight - 1.0).powi(2) * excess;
                 }
             }
             interactions
@@ -123,7 +123,7 @@ impl Fitted for Scores {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (auc, gain) = (estimate[0], design.pseudo_value_scale());
+        let (auc, pv_scale) = (estimate[0], design.pseudo_value_scale());
         if design.is_plain() {
             let [cases, controls] = self.pooled.sweep(
                 Rows::All,
@@ -135,7 +135,8 @@ impl Fitted for Scores {
                 }),
             );
             let (of_cases, of_controls) = out.split_at_mut(self.cases);
-            let (case_factor, control_factor) = (gain / (cases - 1.0), gain / (controls - 1.0));
+            let (case_factor, control_factor) =
+                (pv_scale / (cases - 1.0), pv_scale / (controls - 1.0));
             simd::update(
                 of_cases,
                 [],
@@ -163,7 +164,7 @@ impl Fitted for Scores {
             let dominates = (0..2).any(|class| change[class] < -DOMINANT * totals[class]);
             let pairs = (totals[0] + change[0]) * (totals[1] + change[1]);
             let shift = change[2] + interactions.get(unit).unwrap_or(&0.0);
-            value[0] = if dominates { f64::NAN } else { -gain * shift / pairs };
+            value[0] = if dominates { f64::NAN } else { -pv_scale * shift / pairs };
             Ok(())
         })?;
         refit_gaps(self, design, estimate, out)?;

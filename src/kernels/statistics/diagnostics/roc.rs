@@ -12,8 +12,8 @@ use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::simd::{greater, lesser};
-use crate::kernels::shared::grid::{Family, Plan};
-use crate::kernels::shared::l_statistic::{Table, Tally, Weights};
+use crate::kernels::shared::grid::{GridData, GridPlan};
+use crate::kernels::shared::l_statistic::{CoefficientTable, LStatistic, Tally};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
@@ -46,7 +46,7 @@ impl Statistic for Roc {
             .iter()
             .map(|&(fpr, bandwidth)| SmoothStep::new(fpr, bandwidth, self.scale, controls));
         let point = |step: SmoothStep| {
-            require_row_beyond("fpr", step.at, controls, "controls").map(|()| Weights::new(step))
+            require_row_beyond("fpr", step.at, controls, "controls").map(|()| LStatistic::new(step))
         };
         let is_thin =
             |step: &SmoothStep| (1.0..FEW_CONTROLS).contains(&rows_beyond(step.at, controls));
@@ -59,8 +59,8 @@ impl Statistic for Roc {
             points: steps.clone().map(|step| (step.at, Some(step.bandwidth))).collect(),
             ..*self
         };
-        Plan {
-            family: Ranks::<Weights>::new(data)?,
+        GridPlan {
+            data: Ranks::<LStatistic>::new(data)?,
             points: steps.clone().map(point).collect(),
             notes: Vec::from_iter(steps.clone().find(is_thin).map(note)),
             bandwidths: steps.map(|step| step.bandwidth).collect(),
@@ -83,8 +83,8 @@ impl Statistic for PartialAuc {
                 "the `fpr` range rests on fewer than {FEW_CONTROLS} controls, so the interval may be too short"
             )
         };
-        Plan {
-            family: Ranks::<Self>::new(data)?,
+        GridPlan {
+            data: Ranks::<Self>::new(data)?,
             points: vec![Ok(area)],
             notes: Vec::from_iter(is_thin.then(note)),
             bandwidths: Vec::new(),
@@ -108,16 +108,16 @@ trait Credit {
     fn of(&self, above: usize, at_least: usize) -> f64;
 }
 
-impl Credits for Weights {
-    type Credit = Arc<Table>;
+impl Credits for LStatistic {
+    type Credit = Arc<CoefficientTable>;
 
-    fn among(&self, controls: usize) -> Result<Arc<Table>> {
+    fn among(&self, controls: usize) -> Result<Arc<CoefficientTable>> {
         self.table(controls)
     }
 }
 
 /// The mean over all ways to break the ties.
-impl Credit for Arc<Table> {
+impl Credit for Arc<CoefficientTable> {
     fn support(&self) -> Range<usize> {
         self.support.clone()
     }
@@ -209,7 +209,7 @@ impl<C> Ranks<C> {
     }
 }
 
-impl<C: Credits> Family for Ranks<C> {
+impl<C: Credits> GridData for Ranks<C> {
     type Point = C;
     type Tally = Option<(Tally, Tally)>;
     const DEGENERACY: &str =
@@ -253,7 +253,7 @@ impl<C: Credits> Family for Ranks<C> {
         }
     }
 
-    fn windows(&self, credits: &C, gain: f64, estimate: f64) -> Result<Vec<Window<'_>>> {
+    fn windows(&self, credits: &C, pv_scale: f64, estimate: f64) -> Result<Vec<Window<'_>>> {
         let (m, n) = (self.cases.len(), self.controls.len());
         let (all, fewer) = (credits.among(n)?, credits.among(n - 1)?);
         let support = all.support().start.min(fewer.support().start)
@@ -267,7 +267,7 @@ impl<C: Credits> Family for Ranks<C> {
 
         // A deleted control's change, as its rises from each control to the next.
         let (mut lowest, mut rises) = (0.0, vec![0.0; end - first + 1]);
-        let (case_gain, control_gain) = (gain / (m - 1) as f64, gain / m as f64);
+        let (case_scale, control_scale) = (pv_scale / (m - 1) as f64, pv_scale / m as f64);
         let case = |&[below, at_most]: &[u32; 2]| {
             let (below, at_most) = (below as usize, at_most as usize);
             let (a, b) = (n - at_most, n - below);
@@ -282,34 +282,34 @@ impl<C: Credits> Family for Ranks<C> {
             } else {
                 rises[below - first] += if_higher - if_lower;
             }
-            case_gain * (credit - estimate)
+            case_scale * (credit - estimate)
         };
         let of_cases = spans.iter().map(case).collect();
         let mut change = lowest;
         for rise in &mut rises {
             change += *rise;
-            *rise = control_gain * change;
+            *rise = control_scale * change;
         }
         rises.pop();
         Ok(vec![
             Window {
                 order: &self.cases,
                 start: within.start,
-                before: -case_gain * estimate,
+                before: -case_scale * estimate,
                 values: of_cases,
-                after: case_gain * (all.full() - estimate),
+                after: case_scale * (all.full() - estimate),
             },
             Window {
                 order: &self.controls,
                 start: first,
-                before: control_gain * lowest,
+                before: control_scale * lowest,
                 values: rises,
-                after: control_gain * change,
+                after: control_scale * change,
             },
         ])
     }
 
-    fn noise(design: &Design) -> Tolerance {
+    fn tolerance(design: &Design) -> Tolerance {
         Tolerance::direct((design.row_count() as f64).sqrt())
     }
 }

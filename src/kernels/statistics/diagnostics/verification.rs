@@ -13,7 +13,7 @@ use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::linalg::{Matrix, Vector, dot};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::add;
-use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance};
 
 const SMALL_PROBABILITY: f64 = 0.02;
 const DISEASE: usize = 0;
@@ -107,7 +107,7 @@ struct Terms {
     weights: [f64; 2],
     /// By model: the fitted probability, and each weight's derivative in the linear predictor.
     fitted: [f64; 2],
-    slopes: [[f64; 2]; 2],
+    derivatives: [[f64; 2]; 2],
 }
 
 impl Study<'_> {
@@ -124,8 +124,8 @@ impl Study<'_> {
     fn fit(&self, counts: Counts, start: Option<&Models>) -> Result<Models> {
         let is_complete = (0..self.disease.len())
             .all(|row| design::copies(counts, row) == 0.0 || !self.disease[row].is_nan());
-        let weighs = matches!(self.method, Method::DoublyRobust | Method::InverseProbability);
-        let wanted = [self.method != Method::InverseProbability, weighs && self.known.is_none()];
+        let uses_ipw = matches!(self.method, Method::DoublyRobust | Method::InverseProbability);
+        let wanted = [self.method != Method::InverseProbability, uses_ipw && self.known.is_none()];
         let fit = |model: usize| {
             if is_complete || !wanted[model] {
                 return Ok(None);
@@ -163,16 +163,16 @@ impl Study<'_> {
         let known = self.known.as_ref().filter(|_| !models.is_complete).map(|known| known[row]);
         let pi = probability(VERIFICATION).or(known).unwrap_or(1.0);
         let ignores_outcome = self.method == Method::FullImputation && !models.is_complete;
-        let trust = if ignores_outcome || verified == 0.0 { 0.0 } else { 1.0 / pi };
+        let ipw = if ignores_outcome || verified == 0.0 { 0.0 } else { 1.0 / pi };
         let (seen, imputed) =
             ([diseased, 1.0 - diseased], rho.map_or([0.0; 2], |rho| [rho, 1.0 - rho]));
-        let curvature = (1.0 - trust) * imputed[0] * imputed[1];
+        let curvature = (1.0 - ipw) * imputed[0] * imputed[1];
         Terms {
-            weights: [0, 1].map(|k| trust * seen[k] + (1.0 - trust) * imputed[k]),
+            weights: [0, 1].map(|k| ipw * seen[k] + (1.0 - ipw) * imputed[k]),
             fitted: [imputed[0], pi],
-            slopes: [
+            derivatives: [
                 [curvature, -curvature],
-                [0, 1].map(|k| -trust * (1.0 - pi) * (seen[k] - imputed[k])),
+                [0, 1].map(|k| -ipw * (1.0 - pi) * (seen[k] - imputed[k])),
             ],
         }
     }
@@ -245,7 +245,7 @@ impl Verified<'_> {
             let mut gradients = [0, 1].map(|_| Vector::zeros(predictors.width));
             for (row, terms) in self.terms.iter().enumerate() {
                 for (k, gradient) in gradients.iter_mut().enumerate() {
-                    let factor = self.misses(row, estimate)[k] * terms.slopes[model][k];
+                    let factor = self.misses(row, estimate)[k] * terms.derivatives[model][k];
                     gradient
                         .iter_mut()
                         .zip(predictors.row(row))
@@ -274,7 +274,7 @@ impl Verified<'_> {
     }
 
     /// What the models' steps add to each rate's equation when one row goes, by a rank-one update.
-    fn row_pull(
+    fn row_correction(
         &self,
         linear: &Linearized,
         row: usize,
@@ -291,7 +291,7 @@ impl Verified<'_> {
         if slack < 1e-10 {
             return separated(model);
         }
-        let own = |k: usize| self.misses(row, estimate)[k] * terms.slopes[model][k] * reach;
+        let own = |k: usize| self.misses(row, estimate)[k] * terms.derivatives[model][k] * reach;
         Ok([0, 1].map(|k| {
             -(dot(linear.gradients[k].as_slice(), direction) - own(k))
                 * enters
@@ -301,7 +301,7 @@ impl Verified<'_> {
     }
 
     /// The same for any unit, from what it takes out of the model's sums and gradients.
-    fn unit_pull(&self, linear: &Linearized, change: &[f64]) -> Result<[f64; 2]> {
+    fn unit_correction(&self, linear: &Linearized, change: &[f64]) -> Result<[f64; 2]> {
         let width = self.study.predictors.width;
         let (score, information) = self.study.predictors.unpack(change);
         let step = decompose(linear.information + information)
@@ -325,10 +325,10 @@ impl Fitted for Verified<'_> {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let totals = self.study.rates(None, |row| self.terms[row], &mut [0.0; 2])?;
-        let (models, predictors, gain) =
+        let (models, predictors, pv_scale) =
             (self.linearize(estimate)?, &self.study.predictors, design.pseudo_value_scale());
         let finish = |weights: [f64; 2], equations: [f64; 2], values: &mut [f64]| {
-            (0..2).for_each(|k| values[k] = -gain * equations[k] / (totals[k] + weights[k]));
+            (0..2).for_each(|k| values[k] = -pv_scale * equations[k] / (totals[k] + weights[k]));
             if (0..2).all(|k| totals[k] + weights[k] > 1e-10 * totals[k]) {
                 Ok(())
             } else {
@@ -347,7 +347,7 @@ impl Fitted for Verified<'_> {
                     let mut equations = [0, 1].map(|k| weights[k] * misses[k]);
                     for linear in &models {
                         equations =
-                            add(equations, self.row_pull(linear, row, estimate, direction)?);
+                            add(equations, self.row_correction(linear, row, estimate, direction)?);
                     }
                     finish(weights, equations, values)
                 },
@@ -367,7 +367,7 @@ impl Fitted for Verified<'_> {
                 let (response, enters) = self.study.observation(model, row);
                 predictors.add_terms(row, response, terms.fitted[model], copies * enters, sums);
                 for (k, gradient) in sums[width * (width + 1)..].chunks_mut(width).enumerate() {
-                    let factor = copies * misses[k] * terms.slopes[model][k];
+                    let factor = copies * misses[k] * terms.derivatives[model][k];
                     gradient
                         .iter_mut()
                         .zip(predictors.row(row))
@@ -382,7 +382,7 @@ impl Fitted for Verified<'_> {
             |_, change, values| {
                 let mut equations = [change[2], change[3]];
                 for (linear, change) in models.iter().zip(change[4..].chunks(length)) {
-                    equations = add(equations, self.unit_pull(linear, change)?);
+                    equations = add(equations, self.unit_correction(linear, change)?);
                 }
                 finish([change[0], change[1]], equations, values)
             },
@@ -390,7 +390,7 @@ impl Fitted for Verified<'_> {
         Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
+    fn info(&self, _: &Design) -> FitInfo {
         let mut verified =
             self.terms.iter().zip(self.study.disease.iter()).filter(|(_, d)| !d.is_nan());
         let is_fragile = verified.any(|(terms, _)| terms.fitted[VERIFICATION] < SMALL_PROBABILITY);
@@ -399,6 +399,6 @@ impl Fitted for Verified<'_> {
                 "a verified row had a probability of verification below {SMALL_PROBABILITY}, so its weight dominates"
             )
         };
-        Remarks { notes: Vec::from_iter(is_fragile.then(note)), ..Remarks::default() }
+        FitInfo { notes: Vec::from_iter(is_fragile.then(note)), ..FitInfo::default() }
     }
 }

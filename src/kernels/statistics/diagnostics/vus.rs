@@ -81,9 +81,10 @@ impl Fitted for Scores {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let gain = design.pseudo_value_scale();
+        let pv_scale = design.pseudo_value_scale();
         if design.is_plain() {
-            let factors = std::array::from_fn(|sample| gain / (design.sizes[sample] - 1) as f64);
+            let factors =
+                std::array::from_fn(|sample| pv_scale / (design.sizes[sample] - 1) as f64);
             self.placements(design, estimate[0], factors, out);
         } else if design.strata.sizes.len() == 3 && design.strata.of_unit.is_none() {
             // Each unit lies in one sample, and the volume is linear in that sample.
@@ -94,8 +95,8 @@ impl Fitted for Scores {
                 totals[1] += copies * excess[row];
             };
             design.for_each_change(2, add, out, |unit, change, value| {
-                value[0] =
-                    -gain * change[1] / (design.sizes[design.strata.of(unit)] as f64 + change[0]);
+                value[0] = -pv_scale * change[1]
+                    / (design.sizes[design.strata.of(unit)] as f64 + change[0]);
                 Ok(())
             })?;
         } else {

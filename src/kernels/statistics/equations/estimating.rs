@@ -3,20 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use super::function::{Function, RowsAt, by_unit};
-use super::newton::{self, Place};
+use super::linearization::Linearization;
+use super::newton::{self, Iterate};
 use super::nuisance::Jackknifed;
 use super::refits::{self, Refits};
-use super::tangent::Tangent;
 use super::{derivatives, moments};
 use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::descent::{Equation, Point};
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::likelihood::profile::{
-    Memory, Profiled, dependent_equations, remember, require_units,
+    ProfileCache, Profiled, dependent_equations, get_or_try_init, require_units,
 };
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, UserFunction};
 
 /// How the likelihood gets rid of the nuisance parameters.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -57,7 +57,7 @@ impl Statistic for EstimatingEquations {
         let has_spare = equations > parameters;
         let by_units = has_spare && matches!(design.units, Units::Clusters { .. });
         let mut system = System { function, design: design.clone(), by_units };
-        let mut found = system.solve(Place::start(&self.start))?;
+        let mut found = system.solve(Iterate::start(&self.start))?;
         let mut single_rows = None;
         // Deleting or drawing rows breaks up blocks, so those enter only the likelihood's estimate.
         if has_spare && self.method.is_some() && matches!(design.units, Units::Blocks { .. }) {
@@ -65,20 +65,20 @@ impl Statistic for EstimatingEquations {
             system.by_units = true;
             found = system.solve(found.0)?;
         }
-        let (place, jacobian, overidentification) = found;
+        let (iterate, jacobian, overidentification) = found;
         let solved = Solved {
             statistic: self.clone(),
             system,
-            place,
+            iterate,
             jacobian,
             overidentification,
             single_rows,
-            tangent: OnceLock::new(),
-            memory: Memory::default(),
+            linear: OnceLock::new(),
+            cache: ProfileCache::default(),
         };
         if self.method.is_some() {
             // Now, so that the call that poses a hopeless problem is the one refused.
-            solved.likelihood(design)?.pivot(0)?;
+            solved.likelihood(design)?.centre_and_error(0)?;
         }
         Ok(Box::new(solved))
     }
@@ -86,33 +86,33 @@ impl Statistic for EstimatingEquations {
 
 /// Takes the steps from the scales, refuses equations that no solver can be trusted with, and gives
 /// the derivative of their sum.
-fn examine(f: RowsAt, rough: Place) -> Result<(Place, Matrix)> {
-    let mut place = rough.with_fresh_steps();
-    let theta = place.theta.as_slice();
+fn examine(f: RowsAt, rough: Iterate) -> Result<(Iterate, Matrix)> {
+    let mut iterate = rough.with_fresh_steps();
+    let theta = iterate.theta.as_slice();
     let Some(rows) = f(theta)? else { return newton::not_identified() };
     let (whitening, true) = linalg::whitening(&rows, None)? else { return dependent_equations() };
-    let slopes = derivatives::tuned(f, theta, &mut place.steps, rows.shape())?;
-    let jacobian = derivatives::jacobian(&slopes);
+    let partials = derivatives::tuned(f, theta, &mut iterate.steps, rows.shape())?;
+    let jacobian = derivatives::jacobian(&partials);
     if !linalg::pseudo_inverse(&whitening.tr_mul(&jacobian)).1 {
         return newton::not_identified();
     }
-    let is_flat = |slopes: &Matrix, equation| {
-        linalg::column(slopes, equation).iter().all(|&slope| slope == 0.0)
+    let is_constant = |partials: &Matrix, equation| {
+        linalg::column(partials, equation).iter().all(|&slope| slope == 0.0)
     };
-    for (k, slopes) in slopes.iter().enumerate() {
-        let flat: Vec<usize> =
-            (0..rows.ncols()).filter(|&equation| is_flat(slopes, equation)).collect();
-        for errors in if flat.is_empty() { [].as_slice() } else { &[-3.0, 3.0] } {
+    for (k, partials) in partials.iter().enumerate() {
+        let constant: Vec<usize> =
+            (0..rows.ncols()).filter(|&equation| is_constant(partials, equation)).collect();
+        for errors in if constant.is_empty() { [].as_slice() } else { &[-3.0, 3.0] } {
             let mut moved = theta.to_vec();
-            moved[k] += errors * place.scales[k] / (rows.nrows() as f64).sqrt();
-            let nearby = derivatives::derivative(f, &moved, k, place.steps[k] / 1024.0)?;
+            moved[k] += errors * iterate.scales[k] / (rows.nrows() as f64).sqrt();
+            let nearby = derivatives::derivative(f, &moved, k, iterate.steps[k] / 1024.0)?;
             let (Some(moved), Some(nearby)) = (f(&moved)?, nearby) else { continue };
             let (sizes, changes) = (linalg::norms(&rows), linalg::norms(&(moved - &rows)));
             // A smooth equation that is level here and has changed there is not level there.
             let jumps = |&&equation: &&usize| {
-                changes[equation] > 1e-9 * sizes[equation] && is_flat(&nearby, equation)
+                changes[equation] > 1e-9 * sizes[equation] && is_constant(&nearby, equation)
             };
-            if let Some(equation) = flat.iter().find(jumps) {
+            if let Some(equation) = constant.iter().find(jumps) {
                 return refuse(
                     Status::NotSmooth,
                     format!(
@@ -122,7 +122,7 @@ fn examine(f: RowsAt, rough: Place) -> Result<(Place, Matrix)> {
             }
         }
     }
-    Ok((place, jacobian))
+    Ok((iterate, jacobian))
 }
 
 /// The rows that the estimate is made from.
@@ -142,15 +142,15 @@ impl System<'_> {
     }
 
     /// The estimate, the derivative of the equations' sum, and any over-identification.
-    fn solve(&self, start: Place) -> Result<(Place, Matrix, Option<Overidentification>)> {
+    fn solve(&self, start: Iterate) -> Result<(Iterate, Matrix, Option<Overidentification>)> {
         let f = |theta: &[f64]| self.at(theta);
         if self.function.width == start.theta.len() {
-            let (place, jacobian) = examine(&f, newton::solve(&f, start, None)?)?;
-            return Ok((place, jacobian, None));
+            let (iterate, jacobian) = examine(&f, newton::solve(&f, start, None)?)?;
+            return Ok((iterate, jacobian, None));
         }
-        let (place, jacobian) = examine(&f, moments::gmm(&f, start)?)?;
-        let Point { theta, maximum, multiplier, .. } = moments::least_ratio(&f, &place)?;
-        Ok((Place { theta, ..place }, jacobian, Some((maximum.ratio, multiplier))))
+        let (iterate, jacobian) = examine(&f, moments::gmm(&f, start)?)?;
+        let Point { theta, maximum, multiplier, .. } = moments::least_ratio(&f, &iterate)?;
+        Ok((Iterate { theta, ..iterate }, jacobian, Some((maximum.ratio, multiplier))))
     }
 }
 
@@ -160,41 +160,43 @@ type Overidentification = (f64, Vector);
 struct Solved<'a> {
     statistic: EstimatingEquations,
     system: System<'a>,
-    place: Place,
+    iterate: Iterate,
     jacobian: Matrix,
     overidentification: Option<Overidentification>,
     /// The equations at the estimate made without blocks, if that is another one.
     single_rows: Option<Matrix>,
-    tangent: OnceLock<Tangent>,
-    memory: Memory,
+    linear: OnceLock<Linearization>,
+    cache: ProfileCache,
 }
 
 impl Solved<'_> {
     fn on_refits<T>(&self, work: impl FnOnce(&Refits) -> Result<T>) -> Result<T> {
         let f = |theta: &[f64]| self.system.at(theta);
-        let saddle = |point: &[f64]| moments::saddle(&f, &self.place.steps, point);
+        let saddle = |point: &[f64]| moments::saddle(&f, &self.iterate.steps, point);
         let system: RowsAt = if self.overidentification.is_some() { &saddle } else { &f };
-        let tangent = remember(&self.tangent, || {
-            let place = match (&self.overidentification, f(self.place.theta.as_slice())?) {
+        let linear = get_or_try_init(&self.linear, || {
+            let iterate = match (&self.overidentification, f(self.iterate.theta.as_slice())?) {
                 (Some((_, multiplier)), Some(rows)) => {
-                    moments::saddle_place(&self.place, multiplier, &rows)?
+                    moments::saddle_point(&self.iterate, multiplier, &rows)?
                 }
-                _ => self.place.clone(),
+                _ => self.iterate.clone(),
             };
-            Tangent::new(system, place)?.map_or_else(newton::not_identified, Ok)
+            Linearization::new(system, iterate)?.map_or_else(newton::not_identified, Ok)
         })?;
-        let resolve = |kept: &[usize]| {
+        let solve_afresh = |kept: &[usize]| {
             let f = |theta: &[f64]| Ok(f(theta)?.map(|rows| linalg::take(&rows, kept)));
             Ok(match self.overidentification {
-                None => newton::solve(&f, self.place.clone(), None)?.theta,
-                Some(_) => moments::least_ratio(&f, &moments::gmm(&f, self.place.clone())?)?.theta,
+                None => newton::solve(&f, self.iterate.clone(), None)?.theta,
+                Some(_) => {
+                    moments::least_ratio(&f, &moments::gmm(&f, self.iterate.clone())?)?.theta
+                }
             })
         };
         let singular = "the parameters are not identified: the derivative of `g` is singular";
         work(&Refits {
             system,
-            tangent,
-            resolve: &resolve,
+            linear,
+            solve_afresh: &solve_afresh,
             components: &self.statistic.interest,
             singular,
         })
@@ -210,9 +212,9 @@ impl Solved<'_> {
             equation,
             estimate,
             components,
-            memory: &self.memory,
+            cache: &self.cache,
             correct_by_rows: true,
-            jointly: None,
+            joint_equation: None,
         }
     }
 }
@@ -223,14 +225,14 @@ impl Equation for &Solved<'_> {
     }
 
     fn step(&self, parameter: usize) -> f64 {
-        self.place.steps[parameter]
+        self.iterate.steps[parameter]
     }
 }
 
 impl Fitted for Solved<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let Some(counts) = rows.unweighted()? else {
-            refits::report(&self.place.theta, &self.statistic.interest, out);
+            refits::report(&self.iterate.theta, &self.statistic.interest, out);
             return Ok(());
         };
         let design = &self.system.design;
@@ -251,12 +253,12 @@ impl Fitted for Solved<'_> {
 
     fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
         let (EstimatingEquations { interest, method, .. }, theta) =
-            (&self.statistic, &self.place.theta);
+            (&self.statistic, &self.iterate.theta);
         let method = method.filter(|_| interest.len() < theta.len()).unwrap_or(Method::Profile);
         if method == Method::Profile {
             return Ok(Box::new(self.profiled(self, theta.clone(), interest.clone())));
         }
-        let (function, estimate) = (&self.system.function, (&self.place, &self.jacobian));
+        let (function, estimate) = (&self.system.function, (&self.iterate, &self.jacobian));
         let equation =
             Jackknifed::new(function, design, estimate, interest, method == Method::Jackknife)?;
         Ok(Box::new(self.profiled(
@@ -266,15 +268,15 @@ impl Fitted for Solved<'_> {
         )))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        let mut extras = vec![("parameters", self.place.theta.as_slice().to_vec())];
+    fn info(&self, _: &Design) -> FitInfo {
+        let mut extras = vec![("parameters", self.iterate.theta.as_slice().to_vec())];
         if let Some((ratio, multiplier)) = &self.overidentification {
             extras.push((
                 "model_test",
-                vec![*ratio, (multiplier.len() - self.place.theta.len()) as f64],
+                vec![*ratio, (multiplier.len() - self.iterate.theta.len()) as f64],
             ));
         }
         extras.extend(self.single_rows.iter().map(|rows| ("equations", rows.as_slice().to_vec())));
-        Remarks { extras, ..Remarks::default() }
+        FitInfo { extras, ..FitInfo::default() }
     }
 }

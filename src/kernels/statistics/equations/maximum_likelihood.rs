@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::derivatives;
 use super::function::{Function, RowsAt};
-use super::newton::{self, MOST_HALVINGS, MOST_STEPS, Place};
+use super::linearization::Linearization;
+use super::newton::{self, Iterate, MOST_HALVINGS, MOST_STEPS};
 use super::refits::Refits;
-use super::tangent::Tangent;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, contain, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance, UserFunction};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, UserFunction};
 
 /// The climb hands over to Newton's method on the score once its steps are this short.
 const NEAR: f64 = 1e-3;
@@ -42,25 +42,25 @@ impl Statistic for MaximumLikelihood {
             let crosses = theta.iter().zip(&self.start).any(|(value, start)| value * start < 0.0);
             if crosses { Ok(None) } else { logpdf(theta) }
         };
-        let tangent = match contain(maximise(&logpdf, Place::start(&self.start)))? {
-            Ok(tangent) => tangent,
-            Err(_) => maximise(&logpdf, climb(&with_signs_kept, Place::start(&self.start))?)?,
+        let linear = match contain(maximise(&logpdf, Iterate::start(&self.start)))? {
+            Ok(linear) => linear,
+            Err(_) => maximise(&logpdf, ascend(&with_signs_kept, Iterate::start(&self.start))?)?,
         };
-        let log_likelihood = height(&logpdf, &tangent.place.theta)?;
-        Ok(Box::new(MleFit { function, tangent, log_likelihood }))
+        let log_likelihood = total(&logpdf, &linear.iterate.theta)?;
+        Ok(Box::new(MleFit { function, linear, log_likelihood }))
     }
 }
 
-fn height(logpdf: RowsAt, theta: &Vector) -> Result<f64> {
+fn total(logpdf: RowsAt, theta: &Vector) -> Result<f64> {
     Ok(logpdf(theta.as_slice())?.map_or(f64::NEG_INFINITY, |rows| linalg::totals(&rows)[0]))
 }
 
-fn beside(columns: &[Matrix]) -> Matrix {
+fn side_by_side(columns: &[Matrix]) -> Matrix {
     linalg::from_columns(columns.iter().map(Matrix::as_slice))
 }
 
 fn scores(logpdf: RowsAt, steps: &[f64], theta: &[f64]) -> Result<Option<Matrix>> {
-    Ok(derivatives::derivatives(logpdf, theta, steps)?.map(|slopes| beside(&slopes)))
+    Ok(derivatives::derivatives(logpdf, theta, steps)?.map(|partials| side_by_side(&partials)))
 }
 
 /// The eigenvalues of minus a Hessian that is scaled to a unit diagonal, and as columns the changes
@@ -77,77 +77,78 @@ fn information_axes(hessian: &Matrix, steps: &[f64]) -> Option<(Vector, Matrix)>
 }
 
 /// Newton steps with the curvature made negative, as long as the log-likelihood rises by them.
-fn climb(logpdf: RowsAt, mut place: Place) -> Result<Place> {
-    let Some(shape) = logpdf(place.theta.as_slice())?.map(|rows| rows.shape()) else {
-        return Ok(place);
+fn ascend(logpdf: RowsAt, mut iterate: Iterate) -> Result<Iterate> {
+    let Some(shape) = logpdf(iterate.theta.as_slice())?.map(|rows| rows.shape()) else {
+        return Ok(iterate);
     };
-    let mut level = height(logpdf, &place.theta)?;
+    let mut highest = total(logpdf, &iterate.theta)?;
     for _ in 0..MOST_STEPS {
-        let theta = place.theta.as_slice();
-        let rows = beside(&derivatives::tuned(logpdf, theta, &mut place.steps, shape)?);
-        let f = |theta: &[f64]| scores(logpdf, &place.steps, theta);
-        let Some(slopes) = derivatives::derivatives(&f, theta, &place.steps)? else { break };
-        let Some((values, axes)) = information_axes(&derivatives::jacobian(&slopes), &place.steps)
+        let theta = iterate.theta.as_slice();
+        let rows = side_by_side(&derivatives::tuned(logpdf, theta, &mut iterate.steps, shape)?);
+        let f = |theta: &[f64]| scores(logpdf, &iterate.steps, theta);
+        let Some(partials) = derivatives::derivatives(&f, theta, &iterate.steps)? else { break };
+        let Some((values, axes)) =
+            information_axes(&derivatives::jacobian(&partials), &iterate.steps)
         else {
             break;
         };
         let inverses = values.iter().map(|value| 1.0 / value.abs().max(LEAST_INFORMATION));
-        let gain = linalg::scale_columns(axes.clone(), inverses) * axes.transpose();
-        place.measure(&rows, &gain);
-        let step = gain * linalg::totals(&rows);
-        if values.min() > 0.0 && place.is_within(&step, NEAR) {
+        let inverse_information = linalg::scale_columns(axes.clone(), inverses) * axes.transpose();
+        iterate.measure(&rows, &inverse_information);
+        let step = inverse_information * linalg::totals(&rows);
+        if values.min() > 0.0 && iterate.is_within(&step, NEAR) {
             break;
         }
         let (mut length, mut best) = (1.0, None);
         for _ in 0..MOST_HALVINGS {
-            let theta = &place.theta + &step * length;
-            let reached = height(logpdf, &theta)?;
-            if reached > level {
-                (level, best) = (reached, Some(theta));
+            let theta = &iterate.theta + &step * length;
+            let reached = total(logpdf, &theta)?;
+            if reached > highest {
+                (highest, best) = (reached, Some(theta));
                 if length < 1.0 {
                     break;
                 }
                 length *= 2.0;
-            } else if best.is_some() || theta == place.theta {
+            } else if best.is_some() || theta == iterate.theta {
                 break;
             } else {
                 length /= 2.0;
             }
         }
         let Some(higher) = best else { break };
-        place.theta = higher;
+        iterate.theta = higher;
     }
-    Ok(place)
+    Ok(iterate)
 }
 
 /// The scores' tangent at the maximum that is reached from `start`.
-fn maximise(logpdf: RowsAt, start: Place) -> Result<Tangent> {
+fn maximise(logpdf: RowsAt, start: Iterate) -> Result<Linearization> {
     let no_maximum = || refuse(Status::NotConverged, NO_MAXIMUM);
-    let mut near = climb(logpdf, start)?.with_fresh_steps();
+    let mut near = ascend(logpdf, start)?.with_fresh_steps();
     let Some(rows) = logpdf(near.theta.as_slice())? else { return no_maximum() };
     derivatives::tuned(logpdf, near.theta.as_slice(), &mut near.steps, rows.shape())?;
     let steps = near.steps.clone();
     let f = |theta: &[f64]| scores(logpdf, &steps, theta);
     let Ok(root) = contain(newton::solve(&f, near, None))? else { return no_maximum() };
-    match Tangent::new(&f, Place { steps: steps.clone(), ..root })? {
-        Some(tangent) if is_maximum(logpdf, &tangent)? => Ok(tangent),
+    match Linearization::new(&f, Iterate { steps: steps.clone(), ..root })? {
+        Some(linear) if is_maximum(logpdf, &linear)? => Ok(linear),
         _ => no_maximum(),
     }
 }
 
 /// Whether the information is positive definite, and the log-likelihood falls as that foretells. On
 /// a level that is approached without end, as for separated classes, differences show only rounding.
-fn is_maximum(logpdf: RowsAt, tangent: &Tangent) -> Result<bool> {
-    let Tangent { place, rows: scores, jacobian, .. } = tangent;
+fn is_maximum(logpdf: RowsAt, linear: &Linearization) -> Result<bool> {
+    let Linearization { iterate, rows: scores, jacobian, .. } = linear;
     let (Some((values, axes)), Some(top)) =
-        (information_axes(jacobian, &place.steps), logpdf(place.theta.as_slice())?)
+        (information_axes(jacobian, &iterate.steps), logpdf(iterate.theta.as_slice())?)
     else {
         return Ok(false);
     };
     let errors = linalg::norms(&linalg::product(scores, &axes)).component_div(&values);
     for ((axis, &value), error) in axes.column_iter().zip(&values).zip(&errors) {
         for length in [-0.1 * error, 0.1 * error] {
-            let rows = logpdf((&place.theta + axis * length).as_slice())?;
+            let rows = logpdf((&iterate.theta + axis * length).as_slice())?;
             let fall = rows.map_or(f64::INFINITY, |rows| linalg::totals(&(&top - rows))[0]);
             if !(value > LEAST_INFORMATION && fall > value * length * length / 40.0) {
                 return Ok(false);
@@ -159,22 +160,22 @@ fn is_maximum(logpdf: RowsAt, tangent: &Tangent) -> Result<bool> {
 
 struct MleFit<'a> {
     function: Function<'a>,
-    tangent: Tangent,
+    linear: Linearization,
     log_likelihood: f64,
 }
 
 impl MleFit<'_> {
     fn on_refits<T>(&self, work: impl FnOnce(&Refits) -> Result<T>) -> Result<T> {
-        let (place, logpdf) = (&self.tangent.place, |theta: &[f64]| self.function.at(theta));
-        let resolve = |kept: &[usize]| {
+        let (iterate, logpdf) = (&self.linear.iterate, |theta: &[f64]| self.function.at(theta));
+        let solve_afresh = |kept: &[usize]| {
             let logpdf = |theta: &[f64]| Ok(logpdf(theta)?.map(|rows| linalg::take(&rows, kept)));
-            Ok(maximise(&logpdf, place.clone())?.place.theta)
+            Ok(maximise(&logpdf, iterate.clone())?.iterate.theta)
         };
         work(&Refits {
-            system: &|theta| scores(&logpdf, &place.steps, theta),
-            tangent: &self.tangent,
-            resolve: &resolve,
-            components: &Vec::from_iter(0..place.theta.len()),
+            system: &|theta| scores(&logpdf, &iterate.steps, theta),
+            linear: &self.linear,
+            solve_afresh: &solve_afresh,
+            components: &Vec::from_iter(0..iterate.theta.len()),
             singular: NO_MAXIMUM,
         })
     }
@@ -185,7 +186,7 @@ impl Fitted for MleFit<'_> {
         if let Some(counts) = rows.unweighted()? {
             return self.on_refits(|refits| refits.estimate(counts, out));
         }
-        out.copy_from_slice(self.tangent.place.theta.as_slice());
+        out.copy_from_slice(self.linear.iterate.theta.as_slice());
         Ok(())
     }
 
@@ -193,14 +194,14 @@ impl Fitted for MleFit<'_> {
         self.on_refits(|refits| refits.deletions(design, out))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        let Tangent { rows, jacobian, .. } = &self.tangent;
+    fn info(&self, _: &Design) -> FitInfo {
+        let Linearization { rows, jacobian, .. } = &self.linear;
         let information = (jacobian + jacobian.transpose()) / -2.0;
         let extras = vec![
             ("log_likelihood", vec![self.log_likelihood]),
             ("scores", rows.as_slice().to_vec()),
             ("information", information.as_slice().to_vec()),
         ];
-        Remarks { extras, ..Remarks::default() }
+        FitInfo { extras, ..FitInfo::default() }
     }
 }

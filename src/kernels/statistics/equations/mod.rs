@@ -4,12 +4,12 @@
 mod derivatives;
 mod estimating;
 mod function;
+mod linearization;
 mod maximum_likelihood;
 mod moments;
 mod newton;
 mod nuisance;
 mod refits;
-mod tangent;
 
 pub use estimating::EstimatingEquations;
 pub use maximum_likelihood::MaximumLikelihood;

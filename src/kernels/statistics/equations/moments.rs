@@ -2,7 +2,7 @@
 
 use super::derivatives;
 use super::function::RowsAt;
-use super::newton::{self, Place};
+use super::newton::{self, Iterate};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::descent::{Descent, Equation, Point, side_by_side};
 use crate::kernels::likelihood::profile::{dependent_equations, require_units};
@@ -26,19 +26,19 @@ impl Equation for Exact<'_> {
         self.steps[parameter]
     }
 
-    fn slopes(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
+    fn jacobian(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
         side_by_side(free, |k| {
-            let slopes = derivatives::derivative(self.f, theta, k, self.steps[k])?;
-            Ok(slopes.map(|slopes| linalg::weighted_totals(&slopes, weights)))
+            let partials = derivatives::derivative(self.f, theta, k, self.steps[k])?;
+            Ok(partials.map(|partials| linalg::weighted_totals(&partials, weights)))
         })
     }
 }
 
 /// The generalized method of moments. The first round weights each equation by its size alone, and
 /// the third frees the answer of what that owed to the start.
-pub fn gmm(f: RowsAt, mut place: Place) -> Result<Place> {
+pub fn gmm(f: RowsAt, mut iterate: Iterate) -> Result<Iterate> {
     for round in 0..3 {
-        let Some(rows) = f(place.theta.as_slice())? else { break };
+        let Some(rows) = f(iterate.theta.as_slice())? else { break };
         require_units(rows.nrows(), rows.ncols())?;
         let weighting = if round == 0 {
             Matrix::from_diagonal(
@@ -50,17 +50,18 @@ pub fn gmm(f: RowsAt, mut place: Place) -> Result<Place> {
             };
             whitening
         };
-        place = newton::solve(f, place, Some(&weighting))?;
+        iterate = newton::solve(f, iterate, Some(&weighting))?;
     }
-    Ok(place)
+    Ok(iterate)
 }
 
-/// The least ratio, reached from `place`.
-pub fn least_ratio(f: RowsAt, place: &Place) -> Result<Point> {
-    let (equation, all) = (Exact { f, steps: &place.steps }, Vec::from_iter(0..place.theta.len()));
+/// The least ratio, reached from `iterate`.
+pub fn least_ratio(f: RowsAt, iterate: &Iterate) -> Result<Point> {
+    let (equation, all) =
+        (Exact { f, steps: &iterate.steps }, Vec::from_iter(0..iterate.theta.len()));
     let descent =
-        Descent { equation: &equation, adjusted: false, free: &all, scales: &place.scales };
-    match descent.at(place.theta.clone(), None)? {
+        Descent { equation: &equation, adjusted: false, free: &all, scales: &iterate.scales };
+    match descent.at(iterate.theta.clone(), None)? {
         Some(start) => descent.finite_minimum(start, TOLERANCE),
         None => refuse(
             Status::OutsideHull,
@@ -79,17 +80,17 @@ pub fn saddle(f: RowsAt, steps: &[f64], point: &[f64]) -> Result<Option<Matrix>>
     if !divisors.iter().all(|&divisor| divisor > 0.0) {
         return Ok(None);
     }
-    let Some(slopes) = derivatives::derivatives(f, theta, steps)? else { return Ok(None) };
+    let Some(partials) = derivatives::derivatives(f, theta, steps)? else { return Ok(None) };
     let mut values = Vec::with_capacity(rows.nrows() * point.len());
     let mut push =
         |column: &[f64]| values.extend(column.iter().zip(divisors.as_slice()).map(|(a, b)| a / b));
-    slopes.iter().for_each(|slopes| push(linalg::apply(slopes, multiplier).as_slice()));
+    partials.iter().for_each(|partials| push(linalg::apply(partials, multiplier).as_slice()));
     linalg::columns(&rows).for_each(push);
     Ok(Some(Matrix::from_vec(rows.nrows(), point.len(), values)))
 }
 
-/// `place` with the multiplier appended, as the root of `saddle`. `rows` are those at `place`.
-pub fn saddle_place(place: &Place, multiplier: &Vector, rows: &Matrix) -> Result<Place> {
+/// `iterate` with the multiplier appended, as the root of `saddle`. `rows` are those at `iterate`.
+pub fn saddle_point(iterate: &Iterate, multiplier: &Vector, rows: &Matrix) -> Result<Iterate> {
     let count = (rows.nrows() as f64).sqrt();
     let scales = linalg::norms(&linalg::whitening(rows, None)?.0.transpose()) * count;
     // A step must keep every 1 + lambda'g positive, so it follows the largest row.
@@ -99,9 +100,9 @@ pub fn saddle_place(place: &Place, multiplier: &Vector, rows: &Matrix) -> Result
     let join = |first: &Vector, second: &Vector| {
         Vector::from_vec([first.as_slice(), second.as_slice()].concat())
     };
-    Ok(Place {
-        theta: join(&place.theta, multiplier),
-        scales: join(&place.scales, &scales),
-        steps: place.steps.iter().copied().chain(linalg::columns(rows).map(step)).collect(),
+    Ok(Iterate {
+        theta: join(&iterate.theta, multiplier),
+        scales: join(&iterate.scales, &scales),
+        steps: iterate.steps.iter().copied().chain(linalg::columns(rows).map(step)).collect(),
     })
 }

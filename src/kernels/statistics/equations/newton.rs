@@ -15,7 +15,7 @@ pub const ROUNDING: f64 = 1e-6;
 
 /// A parameter value, with the lengths that go with it.
 #[derive(Clone)]
-pub struct Place {
+pub struct Iterate {
     pub theta: Vector,
     /// sqrt(n) times the sandwich standard errors, which follow units and ignore offsets.
     pub scales: Vector,
@@ -23,7 +23,7 @@ pub struct Place {
     pub steps: Vec<f64>,
 }
 
-impl Place {
+impl Iterate {
     pub fn start(theta: &[f64]) -> Self {
         let theta = Vector::from_column_slice(theta);
         Self { steps: Vec::new(), scales: theta.abs(), theta }.with_fresh_steps()
@@ -36,9 +36,9 @@ impl Place {
         }
     }
 
-    /// Takes the scales from `rows`, whose sum `gain` turns into a change of the parameters.
-    pub fn measure(&mut self, rows: &Matrix, gain: &Matrix) {
-        let shares = linalg::product(rows, &gain.transpose());
+    /// Takes the scales from `rows`, whose sum `inverse_jacobian` turns into a change of the parameters.
+    pub fn measure(&mut self, rows: &Matrix, inverse_jacobian: &Matrix) {
+        let shares = linalg::product(rows, &inverse_jacobian.transpose());
         self.scales = linalg::norms(&shares) * (rows.nrows() as f64).sqrt();
     }
 
@@ -55,15 +55,15 @@ impl Place {
 
     /// The matrix that turns a sum of rows into the change of the parameters that would make it,
     /// and whether the derivatives have full rank. It tunes the steps.
-    pub fn pseudo_value_scale(
+    pub fn inverse_jacobian(
         &mut self,
         f: RowsAt,
         rows: &Matrix,
         weighting: Option<&Matrix>,
     ) -> Result<(Matrix, bool)> {
-        let slopes = derivatives::tuned(f, self.theta.as_slice(), &mut self.steps, rows.shape())?;
+        let partials = derivatives::tuned(f, self.theta.as_slice(), &mut self.steps, rows.shape())?;
         let steps = || self.steps.iter().copied();
-        let jacobian = linalg::scale_columns(derivatives::jacobian(&slopes), steps());
+        let jacobian = linalg::scale_columns(derivatives::jacobian(&partials), steps());
         let (inverse, has_full_rank) = match weighting {
             None => linalg::pseudo_inverse(&jacobian),
             Some(weighting) => {
@@ -77,30 +77,30 @@ impl Place {
 
 /// The root of the rows' sum. Given a `weighting`, it is roughly the least length of that times the
 /// sum, which is only ever a start.
-pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<Place> {
-    let Some(mut rows) = f(place.theta.as_slice())? else { return not_converged() };
-    let (start, mut has_full_rank) = (place.theta.clone(), true);
+pub fn solve(f: RowsAt, mut iterate: Iterate, weighting: Option<&Matrix>) -> Result<Iterate> {
+    let Some(mut rows) = f(iterate.theta.as_slice())? else { return not_converged() };
+    let (start, mut has_full_rank) = (iterate.theta.clone(), true);
     for _ in 0..MOST_STEPS {
-        let gain;
-        (gain, has_full_rank) = place.pseudo_value_scale(f, &rows, weighting)?;
-        place.measure(&rows, &gain);
+        let inverse_jacobian;
+        (inverse_jacobian, has_full_rank) = iterate.inverse_jacobian(f, &rows, weighting)?;
+        iterate.measure(&rows, &inverse_jacobian);
         let total = linalg::totals(&rows);
-        let step = -(&gain * &total);
+        let step = -(&inverse_jacobian * &total);
         // For a root, the length of the next step is a measure that no choice of units affects.
         let merit = |total: &Vector| match weighting {
-            None => place.relative(&(&gain * total)).norm(),
+            None => iterate.relative(&(&inverse_jacobian * total)).norm(),
             Some(weighting) => weighting.tr_mul(total).norm(),
         };
-        let is_short = place.is_within(&step, ROUNDING);
+        let is_short = iterate.is_within(&step, ROUNDING);
         let mut next = None;
-        if !(place.is_within(&step, TOLERANCE) || (is_short && weighting.is_some())) {
-            let (halvings, gained) = if is_short { (1, 0.5) } else { (MOST_HALVINGS, 1e-4) };
+        if !(iterate.is_within(&step, TOLERANCE) || (is_short && weighting.is_some())) {
+            let (halvings, required) = if is_short { (1, 0.5) } else { (MOST_HALVINGS, 1e-4) };
             for length in (0..halvings).map(|halving| 0.5f64.powi(halving as i32)) {
-                let theta = &place.theta + &step * length;
-                if theta == place.theta {
+                let theta = &iterate.theta + &step * length;
+                if theta == iterate.theta {
                     break;
                 }
-                let bound = (1.0 - gained * length) * merit(&total);
+                let bound = (1.0 - required * length) * merit(&total);
                 let is_better = |rows: &Matrix| merit(&linalg::totals(rows)) < bound;
                 next = f(theta.as_slice())?.filter(is_better).map(|rows| (theta, rows));
                 if next.is_some() {
@@ -109,10 +109,10 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
             }
         }
         match next {
-            Some(better) => (place.theta, rows) = better,
+            Some(better) => (iterate.theta, rows) = better,
             None if is_short && has_full_rank => {
-                place.theta += step;
-                return Ok(place);
+                iterate.theta += step;
+                return Ok(iterate);
             }
             None => break,
         }
@@ -121,7 +121,7 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
     let are_dependent = |rows: &Matrix| Ok(!linalg::whitening(rows, None)?.1);
     let at_start = || f(start.as_slice())?.map_or(Ok(false), |rows| are_dependent(&rows));
     match (has_full_rank, weighting) {
-        (true, Some(_)) => Ok(place),
+        (true, Some(_)) => Ok(iterate),
         _ if are_dependent(&rows)? && at_start()? => dependent_equations(),
         (true, None) => not_converged(),
         (false, _) => not_identified(),

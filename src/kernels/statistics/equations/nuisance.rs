@@ -1,8 +1,8 @@
 //! The jackknife of the equations that remain once the nuisance parameters have solved their own.
 
 use super::function::Function;
-use super::newton::{self, Place};
-use super::tangent::{self, FirstSteps, Tangent};
+use super::linearization::{self, FirstSteps, Linearization};
+use super::newton::{self, Iterate};
 use crate::kernels::design::Design;
 use crate::kernels::error::{Result, Status, contain, refuse};
 use crate::kernels::likelihood::descent::Equation;
@@ -15,7 +15,7 @@ const SINGULAR: &str = "the equations of the nuisance parameters have a singular
 pub struct Jackknifed<'a> {
     function: &'a Function<'a>,
     design: &'a Design,
-    estimate: &'a Place,
+    estimate: &'a Iterate,
     interest: &'a [usize],
     nuisance: Vec<usize>,
     /// The nuisance parameters' equations, and then the others.
@@ -31,7 +31,7 @@ impl<'a> Jackknifed<'a> {
     pub fn new(
         function: &'a Function<'a>,
         design: &'a Design,
-        (estimate, jacobian): (&'a Place, &Matrix),
+        (estimate, jacobian): (&'a Iterate, &Matrix),
         interest: &'a [usize],
         is_exact: bool,
     ) -> Result<Self> {
@@ -52,12 +52,12 @@ impl<'a> Jackknifed<'a> {
     }
 
     /// The nuisance parameters where they are foreseen for these values of the others.
-    fn start(&self, values: &[f64]) -> Place {
-        let Place { theta, scales, steps } = self.estimate;
+    fn start(&self, values: &[f64]) -> Iterate {
+        let Iterate { theta, scales, steps } = self.estimate;
         let change = Vector::from_column_slice(values) - theta.select_rows(self.interest);
         let shift = &self.drift * change.component_div(&scales.select_rows(self.interest));
         let scales = scales.select_rows(&self.nuisance);
-        Place {
+        Iterate {
             theta: theta.select_rows(&self.nuisance) + shift.component_mul(&scales),
             scales,
             steps: self.nuisance.iter().map(|&k| steps[k]).collect(),
@@ -70,8 +70,8 @@ impl Equation for Jackknifed<'_> {
         let count = self.nuisance.len();
         let first = |width: usize, nuisance: &[f64]| {
             let mut theta = vec![0.0; self.estimate.theta.len()];
-            let places = self.interest.iter().chain(&self.nuisance);
-            places.zip(values.iter().chain(nuisance)).for_each(|(&k, &value)| theta[k] = value);
+            let indices = self.interest.iter().chain(&self.nuisance);
+            indices.zip(values.iter().chain(nuisance)).for_each(|(&k, &value)| theta[k] = value);
             Ok(self.function.at(&theta)?.map(|rows| {
                 linalg::from_columns(self.order[..width].iter().map(|&k| linalg::column(&rows, k)))
             }))
@@ -86,29 +86,30 @@ impl Equation for Jackknifed<'_> {
         }
         let scales = start.scales.clone();
         let Ok(root) = contain(newton::solve(&own, start, None))? else { return no_root() };
-        let Some(tangent) = Tangent::new(&all, Place { scales, ..root })? else {
+        let Some(linear) = Linearization::new(&all, Iterate { scales, ..root })? else {
             return refuse(Status::Singular, SINGULAR);
         };
-        let steps = FirstSteps::new(&tangent, self.design)?;
+        let steps = FirstSteps::new(&linear, self.design)?;
         let shifts = steps.shifts(SINGULAR)?;
         let mut losses = steps.losses(&shifts);
         for unit in (0..losses.nrows()).filter(|_| self.is_exact) {
-            let (removal, kept) = tangent::deletion(self.design, unit);
-            let row = match tangent.settle(&all, &removal, Some(shifts.row(unit).transpose()))? {
-                Some(effect) => effect.losses,
-                None => {
-                    let kept = kept();
-                    let rest = |at: &[f64]| Ok(own(at)?.map(|rows| linalg::take(&rows, &kept)));
-                    let root = contain(newton::solve(&rest, tangent.place.clone(), None))?;
-                    let rows = root.ok().map(|root| all(root.theta.as_slice())).transpose()?;
-                    let Some(rows) = rows.flatten() else {
-                        return no_root().map_err(|error| error.without(unit));
-                    };
-                    let lost =
-                        linalg::totals(&tangent.rows) - linalg::totals(&linalg::take(&rows, &kept));
-                    lost.remove_rows(0, count)
-                }
-            };
+            let (removal, kept) = linearization::deletion(self.design, unit);
+            let row =
+                match linear.solve_without(&all, &removal, Some(shifts.row(unit).transpose()))? {
+                    Some(effect) => effect.losses,
+                    None => {
+                        let kept = kept();
+                        let rest = |at: &[f64]| Ok(own(at)?.map(|rows| linalg::take(&rows, &kept)));
+                        let root = contain(newton::solve(&rest, linear.iterate.clone(), None))?;
+                        let rows = root.ok().map(|root| all(root.theta.as_slice())).transpose()?;
+                        let Some(rows) = rows.flatten() else {
+                            return no_root().map_err(|error| error.without(unit));
+                        };
+                        let lost = linalg::totals(&linear.rows)
+                            - linalg::totals(&linalg::take(&rows, &kept));
+                        lost.remove_rows(0, count)
+                    }
+                };
             losses.set_row(unit, &row.transpose());
         }
         Ok(losses.iter().all(|loss| loss.is_finite()).then_some(losses))

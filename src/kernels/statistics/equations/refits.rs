@@ -1,7 +1,7 @@
 //! The root of a square system on resamples and without each unit.
 
 use super::function::RowsAt;
-use super::tangent::{self, FirstSteps, Tangent};
+use super::linearization::{self, FirstSteps, Linearization};
 use crate::kernels::design::{Design, repeated};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Vector};
@@ -14,9 +14,9 @@ const THIRD_ORDER: f64 = 1e-6;
 
 pub struct Refits<'a> {
     pub system: RowsAt<'a>,
-    pub tangent: &'a Tangent,
+    pub linear: &'a Linearization,
     /// The slow and sure way to the parameters on these rows of the system.
-    pub resolve: &'a dyn Fn(&[usize]) -> Result<Vector>,
+    pub solve_afresh: &'a dyn Fn(&[usize]) -> Result<Vector>,
     /// The parameters to report.
     pub components: &'a [usize],
     /// The refusal of a deletion that leaves the derivative singular.
@@ -28,9 +28,9 @@ impl Refits<'_> {
         let removed =
             |(row, &count): (usize, &u32)| (count != 1).then(|| (row, 1.0 - f64::from(count)));
         let removal: Vec<_> = counts.iter().enumerate().filter_map(removed).collect();
-        let theta = match self.tangent.settle(self.system, &removal, None)? {
-            Some(effect) => self.tangent.moved(&effect.shift),
-            None => (self.resolve)(&repeated(counts))?,
+        let theta = match self.linear.solve_without(self.system, &removal, None)? {
+            Some(effect) => self.linear.moved(&effect.shift),
+            None => (self.solve_afresh)(&repeated(counts))?,
         };
         report(&theta, self.components, out);
         Ok(())
@@ -38,22 +38,22 @@ impl Refits<'_> {
 
     /// As `Fitted::deletions`, for a design whose rows are those of the system.
     pub fn deletions(&self, design: &Design, out: &mut [f64]) -> Result<Tolerance> {
-        let (tangent, rows, units) = (self.tangent, design.row_count(), design.unit_count());
-        let place = &tangent.place;
-        let steps = FirstSteps::new(tangent, design)?;
+        let (linear, rows, units) = (self.linear, design.row_count(), design.unit_count());
+        let iterate = &linear.iterate;
+        let steps = FirstSteps::new(linear, design)?;
         let first = steps.shifts(self.singular)?;
         // The second derivatives take 8 p^2 calls, and save at least one for each unit.
         let is_worthwhile = units > (8 * first.ncols().pow(2)).min(ALWAYS_EXACT);
-        let curvatures = if is_worthwhile { tangent.curvatures(self.system)? } else { None };
+        let curvatures = if is_worthwhile { linear.curvatures(self.system)? } else { None };
         let shifts = match &curvatures {
-            Some(curvatures) => steps.bends(&first, curvatures, self.singular)? + &first,
+            Some(curvatures) => steps.second_order(&first, curvatures, self.singular)? + &first,
             None => first.clone(),
         };
         let may_skip = rows > ALWAYS_EXACT && curvatures.is_some();
         let factors: Vec<f64> = self
             .components
             .iter()
-            .map(|&k| -design.pseudo_value_scale() * place.scales[k])
+            .map(|&k| -design.pseudo_value_scale() * iterate.scales[k])
             .collect();
         let chosen =
             linalg::scale_columns(shifts.select_columns(self.components), factors.iter().copied());
@@ -62,17 +62,21 @@ impl Refits<'_> {
             if may_skip && rows as f64 * first.row(unit).amax().powi(3) <= THIRD_ORDER {
                 continue;
             }
-            let (removal, kept) = tangent::deletion(design, unit);
-            let shift =
-                match tangent.settle(self.system, &removal, Some(shifts.row(unit).transpose()))? {
-                    Some(effect) => effect.shift,
-                    None => {
-                        let theta = (self.resolve)(&kept()).map_err(|error| error.without(unit))?;
-                        Vector::from_fn(theta.len(), |k, _| {
-                            (theta[k] - place.theta[k]) / place.scales[k]
-                        })
-                    }
-                };
+            let (removal, kept) = linearization::deletion(design, unit);
+            let shift = match linear.solve_without(
+                self.system,
+                &removal,
+                Some(shifts.row(unit).transpose()),
+            )? {
+                Some(effect) => effect.shift,
+                None => {
+                    let theta =
+                        (self.solve_afresh)(&kept()).map_err(|error| error.without(unit))?;
+                    Vector::from_fn(theta.len(), |k, _| {
+                        (theta[k] - iterate.theta[k]) / iterate.scales[k]
+                    })
+                }
+            };
             for ((out, &k), factor) in out.chunks_mut(units).zip(self.components).zip(&factors) {
                 out[unit] = factor * shift[k];
             }

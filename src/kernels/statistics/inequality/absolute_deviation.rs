@@ -19,18 +19,18 @@ pub struct MeanAbsoluteDeviation;
 impl Statistic for MeanAbsoluteDeviation {
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
-        Ok(Box::new(Deviations { full: Frame::new(&values, None), values }))
+        Ok(Box::new(Deviations { full: Centring::new(&values, None), values }))
     }
 }
 
 struct Deviations<'a> {
     values: Cow<'a, [f64]>,
-    full: Frame,
+    full: Centring,
 }
 
 /// A deviation is (value - centre) * scale - residual, and less than 2 in size.
 #[derive(Clone, Copy)]
-struct Frame {
+struct Centring {
     centre: f64,
     scale: f64,
     residual: f64,
@@ -51,7 +51,7 @@ fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Syn
     sum
 }
 
-impl Frame {
+impl Centring {
     fn new(values: &[f64], counts: Option<&[f64]>) -> Self {
         let (extent, count) = (Extent::weighted(values, counts), total_mass(values.len(), counts));
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
@@ -74,13 +74,13 @@ struct Side {
 }
 
 impl Side {
-    fn new(sign: f64, near: &[f64], values: &[f64], frame: Frame) -> Result<Self> {
+    fn new(sign: f64, near: &[f64], values: &[f64], centring: Centring) -> Result<Self> {
         let sizes: Vec<f64> = near.iter().map(|d| sign * d).filter(|&size| size > 0.0).collect();
         let near = Sorted::new(&[&sizes])?.values;
         let mut sums = vec![0.0; near.len() + 1];
         (0..near.len()).for_each(|place| sums[place + 1] = sums[place] + near[place]);
         let count =
-            total(values, None, move |value| f64::from(sign * frame.deviation(value) > 0.0));
+            total(values, None, move |value| f64::from(sign * centring.deviation(value) > 0.0));
         Ok(Self { near, sums, count })
     }
 
@@ -96,9 +96,9 @@ impl Fitted for Deviations<'_> {
         let counts: Option<Vec<f64>> =
             rows.unweighted()?.map(|counts| counts.iter().map(|&count| count.into()).collect());
         let (values, counts) = (self.values.as_ref(), counts.as_deref());
-        let frame = if counts.is_some() { Frame::new(values, counts) } else { self.full };
-        let sum = total(values, counts, move |value| frame.deviation(value).abs());
-        out[0] = sum / frame.count / frame.scale;
+        let centring = if counts.is_some() { Centring::new(values, counts) } else { self.full };
+        let sum = total(values, counts, move |value| centring.deviation(value).abs());
+        out[0] = sum / centring.count / centring.scale;
         Ok(())
     }
 
@@ -106,17 +106,18 @@ impl Fitted for Deviations<'_> {
         if !design.is_plain() {
             return refit_deletions(self, design, estimate, out);
         }
-        let (values, frame, share) =
+        let (values, centring, share) =
             (self.values.as_ref(), self.full, design.pseudo_value_scale().recip());
         let near = parallel::map(values.chunks(simd::CHUNK), simd::CHUNK, |values| {
-            let deviations = values.iter().map(|&value| frame.deviation(value));
+            let deviations = values.iter().map(|&value| centring.deviation(value));
             deviations.filter(|d| d.abs() < 2.0 * share).collect::<Vec<_>>()
         })
         .concat();
-        let sides = [Side::new(1.0, &near, values, frame)?, Side::new(-1.0, &near, values, frame)?];
-        let (sides, unit, estimate) = (&sides, frame.scale.recip(), estimate[0]);
+        let sides =
+            [Side::new(1.0, &near, values, centring)?, Side::new(-1.0, &near, values, centring)?];
+        let (sides, unit, estimate) = (&sides, centring.scale.recip(), estimate[0]);
         simd::fill(out, [values], move |[value]| {
-            let deviation = frame.deviation(value);
+            let deviation = centring.deviation(value);
             let opposite = &sides[usize::from(deviation > 0.0)];
             2.0 * opposite.capped_sum(deviation.abs() * share) * unit - estimate
         });

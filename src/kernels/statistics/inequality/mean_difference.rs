@@ -10,18 +10,18 @@ use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::unit_scale;
-use crate::kernels::shared::l_statistic::{Weighting, Weights};
-use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
+use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::relative::Relative;
 use crate::kernels::statistic::{
     DOMINANT, Data, Fitted, Statistic, Tolerance, arguments, refit_gaps,
 };
 
-pub struct GiniMeanDifference(Arc<[Weights]>);
+pub struct GiniMeanDifference(Arc<[LStatistic]>);
 
 impl Default for GiniMeanDifference {
     fn default() -> Self {
-        Self([Weights::new(Straddling)].into())
+        Self([LStatistic::new(SpanningPairs)].into())
     }
 }
 
@@ -31,9 +31,9 @@ pub fn gini() -> Relative {
 }
 
 /// The share of the pairs that span each gap.
-struct Straddling;
+struct SpanningPairs;
 
-impl Weighting for Straddling {
+impl LCoefficients for SpanningPairs {
     fn total(&self) -> f64 {
         0.0
     }
@@ -57,7 +57,7 @@ impl Statistic for GiniMeanDifference {
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
-        let sums = OrderSums::new(&values, &self.0)?;
+        let sums = LStatisticFit::new(&values, &self.0)?;
         let (rows, scale) = (design.all_rows(), unit_scale(sums.width()));
         let weights = match design.is_plain() {
             true => Buffer::default(),
@@ -83,7 +83,7 @@ impl Statistic for GiniMeanDifference {
 struct Differences<'a> {
     values: Cow<'a, [f64]>,
     /// Serves single, unweighted rows.
-    sums: OrderSums,
+    sums: LStatisticFit,
     /// Distances are multiplied by it, so that their sums cannot overflow.
     scale: f64,
     prepared_on: FullSample,
@@ -177,10 +177,10 @@ impl Differences<'_> {
                 return within;
             }
             let (stratum, mut across) = (strata.of(unit), 0.0);
-            let boost = strata.deletion_reweight(stratum);
+            let reweight = strata.deletion_reweight(stratum);
             design.for_each_row(unit, |row| across += to_stratum[row]);
-            boost * boost * within
-                + (boost - 1.0) * ((boost - 1.0) * in_stratum[stratum] - boost * across)
+            reweight * reweight * within
+                + (reweight - 1.0) * ((reweight - 1.0) * in_stratum[stratum] - reweight * across)
         }
     }
 }

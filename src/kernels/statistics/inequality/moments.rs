@@ -5,19 +5,22 @@ use std::sync::Arc;
 use crate::kernels::design::Design;
 use crate::kernels::error::Result;
 use crate::kernels::numeric::{parallel, simd};
-use crate::kernels::shared::l_statistic::{Weighting, Weights};
-use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
+use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::statistic::{Data, Fitted, Statistic};
 
 pub struct ProbabilityWeightedMoments {
-    weights: Arc<[Weights]>,
+    statistics: Arc<[LStatistic]>,
     highest: usize,
 }
 
 impl ProbabilityWeightedMoments {
     pub fn new(orders: &[usize]) -> Self {
-        let weights = orders.iter().map(|&order| Weights::new(Largest { draws: order + 1 }));
-        Self { weights: weights.collect(), highest: orders.iter().copied().max().unwrap_or(0) }
+        let statistics = orders.iter().map(|&order| LStatistic::new(Largest { draws: order + 1 }));
+        Self {
+            statistics: statistics.collect(),
+            highest: orders.iter().copied().max().unwrap_or(0),
+        }
     }
 }
 
@@ -27,8 +30,8 @@ impl Statistic for ProbabilityWeightedMoments {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let sums = OrderSums::new(&data[0].values, &self.weights)?;
-        Ok(Box::new(OrderSums { fewest_rows: self.highest + 1, ..sums }))
+        let sums = LStatisticFit::new(&data[0].values, &self.statistics)?;
+        Ok(Box::new(LStatisticFit { fewest_rows: self.highest + 1, ..sums }))
     }
 }
 
@@ -36,7 +39,7 @@ struct Largest {
     draws: usize,
 }
 
-impl Weighting for Largest {
+impl LCoefficients for Largest {
     fn total(&self) -> f64 {
         (self.draws as f64).recip()
     }

@@ -82,7 +82,7 @@ impl Sample<'_> {
     }
 
     /// How far the estimate moves, given each rank's count and its total about its mean.
-    fn shift(&self, totals: impl Iterator<Item = [f64; 2]>, gain: f64) -> Result<f64> {
+    fn shift(&self, totals: impl Iterator<Item = [f64; 2]>, pv_scale: f64) -> Result<f64> {
         let mut sum = 0.0;
         for (index, [count, total]) in totals.enumerate() {
             if count == 0.0 {
@@ -90,7 +90,7 @@ impl Sample<'_> {
             }
             sum += total / count;
         }
-        Ok(gain * sum / self.classes.len() as f64 / self.scale)
+        Ok(pv_scale * sum / self.classes.len() as f64 / self.scale)
     }
 
     fn value(&self, totals: &[f64]) -> Result<f64> {
@@ -108,9 +108,9 @@ impl Fitted for Sample<'_> {
     }
 
     fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (gain, classes) = (design.pseudo_value_scale(), self.classes.as_slice());
+        let (pv_scale, classes) = (design.pseudo_value_scale(), self.classes.as_slice());
         if design.is_plain() {
-            let factor = gain / classes.len() as f64;
+            let factor = pv_scale / classes.len() as f64;
             simd::fill(out, [&self.values, &self.ranks], move |[value, rank]| {
                 let Class { centre, excess, count } = classes[rank as u32 as usize - 1];
                 factor / (count - 1.0) * (value - centre - excess)
@@ -122,8 +122,8 @@ impl Fitted for Sample<'_> {
                 out,
                 |_, change, value| {
                     let left = classes.iter().zip(change.chunks(2));
-                    value[0] =
-                        self.shift(left.map(|(class, by)| [class.count + by[0], by[1]]), -gain)?;
+                    value[0] = self
+                        .shift(left.map(|(class, by)| [class.count + by[0], by[1]]), -pv_scale)?;
                     Ok(())
                 },
             )?;

@@ -1,12 +1,12 @@
 //! Methods that project the columns of X on a few directions.
 
 mod align;
-mod frame;
 mod lanczos;
 mod model;
 mod moments;
 mod pca;
 mod pls;
+mod scaled_data;
 mod spectrum;
 
 pub use model::Projection;

@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::align::{Alignment, points_backwards};
-use super::frame::{Frame, Totals};
 use super::moments::Moments;
+use super::scaled_data::{ScaledData, Totals};
 use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::linalg::{cross_products, negate};
 use crate::kernels::sampling::Scheme;
 use crate::kernels::statistic::{
-    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, as_deletions, clear_rounding,
+    Array, Data, FitInfo, Fitted, Shortcut, Statistic, Tolerance, as_deletions, clear_rounding,
 };
 
 pub trait Method: Copy + Send + Sync + 'static {
@@ -71,7 +71,7 @@ impl<M: Method> Statistic for Projection<M> {
     }
 
     fn prepare<'a>(&self, mut data: Data<'a>, _design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let x = data.pop().expect("the gate counts the arguments");
+        let x = data.pop().expect("`X` is the last argument");
         let y = data.pop().unwrap_or(Array { values: Vec::new().into(), rows: x.rows });
         let (components, rows) = (self.method.components(), x.rows);
         if components + 2 > rows {
@@ -81,11 +81,11 @@ impl<M: Method> Statistic for Projection<M> {
             );
             return refuse(Status::TooFewRows, message);
         }
-        let frame = Frame::new(&x, &y, self.standardizes, None)?.compressed()?;
-        let all = frame.totals(&vec![1.0; rows]);
-        let full = self.method.first_fit(&Moments::of_counts(&frame, vec![1.0; rows]))?;
+        let scaled = ScaledData::new(&x, &y, self.standardizes, None)?.compressed()?;
+        let all = scaled.totals(&vec![1.0; rows]);
+        let full = self.method.first_fit(&Moments::of_counts(&scaled, vec![1.0; rows]))?;
         let mut model =
-            Model { settings: self.clone(), x, y, frame, all, full, press: OnceLock::new() };
+            Model { settings: self.clone(), x, y, scaled, all, full, press: OnceLock::new() };
         if self.method.gives_directions() && self.reference.is_none() {
             model.settings.reference = Some(model.signed_directions());
         }
@@ -97,7 +97,7 @@ struct Model<'a, M: Method> {
     settings: Projection<M>,
     x: Array<'a>,
     y: Array<'a>,
-    frame: Frame,
+    scaled: ScaledData,
     all: Totals,
     full: M::Fit,
     /// Set once the deletions have been made.
@@ -106,17 +106,17 @@ struct Model<'a, M: Method> {
 
 impl<M: Method> Model<'_, M> {
     fn all_rows(&self) -> Moments<'_> {
-        Moments::of_counts(&self.frame, vec![1.0; self.frame.rows])
+        Moments::of_counts(&self.scaled, vec![1.0; self.scaled.rows])
     }
 
     fn signed_directions(&self) -> Vec<f64> {
-        let (method, frame) = (self.settings.method, &self.frame);
+        let (method, scaled) = (self.settings.method, &self.scaled);
         let (mut directions, mut axis) =
-            (vec![0.0; frame.width * method.components()], vec![0.0; frame.width]);
+            (vec![0.0; scaled.width * method.components()], vec![0.0; scaled.width]);
         method.write(&self.full, &self.all_rows(), &mut directions);
-        let axes = method.axes(&self.full).chunks(frame.dimension);
-        for (direction, coordinates) in directions.chunks_mut(frame.width).zip(axes) {
-            frame.expand(coordinates, &mut axis);
+        let axes = method.axes(&self.full).chunks(scaled.dimension);
+        for (direction, coordinates) in directions.chunks_mut(scaled.width).zip(axes) {
+            scaled.expand(coordinates, &mut axis);
             if points_backwards(&axis) {
                 negate(direction);
             }
@@ -127,7 +127,9 @@ impl<M: Method> Model<'_, M> {
     fn write(&self, fit: &M::Fit, moments: &Moments, out: &mut [f64]) -> Result<()> {
         let Projection { method, alignment, reference, .. } = &self.settings;
         method.write(fit, moments, out);
-        reference.iter().try_for_each(|reference| alignment.apply(out, reference, self.frame.width))
+        reference
+            .iter()
+            .try_for_each(|reference| alignment.apply(out, reference, self.scaled.width))
     }
 
     /// Fits these rows in a frame of their own, which owes no digit to the others.
@@ -140,13 +142,13 @@ impl<M: Method> Model<'_, M> {
         if counts.iter().filter(|&&count| count > 0.0).count() <= method.components() {
             return refuse(Status::TooFewRows, "too few rows: no more than `n_components` remain");
         }
-        let frame = Frame::new(&self.x, &self.y, self.settings.standardizes, Some(&counts))?;
-        let moments = Moments::of_counts(&frame, counts);
+        let scaled = ScaledData::new(&self.x, &self.y, self.settings.standardizes, Some(&counts))?;
+        let moments = Moments::of_counts(&scaled, counts);
         then(&method.fit(&moments)?, &moments)
     }
 
     fn counts_without(&self, rows: &[usize]) -> Vec<f64> {
-        let mut counts = vec![1.0; self.frame.rows];
+        let mut counts = vec![1.0; self.scaled.rows];
         rows.iter().for_each(|&row| counts[row] = 0.0);
         counts
     }
@@ -162,17 +164,18 @@ impl<M: Method> Fitted for Model<'_, M> {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (method, frame, gain) =
-            (self.settings.method, &self.frame, design.pseudo_value_scale());
-        let products = (frame.dimension <= frame.rows)
-            .then(|| cross_products(frame.x(), &vec![1.0; frame.rows]))
+        let (method, scaled, pv_scale) =
+            (self.settings.method, &self.scaled, design.pseudo_value_scale());
+        let products = (scaled.dimension <= scaled.rows)
+            .then(|| cross_products(scaled.x(), &vec![1.0; scaled.rows]))
             .transpose()?;
         let (units, models) = (design.unit_count(), method.components() + 1);
         require_memory([units, models], "the prediction errors")?;
         // Kept by unit, and summed in order afterwards.
         let errors: Vec<AtomicU64> = (0..units * models).map(|_| AtomicU64::new(0)).collect();
         let predicts = !matches!(design.units, Units::Blocks { .. });
-        let cost = method.cost(frame.dimension) + (frame.rows / units + 1) * frame.width * models;
+        let cost =
+            method.cost(scaled.dimension) + (scaled.rows / units + 1) * scaled.width * models;
         design.for_each_unit(out, cost, 1, |rows: &mut Vec<usize>, unit, values| {
             rows.clear();
             design.for_each_row(unit, |row| rows.push(row));
@@ -187,8 +190,8 @@ impl<M: Method> Fitted for Model<'_, M> {
                 self.write(fit, moments, values)
             };
             let moments = match &products {
-                Some(products) => Moments::without(frame, &self.all, products, rows),
-                None => Moments::of_counts(frame, self.counts_without(rows)),
+                Some(products) => Moments::without(scaled, &self.all, products, rows),
+                None => Moments::of_counts(scaled, self.counts_without(rows)),
             };
             if moments.is_cancelled(&self.all) || moments.count <= method.components() as f64 {
                 self.refit(self.counts_without(rows), finish)?;
@@ -197,7 +200,7 @@ impl<M: Method> Fitted for Model<'_, M> {
                     (rows.len() == 1).then(|| method.fit_without(&self.full, &moments, rows[0]));
                 finish(&fast.flatten().map_or_else(|| method.fit(&moments), Ok)?, &moments)?;
             }
-            as_deletions(values, estimate, gain);
+            as_deletions(values, estimate, pv_scale);
             Ok(())
         })?;
         if predicts {
@@ -208,15 +211,15 @@ impl<M: Method> Fitted for Model<'_, M> {
             self.press.get_or_init(|| (0..models).map(total).collect());
         }
         let sizes = method.sizes(&self.all_rows(), estimate);
-        clear_rounding(out, units, |entry| 32.0 * f64::EPSILON * gain * sizes[entry]);
+        clear_rounding(out, units, |entry| 32.0 * f64::EPSILON * pv_scale * sizes[entry]);
         Ok(Tolerance::refitted(design))
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
         Some(Box::new(move |stream, out| {
-            let mut counts = vec![0.0; self.frame.rows];
+            let mut counts = vec![0.0; self.scaled.rows];
             scheme.draw_rows(stream, |_, _, row| counts[row] += 1.0);
-            let moments = Moments::of_counts(&self.frame, counts);
+            let moments = Moments::of_counts(&self.scaled, counts);
             let fit = || self.settings.method.fit(&moments);
             !moments.is_cancelled(&self.all)
                 && fit().and_then(|fit| self.write(&fit, &moments, out)).is_ok()
@@ -227,9 +230,9 @@ impl<M: Method> Fitted for Model<'_, M> {
         Some(Box::new(self.settings.clone()))
     }
 
-    fn remarks(&self, _design: &Design) -> Remarks {
+    fn info(&self, _design: &Design) -> FitInfo {
         let extras = self.press.get().map(|press| ("press", press.clone())).into_iter().collect();
-        Remarks { extras, ..Remarks::default() }
+        FitInfo { extras, ..FitInfo::default() }
     }
 
     fn degeneracy(&self, _design: &Design, _estimate: f64) -> (Status, &'static str) {

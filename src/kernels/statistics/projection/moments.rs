@@ -1,6 +1,6 @@
 //! The means and centred cross-products of some of a frame's rows.
 
-use super::frame::{Frame, Totals};
+use super::scaled_data::{ScaledData, Totals};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{Matrix, add_scaled, cross_products, dot, mat_vec, multiply};
 use crate::kernels::statistic::KEPT;
@@ -13,7 +13,7 @@ enum Source<'a> {
 }
 
 pub struct Moments<'a> {
-    pub frame: &'a Frame,
+    pub scaled: &'a ScaledData,
     source: Source<'a>,
     pub count: f64,
     /// Of each column of the table.
@@ -27,34 +27,39 @@ pub struct Moments<'a> {
 }
 
 impl<'a> Moments<'a> {
-    pub fn of_counts(frame: &'a Frame, counts: Vec<f64>) -> Self {
-        let totals = frame.totals(&counts);
-        Self::new(frame, Source::Counts(counts), totals)
+    pub fn of_counts(scaled: &'a ScaledData, counts: Vec<f64>) -> Self {
+        let totals = scaled.totals(&counts);
+        Self::new(scaled, Source::Counts(counts), totals)
     }
 
     /// `all` and `products` are those of every row.
-    pub fn without(frame: &'a Frame, all: &Totals, products: &'a Matrix, rows: &[usize]) -> Self {
+    pub fn without(
+        scaled: &'a ScaledData,
+        all: &Totals,
+        products: &'a Matrix,
+        rows: &[usize],
+    ) -> Self {
         let (mut totals, width) = (all.clone(), all.sums.len());
         let mut deleted = Vec::with_capacity(rows.len() * width);
-        rows.iter().for_each(|&row| deleted.extend(frame.row(row)));
+        rows.iter().for_each(|&row| deleted.extend(scaled.row(row)));
         for row in deleted.chunks(width) {
             add_scaled(&mut totals.sums, -1.0, row);
             totals.squares.iter_mut().zip(row).for_each(|(sum, value)| *sum -= value * value);
-            let (x, y) = row.split_at(frame.dimension);
+            let (x, y) = row.split_at(scaled.dimension);
             totals.cross.chunks_mut(x.len()).zip(y).for_each(|(cross, y)| add_scaled(cross, -y, x));
         }
         totals.count -= rows.len() as f64;
-        Self::new(frame, Source::Without(products, deleted), totals)
+        Self::new(scaled, Source::Without(products, deleted), totals)
     }
 
-    fn new(frame: &'a Frame, source: Source<'a>, totals: Totals) -> Self {
+    fn new(scaled: &'a ScaledData, source: Source<'a>, totals: Totals) -> Self {
         let (Totals { count, sums: mut means, mut squares, mut cross }, d) =
-            (totals, frame.dimension);
+            (totals, scaled.dimension);
         for (mean, square) in means.iter_mut().zip(&mut squares) {
             *mean /= count;
             *square -= count * *mean * *mean;
         }
-        let factors = match frame.standardizes {
+        let factors = match scaled.standardizes {
             true => squares[..d].iter().map(|square| ((count - 1.0) / square).sqrt()).collect(),
             false => vec![1.0; d],
         };
@@ -62,15 +67,15 @@ impl<'a> Moments<'a> {
             add_scaled(cross, -count * mean, &means[..d]);
             multiply(cross, &factors);
         }
-        Self { frame, source, count, means, squares, factors, cross }
+        Self { scaled, source, count, means, squares, factors, cross }
     }
 
     /// Whether these rows hold so little of the frame's variation that they need their own frame.
     pub fn is_cancelled(&self, all: &Totals) -> bool {
-        let d = self.frame.dimension;
+        let d = self.scaled.dimension;
         let is_lost =
             |part: &[f64], of: &[f64]| part.iter().sum::<f64>() < KEPT * of.iter().sum::<f64>();
-        let group = if self.frame.axes.is_some() { d } else { 1 };
+        let group = if self.scaled.axes.is_some() { d } else { 1 };
         self.count < 2.0
             || is_lost(&self.squares[d..], &all.squares[d..])
             || self.squares[..d]
@@ -81,8 +86,8 @@ impl<'a> Moments<'a> {
 
     /// The length of each coordinate, which sets its rounding error. A rotation evens those out.
     pub fn lengths(&self) -> Vec<f64> {
-        let squares = &self.squares[..self.frame.dimension];
-        if self.frame.axes.is_some() {
+        let squares = &self.squares[..self.scaled.dimension];
+        if self.scaled.axes.is_some() {
             return vec![
                 (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
                 squares.len()
@@ -93,27 +98,27 @@ impl<'a> Moments<'a> {
 
     /// The length of all of y.
     pub fn response_length(&self) -> f64 {
-        self.squares[self.frame.dimension..].iter().sum::<f64>().sqrt()
+        self.squares[self.scaled.dimension..].iter().sum::<f64>().sqrt()
     }
 
     /// A row of the table as these rows would centre and standardize it.
     pub fn locate(&self, row: usize) -> Vec<f64> {
         let mut values = self.means.clone();
-        values.iter_mut().zip(self.frame.row(row)).for_each(|(mean, value)| *mean = value - *mean);
+        values.iter_mut().zip(self.scaled.row(row)).for_each(|(mean, value)| *mean = value - *mean);
         multiply(&mut values, &self.factors);
         values
     }
 
     /// X'X times a vector, without forming the matrix.
     pub fn apply(&self, vector: &[f64], out: &mut [f64]) {
-        let (rows, d, mut vector) = (self.frame.rows, self.frame.dimension, vector.to_vec());
+        let (rows, d, mut vector) = (self.scaled.rows, self.scaled.dimension, vector.to_vec());
         multiply(&mut vector, &self.factors);
         match &self.source {
             Source::Counts(counts) => {
                 let mut scores = vec![0.0; rows];
-                mat_vec(self.frame.x(), rows, &vector, &mut scores);
+                mat_vec(self.scaled.x(), rows, &vector, &mut scores);
                 multiply(&mut scores, counts);
-                let columns = self.frame.x().chunks(rows);
+                let columns = self.scaled.x().chunks(rows);
                 out.iter_mut().zip(columns).for_each(|(out, column)| *out = dot(column, &scores));
             }
             Source::Without(products, deleted) => {
@@ -129,11 +134,11 @@ impl<'a> Moments<'a> {
 
     /// X'X.
     pub fn products(&self) -> Result<Matrix> {
-        let d = self.frame.dimension;
+        let d = self.scaled.dimension;
         let (mut matrix, deleted) = match &self.source {
             Source::Counts(counts) => {
                 let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
-                (cross_products(self.frame.x(), &roots)?, &[][..])
+                (cross_products(self.scaled.x(), &roots)?, &[][..])
             }
             Source::Without(products, deleted) => ((*products).clone(), deleted.as_slice()),
         };
@@ -147,11 +152,11 @@ impl<'a> Moments<'a> {
 
     /// If X is wider than it is long, a matrix Z of its shape with Z'Z = X'X.
     pub fn wide_root(&self) -> Option<Matrix> {
-        let (Source::Counts(counts), frame) = (&self.source, self.frame) else { return None };
-        (frame.dimension > frame.rows).then(|| {
+        let (Source::Counts(counts), scaled) = (&self.source, self.scaled) else { return None };
+        (scaled.dimension > scaled.rows).then(|| {
             let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
-            let mut root = Matrix::from_column_slice(frame.rows, frame.dimension, frame.x());
-            for (j, column) in root.as_mut_slice().chunks_mut(frame.rows).enumerate() {
+            let mut root = Matrix::from_column_slice(scaled.rows, scaled.dimension, scaled.x());
+            for (j, column) in root.as_mut_slice().chunks_mut(scaled.rows).enumerate() {
                 let (mean, factor) = (self.means[j], self.factors[j]);
                 column
                     .iter_mut()

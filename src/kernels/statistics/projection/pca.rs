@@ -13,7 +13,7 @@ use crate::kernels::numeric::simd;
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;
 /// A column that the components hold all but this share of cannot be predicted from the others.
-const HELD: f64 = 1e-10;
+const EXPLAINED: f64 = 1e-10;
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -92,7 +92,7 @@ impl Method for Pca {
     }
 
     fn first_fit(&self, moments: &Moments) -> Result<Spectrum> {
-        if moments.frame.standardizes {
+        if moments.scaled.standardizes {
             return self.fit(moments);
         }
         let spectrum = Spectrum::of(moments.products()?)?;
@@ -100,7 +100,7 @@ impl Method for Pca {
     }
 
     fn fit_without(&self, full: &Spectrum, moments: &Moments, row: usize) -> Option<Spectrum> {
-        if moments.frame.standardizes {
+        if moments.scaled.standardizes {
             return None;
         }
         let share = (moments.count / (moments.count + 1.0)).sqrt();
@@ -113,9 +113,9 @@ impl Method for Pca {
     }
 
     fn write(&self, fit: &Spectrum, moments: &Moments, out: &mut [f64]) {
-        let frame = moments.frame;
+        let scaled = moments.scaled;
         if self.gives_directions() {
-            return frame.expand(&fit.vectors, out);
+            return scaled.expand(&fit.vectors, out);
         }
         for (out, value) in out.iter_mut().zip(&fit.values) {
             *out = unscaled(value / (moments.count - 1.0), moments);
@@ -124,12 +124,12 @@ impl Method for Pca {
 
     /// Each entry is predicted from the row's other entries.
     fn add_errors(&self, fit: &Spectrum, moments: &Moments, rows: &[usize], press: &mut [f64]) {
-        let (frame, width) = (moments.frame, moments.frame.width);
+        let (scaled, width) = (moments.scaled, moments.scaled.width);
         let mut loadings = vec![0.0; width * self.components];
-        frame.expand(&fit.vectors, &mut loadings);
+        scaled.expand(&fit.vectors, &mut loadings);
         let (mut errors, mut slack) = (vec![0.0; width], vec![0.0; width]);
         for &row in rows {
-            frame.expand(&moments.locate(row), &mut errors);
+            scaled.expand(&moments.locate(row), &mut errors);
             slack.fill(1.0);
             press[0] += unscaled(dot(&errors, &errors), moments);
             for (loading, press) in loadings.chunks(width).zip(&mut press[1..]) {
@@ -139,7 +139,7 @@ impl Method for Pca {
                 let [sum] = simd::sums(
                     [&errors, &slack],
                     inline!(|[error, slack]| {
-                        [if slack > HELD { (error / slack).powi(2) } else { f64::INFINITY }]
+                        [if slack > EXPLAINED { (error / slack).powi(2) } else { f64::INFINITY }]
                     }),
                 );
                 *press += unscaled(sum, moments);
@@ -154,6 +154,6 @@ impl Method for Pca {
 
 /// A squared length in the units of X, unless it is standardized.
 fn unscaled(square: f64, moments: &Moments) -> f64 {
-    let scale = if moments.frame.standardizes { 1.0 } else { moments.frame.x_scales[0] };
+    let scale = if moments.scaled.standardizes { 1.0 } else { moments.scaled.x_scales[0] };
     square / scale / scale
 }

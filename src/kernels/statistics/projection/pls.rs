@@ -54,9 +54,9 @@ impl Method for Pls {
     }
 
     fn fit(&self, moments: &Moments) -> Result<Components> {
-        let (d, count) = (moments.frame.dimension, self.components);
+        let (d, count) = (moments.scaled.dimension, self.components);
         let [mut weights, mut rotations, mut loadings] = [(); 3].map(|()| vec![0.0; d * count]);
-        let mut response_loadings = Vec::with_capacity(count * moments.frame.responses());
+        let mut response_loadings = Vec::with_capacity(count * moments.scaled.responses());
         let (mut cross, lengths) = (moments.cross.clone(), moments.lengths());
         let rounding = EXHAUSTED * moments.response_length();
         let mut before = f64::INFINITY;
@@ -105,31 +105,31 @@ impl Method for Pls {
     }
 
     fn write(&self, fit: &Components, moments: &Moments, out: &mut [f64]) {
-        let (frame, d) = (moments.frame, moments.frame.dimension);
+        let (scaled, d) = (moments.scaled, moments.scaled.dimension);
 
         if self.gives_directions() {
             let vectors =
                 if self.output == PlsOutput::Weights { &fit.weights } else { &fit.loadings };
-            return frame.expand(vectors, out);
+            return scaled.expand(vectors, out);
         }
         let mut slopes = vec![0.0; d];
-        for (response, out) in out.chunks_mut(frame.width).enumerate() {
-            let shares = fit.response_loadings[response..].iter().step_by(frame.responses());
+        for (response, out) in out.chunks_mut(scaled.width).enumerate() {
+            let shares = fit.response_loadings[response..].iter().step_by(scaled.responses());
             mat_vec(&fit.rotations, d, &shares.copied().collect::<Vec<_>>(), &mut slopes);
             multiply(&mut slopes, &moments.factors);
-            frame.expand(&slopes, out);
+            scaled.expand(&slopes, out);
             out.iter_mut()
-                .zip(&frame.x_scales)
-                .for_each(|(out, scale)| *out *= scale / frame.y_scale);
+                .zip(&scaled.x_scales)
+                .for_each(|(out, scale)| *out *= scale / scaled.y_scale);
         }
     }
 
     fn add_errors(&self, fit: &Components, moments: &Moments, rows: &[usize], press: &mut [f64]) {
-        let frame = moments.frame;
+        let scaled = moments.scaled;
         for &row in rows {
             let mut values = moments.locate(row);
-            let (x, errors) = values.split_at_mut(frame.dimension);
-            let squared = |errors: &[f64]| dot(errors, errors) / frame.y_scale / frame.y_scale;
+            let (x, errors) = values.split_at_mut(scaled.dimension);
+            let squared = |errors: &[f64]| dot(errors, errors) / scaled.y_scale / scaled.y_scale;
             press[0] += squared(errors);
             let components =
                 fit.rotations.chunks(x.len()).zip(fit.response_loadings.chunks(errors.len()));
@@ -144,12 +144,12 @@ impl Method for Pls {
         if self.gives_directions() {
             return vec![1.0; estimate.len()];
         }
-        let (frame, lengths) = (moments.frame, moments.lengths());
+        let (scaled, lengths) = (moments.scaled, moments.lengths());
         let slope = moments.response_length() / dot(&lengths, &lengths).sqrt();
         let size = |j: usize| {
-            slope * moments.factors.get(j).unwrap_or(&1.0) * (frame.x_scales[j] / frame.y_scale)
+            slope * moments.factors.get(j).unwrap_or(&1.0) * (scaled.x_scales[j] / scaled.y_scale)
         };
-        (0..estimate.len()).map(|entry| size(entry % frame.width)).collect()
+        (0..estimate.len()).map(|entry| size(entry % scaled.width)).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::dot;
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::Summary;
-use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
@@ -29,21 +29,21 @@ impl Statistic for SmoothCdf {
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sorted = sort_varying(&values)?;
-        let bandwidth = self.bandwidth.unwrap_or_else(|| match design.muted.as_slice() {
+        let bandwidth = self.bandwidth.unwrap_or_else(|| match design.is_missing.as_slice() {
             [] => self.default_bandwidth(&sorted.values),
-            muted => {
+            is_missing => {
                 let observed = sorted
                     .values
                     .iter()
                     .zip(&sorted.rows)
-                    .filter(|&(_, &row)| !muted[row as usize]);
+                    .filter(|&(_, &row)| !is_missing[row as usize]);
                 self.default_bandwidth(&observed.map(|(&value, _)| value).collect::<Vec<_>>())
             }
         });
         let full = Masses::of(&sorted, design.all_rows());
         let frozen = Self { bandwidth: Some(bandwidth), ..self.clone() };
-        Plan {
-            family: Sample {
+        GridPlan {
+            data: Sample {
                 sorted,
                 kernel: self.kernel,
                 bandwidth,
@@ -110,7 +110,7 @@ impl Sample {
     }
 }
 
-impl Family for Sample {
+impl GridData for Sample {
     type Point = f64;
     type Tally = Option<Arc<Masses>>;
     const DEGENERACY: &str = "because `at` lies outside the data";
@@ -137,7 +137,7 @@ impl Family for Sample {
         Ok(vec![self.steps(at).into_window(&self.sorted.rows, estimate)])
     }
 
-    fn noise(_: &Design) -> Tolerance {
+    fn tolerance(_: &Design) -> Tolerance {
         Tolerance::direct(1.0)
     }
 

@@ -89,8 +89,7 @@ impl Single<'_> {
 
     fn signed_ratio(self, anchor: f64, shift: f64, adjusted: bool) -> Result<f64> {
         let solve = |points: Points| {
-            ScalarEl::new(points)
-                .map_or(f64::NAN, |curve| curve.solve(0.0, adjusted).signed_ratio())
+            ScalarEl::new(points).map_or(f64::NAN, |el| el.solve(0.0, adjusted).signed_ratio())
         };
         if !self.design.is_plain() {
             return Ok(solve(self.rows(anchor, shift)?.as_slice().into()));
@@ -120,8 +119,8 @@ impl Single<'_> {
         (place - 1.0) * bandwidth
     }
 
-    /// The outermost data value on one side whose ratio is at most `cut`.
-    fn last_accepted(self, upwards: bool, cut: f64, adjusted: bool) -> Result<f64> {
+    /// The outermost data value on one side whose ratio is at most `critical`.
+    fn last_accepted(self, upwards: bool, critical: f64, adjusted: bool) -> Result<f64> {
         let values = &self.sorted.values;
         let centre = QuantileEquation::centre(values.len(), self.equation.q);
         let at = |steps: usize| values[if upwards { centre + steps } else { centre - steps }];
@@ -130,7 +129,7 @@ impl Single<'_> {
         while accepted + 1 < rejected {
             let trial = (2 * accepted + 1).min(accepted.midpoint(rejected));
             let is_inside = at(trial) == at(accepted)
-                || self.signed_ratio(at(trial), 0.0, adjusted)?.abs() <= cut.min(f64::MAX);
+                || self.signed_ratio(at(trial), 0.0, adjusted)?.abs() <= critical.min(f64::MAX);
             *(if is_inside { &mut accepted } else { &mut rejected }) = trial;
         }
         Ok(at(accepted))
@@ -160,13 +159,13 @@ impl Likelihood for Equations<'_> {
             .map(|(&component, &value)| self.single(component)?.rows(value, 0.0));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let rows: Vec<&[f64]> = rows.iter().map(Vec::as_slice).collect();
-        let cloud = VectorEl::new(&rows)?;
-        let maximum = cloud.solve(&vec![0.0; rows.len()], adjusted)?;
-        let rank = if maximum.ratio.is_finite() { cloud.rank().max(1) } else { rows.len() };
+        let el = VectorEl::new(&rows)?;
+        let maximum = el.solve(&vec![0.0; rows.len()], adjusted)?;
+        let rank = if maximum.ratio.is_finite() { el.rank().max(1) } else { rows.len() };
         Ok((maximum, rank))
     }
 
-    fn pivot(&self, component: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, component: usize) -> Result<(f64, f64)> {
         let single = self.single(component)?;
         Ok((single.equation.anchor + single.root(), single.equation.error))
     }
@@ -181,20 +180,20 @@ impl Likelihood for Equations<'_> {
         self.single(component)?.signed_ratio(value, 0.0, adjusted)
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
         let single = self.single(component)?;
         let QuantileEquation { bandwidth, anchor, error, .. } = single.equation;
         if bandwidth == 0.0 {
             return Ok([
-                single.last_accepted(false, cut, adjusted)?,
-                single.last_accepted(true, cut, adjusted)?,
+                single.last_accepted(false, critical, adjusted)?,
+                single.last_accepted(true, critical, adjusted)?,
             ]);
         }
         let root = single.root();
         let end = |step: f64| {
             let ratio =
                 |steps: f64| Ok(single.signed_ratio(anchor, root + steps * step, adjusted)?.abs());
-            Ok(anchor + (root + step * crossing(cut, f64::INFINITY, ratio)?))
+            Ok(anchor + (root + step * crossing(critical, f64::INFINITY, ratio)?))
         };
         Ok([end(-error)?, end(error)?])
     }

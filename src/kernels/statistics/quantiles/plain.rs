@@ -9,7 +9,7 @@ use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::sampling::Scheme;
 use crate::kernels::shared::l_statistic::Tally;
 use crate::kernels::shared::smooth_step::{require_row_beyond, rows_beyond};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Shortcut, Statistic, arguments};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Shortcut, Statistic, arguments};
 
 const FEW_BEYOND: f64 = 5.0;
 /// Below this, drawing rows is quick enough, and keeps the replicates those of a batch's column.
@@ -24,34 +24,34 @@ impl Statistic for Quantile {
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sorted = sort_varying(&values)?;
-        let (mut remarks, mut equations) = (Remarks::default(), Vec::new());
+        let (mut info, mut equations) = (FitInfo::default(), Vec::new());
         for (component, &q) in self.qs.iter().enumerate() {
             let checked = contain(require_row_beyond("q", q, values.len(), "observations"))?;
             equations.push(
                 checked.is_ok().then(|| QuantileEquation::new(&sorted.values, q, self.bandwidth)),
             );
             match checked {
-                Err(refusal) => remarks.refusals.push((component, refusal)),
-                Ok(()) if rows_beyond(q, values.len()) < FEW_BEYOND => remarks.notes.push(format!(
+                Err(refusal) => info.refusals.push((component, refusal)),
+                Ok(()) if rows_beyond(q, values.len()) < FEW_BEYOND => info.notes.push(format!(
                     "fewer than {FEW_BEYOND} observations lie beyond q={q}, so the interval may be too short"
                 )),
                 Ok(()) => {}
             }
         }
-        if remarks.refusals.len() == equations.len() {
-            return Err(Error::Refused(Box::new(remarks.refusals.swap_remove(0).1)));
+        if info.refusals.len() == equations.len() {
+            return Err(Error::Refused(Box::new(info.refusals.swap_remove(0).1)));
         }
         let bandwidths =
             equations.iter().map(|equation| equation.map_or(f64::NAN, |e| e.bandwidth));
-        remarks.extras.push(("bandwidth", bandwidths.collect()));
-        Ok(Box::new(Sample { sorted, equations, remarks }))
+        info.extras.push(("bandwidth", bandwidths.collect()));
+        Ok(Box::new(Sample { sorted, equations, info }))
     }
 }
 
 struct Sample {
     sorted: Sorted,
     equations: Vec<Option<QuantileEquation>>,
-    remarks: Remarks,
+    info: FitInfo,
 }
 
 impl Fitted for Sample {
@@ -96,7 +96,7 @@ impl Fitted for Sample {
         Ok(Box::new(Equations { sorted: &self.sorted, design, equations: &self.equations }))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        self.remarks.clone()
+    fn info(&self, _: &Design) -> FitInfo {
+        self.info.clone()
     }
 }

@@ -4,8 +4,8 @@ use super::sort_varying;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::shared::grid::{Family, Plan};
-use crate::kernels::shared::l_statistic::{Tally, Weighting, Weights};
+use crate::kernels::shared::grid::{GridData, GridPlan};
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic, Tally};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
@@ -48,22 +48,22 @@ impl Statistic for SmoothQuantiles {
         let samples =
             data.iter().map(|array| sort_varying(&array.values)).collect::<Result<Vec<_>>>()?;
         let (mut frozen, mut notes, mut bandwidths) = (self.clone(), Vec::new(), Vec::new());
-        let mut weigh = |term: &mut Term| {
+        let mut prepare_term = |term: &mut Term| {
             let values = &samples[term.sample].values;
             let step = SmoothStep::new(term.q, term.bandwidth, Scale::Logit, values.len());
             term.bandwidth = Some(step.bandwidth);
             bandwidths.push(step.bandwidth);
             require_row_beyond("q", term.q, values.len(), "observations")?;
             notes.extend(caveat(step, values));
-            Ok((term.sample, Weights::new(step)))
+            Ok((term.sample, LStatistic::new(step)))
         };
         // Every term is weighed before any refusal is passed on, so that each has its bandwidth.
         let point = |terms: &mut Vec<Term>| {
-            terms.iter_mut().map(&mut weigh).collect::<Vec<_>>().into_iter().collect()
+            terms.iter_mut().map(&mut prepare_term).collect::<Vec<_>>().into_iter().collect()
         };
         let points = frozen.0.iter_mut().map(point).collect();
-        Plan {
-            family: Samples(samples),
+        GridPlan {
+            data: Samples(samples),
             points,
             notes,
             bandwidths,
@@ -90,8 +90,8 @@ fn caveat(step: SmoothStep, sorted: &[f64]) -> Option<String> {
 
 struct Samples(Vec<Sorted>);
 
-impl Family for Samples {
-    type Point = Vec<(usize, Weights)>;
+impl GridData for Samples {
+    type Point = Vec<(usize, LStatistic)>;
     type Tally = Vec<Option<Tally>>;
     const DEGENERACY: &str =
         "because every value near the quantile is tied (`jel` with `Quantile` handles ties)";
@@ -105,21 +105,22 @@ impl Family for Samples {
     fn value(&self, terms: &Self::Point, tallies: &Self::Tally) -> Result<f64> {
         let signed = terms.iter().zip([1.0, -1.0]);
         signed
-            .map(|(&(sample, ref weights), sign)| {
-                Ok(sign * weights.value(&self.0[sample].values, tallies[sample].as_ref())?)
+            .map(|(&(sample, ref statistic), sign)| {
+                Ok(sign * statistic.value(&self.0[sample].values, tallies[sample].as_ref())?)
             })
             .sum()
     }
 
-    fn windows(&self, terms: &Self::Point, gain: f64, _: f64) -> Result<Vec<Window<'_>>> {
-        let signed = terms.iter().zip([gain, -gain]);
-        let windows =
-            signed.map(|(&(sample, ref weights), gain)| weights.window(&self.0[sample], gain));
+    fn windows(&self, terms: &Self::Point, pv_scale: f64, _: f64) -> Result<Vec<Window<'_>>> {
+        let signed = terms.iter().zip([pv_scale, -pv_scale]);
+        let windows = signed.map(|(&(sample, ref statistic), pv_scale)| {
+            statistic.window(&self.0[sample], pv_scale)
+        });
         let windows = windows.collect::<Result<Vec<_>>>()?;
         Ok(if windows.len() > self.0.len() { vec![windows[0].plus(&windows[1])] } else { windows })
     }
 
-    fn noise(_: &Design) -> Tolerance {
+    fn tolerance(_: &Design) -> Tolerance {
         Tolerance { relative: 64.0 * f64::EPSILON, absolute: 0.0 }
     }
 }

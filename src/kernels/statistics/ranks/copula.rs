@@ -8,7 +8,7 @@ use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
-use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::smoothing;
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
 
@@ -117,7 +117,7 @@ impl Statistic for Frozen {
 }
 
 impl Frozen {
-    fn plan(self, data: Data) -> Result<Plan<Surface>> {
+    fn plan(self, data: Data) -> Result<GridPlan<Surface>> {
         let [x, y] = arguments(data);
         let negated = |values: &[f64]| collect(values.len(), |row| -values[row]);
         let pairs = match self.tail {
@@ -141,7 +141,7 @@ impl Frozen {
         };
         let notes = (0..2).filter(is_coarse).map(note).collect();
         let frozen = Box::new(move || Box::new(self.clone()) as Box<dyn Statistic>);
-        Ok(Plan { family: surface, points, notes, bandwidths: Vec::new(), frozen })
+        Ok(GridPlan { data: surface, points, notes, bandwidths: Vec::new(), frozen })
     }
 }
 
@@ -215,7 +215,7 @@ impl Surface {
     }
 }
 
-impl Family for Surface {
+impl GridData for Surface {
     type Point = Corner;
     type Tally = Option<Ranks>;
     const DEGENERACY: &str = "as under perfect dependence";
@@ -261,7 +261,7 @@ impl Family for Surface {
         Ok(vec![Window { order: rows, start: 0, before: 0.0, values, after: 0.0 }])
     }
 
-    fn noise(design: &Design) -> Tolerance {
+    fn tolerance(design: &Design) -> Tolerance {
         Tolerance::direct(design.row_count() as f64)
     }
 }

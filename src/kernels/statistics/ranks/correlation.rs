@@ -83,7 +83,7 @@ impl<C: Coefficient> Fitted for Correlation<C> {
             return refit_deletions(self, design, estimate, out);
         }
         self.pairs.require_deletable()?;
-        let (losses, full, gain) =
+        let (losses, full, pv_scale) =
             (self.coefficient.losses(&self.pairs)?, self.full, design.pseudo_value_scale());
         let mut values = Buffer::stale(out.len());
         parallel::map(values.chunks_mut(PIECE).enumerate(), 4 * PIECE, |(piece, values)| {
@@ -97,7 +97,7 @@ impl<C: Coefficient> Fitted for Correlation<C> {
                 [&cross, &x, &y],
                 inline!(move |[cross, x, y]| {
                     let change = |k: usize, loss: f64| Change { from: full[k], by: -loss };
-                    -gain * correlation([change(0, cross), change(1, x), change(2, y)]).by
+                    -pv_scale * correlation([change(0, cross), change(1, x), change(2, y)]).by
                 }),
             );
         });

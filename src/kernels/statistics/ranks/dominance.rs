@@ -52,15 +52,15 @@ pub fn earlier_below<M: Mass>(
     let length = keys.len().div_ceil(BUCKETS).max(2 * simd::CHUNK);
     let chunk_cost = COST_PER_ITEM * length;
     let chunks = keys.chunks(length).zip(out.chunks_mut(length)).enumerate();
-    let hands = parallel::try_map(chunks, chunk_cost, |(chunk, (keys, out))| {
-        Ok(Hand::deal(keys, shift, |j| mass(chunk * length + j), out))
+    let parts = parallel::try_map(chunks, chunk_cost, |(chunk, (keys, out))| {
+        Ok(Chunk::partition(keys, shift, |j| mass(chunk * length + j), out))
     })?;
 
     let bucket_cost = COST_PER_ITEM * keys.len() / BUCKETS;
     let within = parallel::try_map(0..BUCKETS, bucket_cost, |bucket| {
-        let mut out = vec![M::default(); hands.iter().map(|hand| hand.bucket(bucket).len()).sum()];
+        let mut out = vec![M::default(); parts.iter().map(|part| part.bucket(bucket).len()).sum()];
         let (mut tree, mut rest) = (Tree::new(1 << shift), out.as_mut_slice());
-        for items in hands.iter().map(|hand| hand.bucket(bucket)) {
+        for items in parts.iter().map(|part| part.bucket(bucket)) {
             let out = rest.split_off_mut(..items.len()).expect("the sizes were summed");
             tree.run(items.iter().copied(), out);
         }
@@ -69,10 +69,10 @@ pub fn earlier_below<M: Mass>(
 
     // For each bucket: how many of its items, and how much mass below it, came in earlier chunks.
     let mut so_far = [(0, M::default()); BUCKETS];
-    let before = hands.iter().map(|hand| {
+    let before = parts.iter().map(|part| {
         let before = so_far;
         for (bucket, (count, below)) in so_far.iter_mut().enumerate() {
-            (*count, *below) = (*count + hand.bucket(bucket).len(), *below + hand.below[bucket]);
+            (*count, *below) = (*count + part.bucket(bucket).len(), *below + part.below[bucket]);
         }
         before
     });
@@ -95,16 +95,16 @@ fn bit_length(bound: usize) -> usize {
 }
 
 /// One chunk's items, bucket after bucket, with their keys within the bucket.
-struct Hand<M: Mass> {
+struct Chunk<M: Mass> {
     items: Buffer<(u32, M)>,
     starts: [usize; BUCKETS + 1],
     /// The mass below each bucket.
     below: [M; BUCKETS],
 }
 
-impl<M: Mass> Hand<M> {
+impl<M: Mass> Chunk<M> {
     /// Also writes the mass of each item's earlier items in lower buckets.
-    fn deal(keys: &[u32], shift: usize, mass: impl Fn(usize) -> M, out: &mut [M]) -> Self {
+    fn partition(keys: &[u32], shift: usize, mass: impl Fn(usize) -> M, out: &mut [M]) -> Self {
         let mut starts = [0; BUCKETS + 1];
         keys.iter().for_each(|key| starts[(key >> shift) as usize + 1] += 1);
         (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);

@@ -7,7 +7,7 @@ use crate::kernels::design::{Design, Remainder, Rows};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{for_each_band, mat_vec};
 use crate::kernels::numeric::simd;
-use crate::kernels::statistic::{KEPT, Remarks, Tolerance, clear_rounding};
+use crate::kernels::statistic::{FitInfo, KEPT, Tolerance, clear_rounding};
 
 pub struct Coefficients(LeastSquares);
 
@@ -25,41 +25,43 @@ impl Target for Coefficients {
     }
 
     fn write_change(&self, update: &Update, _: &[f64], factor: f64, out: &mut [f64]) -> bool {
-        for ((out, readout), unit) in
-            out.iter_mut().zip(self.0.readout.column_iter()).zip(&self.0.units)
+        for ((out, to_coefficients), unit) in
+            out.iter_mut().zip(self.0.to_coefficients.column_iter()).zip(&self.0.units)
         {
-            *out = factor * readout.dot(&update.shift) * unit;
+            *out = factor * to_coefficients.dot(&update.shift) * unit;
         }
         true
     }
 
-    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
-        let LeastSquares { rows, width, ref columns, ref readout, ref units, .. } = self.0;
-        let gain = design.pseudo_value_scale();
+    fn delete_rows(&self, design: &Design, press_residuals: &[f64], out: &mut [f64]) -> Result<()> {
+        let LeastSquares { rows, width, ref columns, ref to_coefficients, ref units, .. } = self.0;
+        let pv_scale = design.pseudo_value_scale();
         for_each_band(out, rows, width + width * width / 8, |band, parts| {
-            for ((part, readout), &unit) in
-                parts.iter_mut().zip(readout.as_slice().chunks(width)).zip(units)
+            for ((part, to_coefficients), &unit) in
+                parts.iter_mut().zip(to_coefficients.as_slice().chunks(width)).zip(units)
             {
-                mat_vec(&columns[band.start..], rows, readout, part);
+                mat_vec(&columns[band.start..], rows, to_coefficients, part);
                 simd::update(
                     part,
-                    [&pulls[band.clone()]],
-                    inline!(move |reach, [pull]| gain * reach * pull * unit),
+                    [&press_residuals[band.clone()]],
+                    inline!(move |reach, [press]| pv_scale * reach * press * unit),
                 );
             }
         })
     }
 
-    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Tolerance {
+    fn tolerance(&self, design: &Design, deletions: &mut [f64]) -> Tolerance {
         let (fit, units) = (&self.0, design.unit_count());
         // What residuals of rounding size would do, in each coefficient's own units.
         let reach = 4.0 * design.pseudo_value_scale() * fit.rounding
             / (fit.rows as f64 * units as f64).sqrt();
-        clear_rounding(deletions, units, |j| reach * fit.readout.column(j).norm() * fit.units[j]);
+        clear_rounding(deletions, units, |j| {
+            reach * fit.to_coefficients.column(j).norm() * fit.units[j]
+        });
         Tolerance::COPIED
     }
 
-    fn extras(&self, sample: &Sample, design: &Design, leverages: &[f64]) -> Result<Remarks> {
+    fn extras(&self, sample: &Sample, design: &Design, leverages: &[f64]) -> Result<FitInfo> {
         let fit = &self.0;
         let root_df = ((fit.rows - fit.width - 1) as f64).sqrt();
         // The residual from the fit without the row, and its ratio to its own standard error.
@@ -92,6 +94,6 @@ impl Target for Coefficients {
         }
         let mut extras = vec![("leverage", leverages.to_vec()), ("loo_residuals", errors)];
         extras.extend(is_tested.then_some(("studentized_residuals", ratios)));
-        Ok(Remarks { extras, ..Remarks::default() })
+        Ok(FitInfo { extras, ..FitInfo::default() })
     }
 }

@@ -11,7 +11,7 @@ use crate::kernels::statistic::Tolerance;
 pub struct ErrorVariance {
     fit: LeastSquares,
     /// Rows minus coefficients.
-    freedom: f64,
+    df: f64,
     /// Of the scaled residuals.
     variance: f64,
 }
@@ -29,11 +29,11 @@ impl Target for ErrorVariance {
         rows.unweighted()?;
         let fit = sample.fit(rows)?;
         let count = fit.masses.as_ref().map_or(fit.rows as f64, |counts| counts.iter().sum());
-        let freedom = count - fit.width as f64;
-        if freedom < 1.0 {
+        let df = count - fit.width as f64;
+        if df < 1.0 {
             return refuse(Status::TooFewRows, "too few rows: there are no more than coefficients");
         }
-        Ok(Self { variance: fit.rss / freedom, fit, freedom })
+        Ok(Self { variance: fit.rss / df, fit, df })
     }
 
     fn fit(&self) -> &LeastSquares {
@@ -56,24 +56,23 @@ impl Target for ErrorVariance {
     }
 
     fn write_change(&self, update: &Update, sums: &[f64], factor: f64, out: &mut [f64]) -> bool {
-        let freedom = self.freedom + sums[0];
-        out[0] = self.unscaled(factor * (update.rss_change - self.variance * sums[0]) / freedom);
-        freedom >= 1.0
+        let df = self.df + sums[0];
+        out[0] = self.unscaled(factor * (update.rss_change - self.variance * sums[0]) / df);
+        df >= 1.0
     }
 
-    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
-        let (factor, variance) =
-            (design.pseudo_value_scale() / (self.freedom - 1.0), self.variance);
+    fn delete_rows(&self, design: &Design, press_residuals: &[f64], out: &mut [f64]) -> Result<()> {
+        let (factor, variance) = (design.pseudo_value_scale() / (self.df - 1.0), self.variance);
         let unit = 1.0 / self.fit.scale;
         simd::fill(
             out,
-            [self.fit.residuals(), pulls],
-            inline!(move |[residual, pull]| factor * (residual * pull - variance) * unit * unit),
+            [self.fit.residuals(), press_residuals],
+            inline!(move |[residual, press]| factor * (residual * press - variance) * unit * unit),
         );
         Ok(())
     }
 
-    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
+    fn tolerance(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
         // Capped, because residuals that barely exceed their rounding still vary by their own size.
         let relative = (self.fit.rounding / self.fit.rss.sqrt()).min(1e-3);
         Tolerance { relative, absolute: 0.0 }

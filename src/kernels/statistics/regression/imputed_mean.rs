@@ -18,7 +18,7 @@ pub struct ImputedMean {
     /// Of each response or prediction from the mean, times the fit's scale.
     deviations: Vec<f64>,
     /// The non-respondents' total of each basis column.
-    exposure: Vec<f64>,
+    imputed_totals: Vec<f64>,
 }
 
 impl Target for ImputedMean {
@@ -51,8 +51,8 @@ impl Target for ImputedMean {
         let excess = dot(&deviations, &masses) / mass;
         deviations.iter_mut().for_each(|deviation| *deviation -= excess);
         let basis = fit.columns.chunks(fit.rows).take(fit.width);
-        let exposure = basis.map(|column| dot(column, &absent)).collect();
-        Ok(Self { fit, mean: origin + excess / scale, masses, mass, deviations, exposure })
+        let imputed_totals = basis.map(|column| dot(column, &absent)).collect();
+        Ok(Self { fit, mean: origin + excess / scale, masses, mass, deviations, imputed_totals })
     }
 
     fn fit(&self) -> &LeastSquares {
@@ -77,27 +77,30 @@ impl Target for ImputedMean {
 
     fn write_change(&self, update: &Update, sums: &[f64], factor: f64, out: &mut [f64]) -> bool {
         let mass = self.mass + sums[0];
-        let exposure = self.exposure.iter().zip(&sums[2..]).map(|(before, change)| before + change);
-        let reimputed: f64 = exposure.zip(&update.shift).map(|(total, shift)| total * shift).sum();
+        let imputed_totals =
+            self.imputed_totals.iter().zip(&sums[2..]).map(|(before, change)| before + change);
+        let reimputed: f64 =
+            imputed_totals.zip(&update.shift).map(|(total, shift)| total * shift).sum();
         out[0] = factor * (sums[1] + reimputed) / mass / self.fit.scale;
         mass >= KEPT * self.mass
     }
 
-    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()> {
-        let (gain, total, unit) = (design.pseudo_value_scale(), self.mass, 1.0 / self.fit.scale);
-        mat_vec(&self.fit.columns, self.fit.rows, &self.exposure, out);
+    fn delete_rows(&self, design: &Design, press_residuals: &[f64], out: &mut [f64]) -> Result<()> {
+        let (pv_scale, total, unit) =
+            (design.pseudo_value_scale(), self.mass, 1.0 / self.fit.scale);
+        mat_vec(&self.fit.columns, self.fit.rows, &self.imputed_totals, out);
         simd::update(
             out,
-            [pulls, &self.deviations, &self.masses],
-            inline!(move |reach, [pull, deviation, mass]| {
+            [press_residuals, &self.deviations, &self.masses],
+            inline!(move |reach, [press, deviation, mass]| {
                 let rest = if total - mass < KEPT * total { f64::NAN } else { total - mass };
-                gain * (mass * deviation + reach * pull) / rest * unit
+                pv_scale * (mass * deviation + reach * press) / rest * unit
             }),
         );
         Ok(())
     }
 
-    fn noise(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
+    fn tolerance(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
         Tolerance {
             absolute: self.fit.rounding / self.mass.sqrt() / self.fit.scale,
             ..Tolerance::COPIED

@@ -33,7 +33,7 @@ pub struct LeastSquares {
     pub masses: Option<Vec<f64>>,
     pub coefficients: Vec<f64>,
     /// Column j turns a move along the basis into one of coefficient j, in its own `units`.
-    pub readout: Matrix,
+    pub to_coefficients: Matrix,
     pub units: Vec<f64>,
     pub scale: f64,
     /// Of the scaled residuals. Exactly zero if they are rounding errors.
@@ -68,13 +68,13 @@ impl LeastSquares {
         let mut products = cross_products(&columns, roots)?;
         let lengths = products.diagonal().map(f64::sqrt);
         // A value is known only to its last digit, however much of it the shift took away.
-        let doubt = |share: f64| {
+        let uncertainty = |share: f64| {
             let of_column = |j: usize, _| {
                 share * lengths[j] + 2.0 * f64::EPSILON * entries[j].shift.abs() * mass.sqrt()
             };
             Vector::from_fn(width + 1, of_column)
         };
-        let collinear = doubt(COLLINEAR);
+        let collinear = uncertainty(COLLINEAR);
         let mut total = Matrix::identity(width + 1, width + 1);
         for pass in 1.. {
             if let Some(column) = (0..width).find(|&j| products[(j, j)] == 0.0) {
@@ -99,7 +99,7 @@ impl LeastSquares {
             products = cross_products(&columns, roots)?;
         }
 
-        let rounding = total.column(width).abs().dot(&doubt(EXACT));
+        let rounding = total.column(width).abs().dot(&uncertainty(EXACT));
         let residuals = &mut columns[width * rows..];
         let [mut rss] = simd::sums(
             [residuals, roots],
@@ -117,14 +117,14 @@ impl LeastSquares {
         let scale = entries[width].scale;
         let units: Vec<f64> = entries[..width].iter().map(|entry| entry.scale / scale).collect();
         let coefficients = (0..width).map(|j| 0.0 - total[(j, width)] * units[j]).collect();
-        let readout = total.view((0, 0), (width, width)).transpose();
+        let to_coefficients = total.view((0, 0), (width, width)).transpose();
         Ok(Self {
             rows,
             width,
             columns,
             masses,
             coefficients,
-            readout,
+            to_coefficients,
             units,
             scale,
             rss,
@@ -223,9 +223,9 @@ fn orthonormalizer(products: &Matrix) -> Option<(Matrix, bool)> {
 }
 
 /// Multiplies the table by an upper triangular matrix, in place.
-fn transform(table: &mut [f64], rows: usize, step: &Matrix) -> Result<()> {
+fn transform(matrix: &mut [f64], rows: usize, step: &Matrix) -> Result<()> {
     let count = step.nrows();
-    for_each_band(table, rows, count + count * count / 16, |band, parts| {
+    for_each_band(matrix, rows, count + count * count / 16, |band, parts| {
         let stride = STRIP.min(band.len());
         let mut strip = vec![0.0; stride * count];
         for start in (0..band.len()).step_by(stride) {

@@ -11,7 +11,7 @@ use crate::kernels::numeric::linalg::{dot, multiply};
 use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::sampling::{Scheme, Stream, TotalsTable};
 use crate::kernels::statistic::{
-    Array, Data, Fitted, KEPT, Remarks, Shortcut, Statistic, Tolerance, refit_gaps,
+    Array, Data, FitInfo, Fitted, KEPT, Shortcut, Statistic, Tolerance, arrays, refit_gaps,
 };
 
 /// A row whose leverage is this near 1 determines a coefficient alone.
@@ -61,14 +61,14 @@ pub trait Target: Sized + Send + Sync + 'static {
 
     /// `Fitted::deletions` of single rows, from each one's mass * residual / (1 - leverage).
     /// NaN asks for a refit.
-    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()>;
+    fn delete_rows(&self, design: &Design, press_residuals: &[f64], out: &mut [f64]) -> Result<()>;
 
     /// The rounding error of the deletions, which it may also clear of it.
-    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Tolerance;
+    fn tolerance(&self, design: &Design, deletions: &mut [f64]) -> Tolerance;
 
     /// By-products of deleting single rows.
-    fn extras(&self, _sample: &Sample, _design: &Design, _leverages: &[f64]) -> Result<Remarks> {
-        Ok(Remarks::default())
+    fn extras(&self, _sample: &Sample, _design: &Design, _leverages: &[f64]) -> Result<FitInfo> {
+        Ok(FitInfo::default())
     }
 }
 
@@ -93,7 +93,7 @@ impl<T: Target> Statistic for Regression<T> {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let [y, x] = data.try_into().ok().expect("the gate counts the arguments");
+        let [y, x] = arrays(data);
         let (rows, width) = (design.all_rows(), x.columns().len() + usize::from(self.intercept));
         let counts = |&row: &usize| rows.weight(row) > 0.0 && !y.values[row].is_nan();
         let count = (0..y.rows).filter(counts).take(width + 2).count();
@@ -133,14 +133,14 @@ impl<T: Target> Model<'_, T> {
             let message = "the columns are collinear: that row alone determines a coefficient (its leverage is 1)";
             return refuse(Status::Collinear, message).map_err(|error| error.without(row));
         }
-        let mut pulls = vec![0.0; fit.rows];
+        let mut press_residuals = vec![0.0; fit.rows];
         simd::fill(
-            &mut pulls,
+            &mut press_residuals,
             [fit.residuals(), &leverages],
             inline!(|[residual, leverage]| residual / (1.0 - leverage)),
         );
-        fit.masses.iter().for_each(|masses| multiply(&mut pulls, masses));
-        self.full.delete_rows(design, &pulls, out)?;
+        fit.masses.iter().for_each(|masses| multiply(&mut press_residuals, masses));
+        self.full.delete_rows(design, &press_residuals, out)?;
         for (deletion, leverage) in out.iter_mut().zip(&leverages) {
             if 1.0 - leverage < KEPT {
                 *deletion = f64::NAN;
@@ -220,7 +220,7 @@ impl<T: Target> Fitted for Model<'_, T> {
             false => self.delete_units(design, out)?,
         }
         refit_gaps(self, design, estimate, out)?;
-        Ok(self.full.noise(design, out))
+        Ok(self.full.tolerance(design, out))
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
@@ -251,7 +251,7 @@ impl<T: Target> Fitted for Model<'_, T> {
         }))
     }
 
-    fn remarks(&self, design: &Design) -> Remarks {
+    fn info(&self, design: &Design) -> FitInfo {
         // The deletions have made the same refits, so only a stopped job can fail here.
         let extras = |leverages: &Vec<f64>| self.full.extras(&self.sample, design, leverages).ok();
         self.leverages.get().and_then(extras).unwrap_or_default()

@@ -65,10 +65,10 @@ impl LeastSquares {
             (0..=i).for_each(|j| normal[(i, j)] += change[packed(i, j)]);
         }
         let cholesky = linalg::cholesky(normal, |pivot| pivot.powi(2) >= 10.0 * KEPT)?;
-        let pull = &change[packed(width, 0)..][..width];
-        let mut shift = Vector::from_column_slice(pull);
+        let score = &change[packed(width, 0)..][..width];
+        let mut shift = Vector::from_column_slice(score);
         cholesky.solve_mut(&mut shift);
-        let explained: f64 = shift.iter().zip(pull).map(|(shift, pull)| shift * pull).sum();
+        let explained: f64 = shift.iter().zip(score).map(|(shift, score)| shift * score).sum();
         let rss_change = change[packed(width, width)] - explained;
         (self.rss + rss_change >= KEPT * self.rss).then_some(Update { shift, rss_change })
     }

@@ -6,7 +6,9 @@ use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Column, Matrix, Vector, dot};
 use crate::kernels::numeric::summary::{Extent, unit_scale};
-use crate::kernels::statistic::{Array, Data, Fitted, Statistic, Tolerance, refit_deletions};
+use crate::kernels::statistic::{
+    Array, Data, Fitted, Statistic, Tolerance, arrays, refit_deletions,
+};
 
 const TOO_NOISY: &str = "`measurement_cov` exceeds the variation in the data";
 
@@ -36,7 +38,7 @@ impl Statistic for VaryingCoefficientErrorVariance {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let [y, x, w, t] = data.try_into().ok().expect("the gate counts the arguments");
+        let [y, x, w, t] = arrays(data);
         let rows = y.rows;
         let mut varying = self.columns(&w);
         varying.extend(self.intercept.then(|| Column::plain(vec![1.0; rows])));
@@ -46,7 +48,7 @@ impl Statistic for VaryingCoefficientErrorVariance {
         let scaled = |i: usize, j: usize| {
             self.measurement_cov[i * p + j] * responses[i].scale * responses[j].scale
         };
-        let (noise, unit) = (Matrix::from_fn(p, p, scaled), 1.0 / responses[p].scale);
+        let (error_cov, unit) = (Matrix::from_fn(p, p, scaled), 1.0 / responses[p].scale);
         let offsets: Vec<f64> = responses.iter().map(|c| (c.centre * c.scale).abs()).collect();
 
         let default = ((rows - 1).isqrt() + 1).min(rows / (5 * varying.len())).max(1);
@@ -56,16 +58,16 @@ impl Statistic for VaryingCoefficientErrorVariance {
         };
         let rounding = spline.response_lengths().iter().zip(offsets).map(rounding).collect();
         let full = spline.residuals(None)?;
-        let model = Model { spline, full, noise, rounding, unit, rows };
+        let model = Model { spline, full, error_cov, rounding, unit, rows };
 
-        let freedom = model.freedom(rows, &model.full, 2)?;
+        let df = model.df(rows, &model.full, 2)?;
         if model.full.triangle[(p, p)].abs() <= model.rounding[p] {
             return refuse(
                 Status::NoVariation,
                 "the fit is exact, so there is no residual variation",
             );
         }
-        if model.correct(&model.full, freedom)?.rss <= 0.0 {
+        if model.correct(&model.full, df)?.rss <= 0.0 {
             return refuse(Status::Undefined, format!("the variance is not positive: {TOO_NOISY}"));
         }
         Ok(Box::new(model))
@@ -77,7 +79,7 @@ struct Model {
     spline: Spline<'static>,
     /// Of X and then y.
     full: Residuals,
-    noise: Matrix,
+    error_cov: Matrix,
     /// For each of those columns, the length up to which residuals are rounding errors.
     rounding: Vec<f64>,
     /// Of y.
@@ -95,8 +97,8 @@ struct Corrected {
 
 impl Model {
     /// The rows that the varying part leaves, which must exceed the columns of X by `spare`.
-    fn freedom(&self, rows: usize, residuals: &Residuals, spare: usize) -> Result<f64> {
-        let needed = residuals.rank + self.noise.nrows() + spare;
+    fn df(&self, rows: usize, residuals: &Residuals, spare: usize) -> Result<f64> {
+        let needed = residuals.rank + self.error_cov.nrows() + spare;
         if rows < needed {
             let message = format!(
                 "too few rows for that many `pieces`: they need at least {needed}, and there are {rows}"
@@ -107,8 +109,8 @@ impl Model {
     }
 
     /// Works from the uncorrected fit, so that a close fit costs no digits.
-    fn correct(&self, residuals: &Residuals, freedom: f64) -> Result<Corrected> {
-        let (triangle, p) = (&residuals.triangle, self.noise.nrows());
+    fn correct(&self, residuals: &Residuals, df: f64) -> Result<Corrected> {
+        let (triangle, p) = (&residuals.triangle, self.error_cov.nrows());
         if let Some(j) = (0..p).find(|&j| triangle[(j, j)].abs() <= self.rounding[j]) {
             let message = format!(
                 "column {j} of `X` is collinear with the varying part and the other columns"
@@ -117,8 +119,8 @@ impl Model {
         }
         let mut inverse = Matrix::identity(p, p);
         triangle.view((0, 0), (p, p)).solve_upper_triangular_mut(&mut inverse);
-        let noise = inverse.tr_mul(&self.noise) * &inverse * freedom;
-        let factor = linalg::cholesky(Matrix::identity(p, p) - &noise, |d| d * d > ALONE);
+        let error_cov = inverse.tr_mul(&self.error_cov) * &inverse * df;
+        let factor = linalg::cholesky(Matrix::identity(p, p) - &error_cov, |d| d * d > ALONE);
         let Some(root) = factor.map(|factor| factor.unpack()) else {
             let message = format!("{TOO_NOISY}, or `X` is nearly collinear with the varying part");
             return refuse(Status::Undefined, message);
@@ -126,19 +128,19 @@ impl Model {
         let mut whitening = inverse.transpose();
         root.solve_lower_triangular_mut(&mut whitening);
         let plain = Vector::from_fn(p, |j, _| triangle[(j, p)]);
-        let mut pull = &noise * &plain;
-        let inflation = plain.dot(&pull);
-        root.solve_lower_triangular_mut(&mut pull);
+        let mut correction = &error_cov * &plain;
+        let inflation = plain.dot(&correction);
+        root.solve_lower_triangular_mut(&mut correction);
         Ok(Corrected {
-            rss: triangle[(p, p)].powi(2) - inflation - pull.norm_squared(),
-            slopes: inverse * plain + whitening.tr_mul(&pull),
+            rss: triangle[(p, p)].powi(2) - inflation - correction.norm_squared(),
+            slopes: inverse * plain + whitening.tr_mul(&correction),
             whitening: whitening.transpose(),
         })
     }
 
     fn variance(&self, rows: usize, residuals: &Residuals) -> Result<f64> {
-        let freedom = self.freedom(rows, residuals, 1)?;
-        Ok(self.correct(residuals, freedom)?.rss / (freedom - self.noise.nrows() as f64))
+        let df = self.df(rows, residuals, 1)?;
+        Ok(self.correct(residuals, df)?.rss / (df - self.error_cov.nrows() as f64))
     }
 }
 
@@ -159,10 +161,10 @@ impl Fitted for Model {
         if !design.deletes_single_rows() {
             return refit_deletions(self, design, estimate, out);
         }
-        let (p, gain) = (self.noise.nrows(), design.pseudo_value_scale());
+        let (p, pv_scale) = (self.error_cov.nrows(), design.pseudo_value_scale());
         let variance = self.variance(self.rows, &self.full)?;
-        let freedom = self.freedom(self.rows, &self.full, 2)? - 1.0;
-        let Corrected { rss, slopes, whitening } = self.correct(&self.full, freedom)?;
+        let df = self.df(self.rows, &self.full, 2)? - 1.0;
+        let Corrected { rss, slopes, whitening } = self.correct(&self.full, df)?;
         self.spline.map_rows(out, |leverage, residuals| {
             if 1.0 - leverage <= ALONE {
                 return 0.0;
@@ -174,7 +176,7 @@ impl Fitted for Model {
                 return f64::NAN;
             }
             let rest = rss - (y - dot(slopes.as_slice(), x)).powi(2) / slack;
-            gain * (variance - rest / (freedom - p as f64)) * self.unit * self.unit
+            pv_scale * (variance - rest / (df - p as f64)) * self.unit * self.unit
         })?;
         if let Some(row) = out.iter().position(|value| value.is_nan()) {
             let message = format!("{TOO_NOISY}, or `X` is collinear with the varying part");

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use crate::kernels::design::Design;
 use crate::kernels::error::Result;
 use crate::kernels::numeric::{chebyshev, normal};
-use crate::kernels::shared::l_statistic::{Weighting, Weights};
-use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
+use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::statistic::{Data, Fitted, Statistic, UserFunction};
 
 pub enum Distortion {
@@ -22,7 +22,7 @@ pub enum Distortion {
     User { function: Arc<dyn UserFunction>, at_one: OnceLock<f64> },
 }
 
-impl Weighting for Distortion {
+impl LCoefficients for Distortion {
     fn total(&self) -> f64 {
         match self {
             Self::ProportionalHazards { .. } | Self::Wang { .. } => 1.0,
@@ -75,7 +75,7 @@ fn copy_falling(table: &[f64], first: usize, out: &mut [f64]) {
 }
 
 pub struct DistortionRisk {
-    weights: Arc<[Weights]>,
+    statistics: Arc<[LStatistic]>,
     calls_python: bool,
     note: Option<String>,
 }
@@ -89,7 +89,7 @@ impl DistortionRisk {
             _ => None,
         };
         let calls_python = distortion.fills_at_once();
-        Self { weights: [Weights::new(distortion)].into(), calls_python, note }
+        Self { statistics: [LStatistic::new(distortion)].into(), calls_python, note }
     }
 }
 
@@ -99,7 +99,7 @@ impl Statistic for DistortionRisk {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let sums = OrderSums::new(&data[0].values, &self.weights)?;
-        Ok(Box::new(OrderSums { notes: self.note.iter().cloned().collect(), ..sums }))
+        let sums = LStatisticFit::new(&data[0].values, &self.statistics)?;
+        Ok(Box::new(LStatisticFit { notes: self.note.iter().cloned().collect(), ..sums }))
     }
 }

@@ -10,10 +10,10 @@ use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse, too_large};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::Extent;
-use crate::kernels::shared::l_statistic::{Weighting, Weights};
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
+use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::means::Means;
-use crate::kernels::shared::order_sums::OrderSums;
-use crate::kernels::statistic::{Array, Data, Fitted, Remarks, Statistic, Tolerance};
+use crate::kernels::statistic::{Array, Data, FitInfo, Fitted, Statistic, Tolerance};
 
 /// Fewer rows than these beyond the quantile are refused, and get a warning.
 const FEWEST_BEYOND: usize = 2;
@@ -21,17 +21,17 @@ const FEW_BEYOND: usize = 10;
 
 pub struct ExpectedShortfall {
     level: f64,
-    weights: Arc<[Weights]>,
+    statistics: Arc<[LStatistic]>,
     holds_quantile: bool,
 }
 
 impl ExpectedShortfall {
     pub fn new(level: f64, holds_quantile: bool) -> Self {
-        Self { level, weights: [Weights::new(Beyond { level })].into(), holds_quantile }
+        Self { level, statistics: [LStatistic::new(TailMean { level })].into(), holds_quantile }
     }
 }
 
-struct Beyond {
+struct TailMean {
     level: f64,
 }
 
@@ -41,7 +41,7 @@ fn rank(level: f64, rows: usize) -> usize {
     (position - (2.0 * f64::EPSILON * position).max(1e-9)).ceil().max(1.0) as usize
 }
 
-impl Weighting for Beyond {
+impl LCoefficients for TailMean {
     fn total(&self) -> f64 {
         1.0
     }
@@ -73,7 +73,10 @@ impl Statistic for ExpectedShortfall {
             || format!("only {beyond} rows lie beyond the level, so the interval may be too short");
         let notes = (beyond < FEW_BEYOND).then(note).into_iter().collect();
         if !self.holds_quantile {
-            return Ok(Box::new(OrderSums { notes, ..OrderSums::new(values, &self.weights)? }));
+            return Ok(Box::new(LStatisticFit {
+                notes,
+                ..LStatisticFit::new(values, &self.statistics)?
+            }));
         }
         let mut terms = values.to_vec();
         let quantile = *terms.select_nth_unstable_by(rank - 1, f64::total_cmp).1;
@@ -86,17 +89,20 @@ impl Statistic for ExpectedShortfall {
         if !Extent::of(&terms).width().is_finite() {
             return too_large();
         }
-        Ok(Box::new(Held { mean: Means.prepare(vec![Array::vector(terms)], design)?, notes }))
+        Ok(Box::new(FixedQuantile {
+            mean: Means.prepare(vec![Array::vector(terms)], design)?,
+            notes,
+        }))
     }
 }
 
 /// The mean of the terms at the sample's quantile.
-struct Held<'a> {
+struct FixedQuantile<'a> {
     mean: Box<dyn Fitted + 'a>,
     notes: Vec<String>,
 }
 
-impl Fitted for Held<'_> {
+impl Fitted for FixedQuantile<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         // The mean would take weights, but the quantile has not.
         rows.unweighted()?;
@@ -111,8 +117,8 @@ impl Fitted for Held<'_> {
         self.mean.row_terms()
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        Remarks { notes: self.notes.clone(), ..Remarks::default() }
+    fn info(&self, _: &Design) -> FitInfo {
+        FitInfo { notes: self.notes.clone(), ..FitInfo::default() }
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {

@@ -10,7 +10,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::summary::{Extent, Summary};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic};
 
 /// A ramp that is this many doublings wider takes in every pair.
 const MOST_DOUBLINGS: usize = 60;
@@ -98,11 +98,11 @@ impl Ranks {
     fn search(&self, start: Vector, doublings: usize) -> Result<Search> {
         match regression::newton(self, start.clone())? {
             Search::Root(root) => Ok(Search::Root(root)),
-            flat if doublings == MOST_DOUBLINGS => Ok(flat),
-            Search::FlatEnd if doublings > 2 => Ok(Search::FlatEnd),
+            singular if doublings == MOST_DOUBLINGS => Ok(singular),
+            Search::SingularEnd if doublings > 2 => Ok(Search::SingularEnd),
             _ => match self.widened(2.0).search(start, doublings + 1)? {
                 Search::Root(nearer) => regression::newton(self, nearer),
-                flat => Ok(flat),
+                singular => Ok(singular),
             },
         }
     }
@@ -128,7 +128,7 @@ impl Ranks {
     }
 
     fn derivative(&self, beta: &Vector) -> Result<Matrix> {
-        Ok(self.data.rank(beta, self.ramp)?.slopes(|_| 1.0) / self.twice_the_pairs())
+        Ok(self.data.rank(beta, self.ramp)?.jacobian(|_| 1.0) / self.twice_the_pairs())
     }
 }
 
@@ -143,7 +143,7 @@ impl Model for Ranks {
 
     fn score(&self, beta: &Vector) -> Result<(Vector, Matrix)> {
         let (ranking, divisor) = (self.data.rank(beta, self.ramp)?, self.twice_the_pairs());
-        Ok((linalg::totals(&ranking.sums()) / divisor, ranking.slopes(|_| 1.0) / divisor))
+        Ok((linalg::totals(&ranking.sums()) / divisor, ranking.jacobian(|_| 1.0) / divisor))
     }
 
     fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector> {
@@ -181,14 +181,14 @@ impl Model for Ranks {
         regression::pseudo_values(design, &total, rest)
     }
 
-    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
+    fn jacobian(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
         let count = weights.len() as f64;
         let shared = Extent::of(weights).sum / (2.0 * (count - 1.0));
-        Ok(self.data.rank(beta, self.ramp)?.slopes(|row| weights[row] - shared) / (count - 2.0))
+        Ok(self.data.rank(beta, self.ramp)?.jacobian(|row| weights[row] - shared) / (count - 2.0))
     }
 
     /// The ratio has a kink wherever a pair enters the ramp, and more pairs even the kinks out.
-    fn ripple(&self) -> f64 {
+    fn minima_spacing(&self) -> f64 {
         (20.0 / self.data.events.len() as f64).min(0.4)
     }
 
@@ -200,7 +200,7 @@ impl Model for Ranks {
         Some(Box::new(Aft { smooth: self.stepped.is_none(), bandwidth: Some(self.ramp.width) }))
     }
 
-    fn remarks(&self) -> Remarks {
-        Remarks { extras: vec![("bandwidth", vec![self.ramp.width])], ..Remarks::default() }
+    fn info(&self) -> FitInfo {
+        FitInfo { extras: vec![("bandwidth", vec![self.ramp.width])], ..FitInfo::default() }
     }
 }

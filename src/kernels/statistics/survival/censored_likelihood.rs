@@ -122,19 +122,22 @@ impl Stretch<'_> {
     }
 
     /// The lower end of the interval for `side` -1, the upper for 1.
-    fn end(&self, side: f64, cut: f64) -> f64 {
+    fn end(&self, side: f64, critical: f64) -> f64 {
         if self.span.is_empty() {
-            return if side < 0.0 { (-cut / (2.0 * self.reaching)).exp() } else { 1.0 };
+            return if side < 0.0 { (-critical / (2.0 * self.reaching)).exp() } else { 1.0 };
         }
-        let (fewest, target) = (self.fewest(), side * cut.sqrt());
-        if cut <= 0.0 || (side < 0.0 && fewest == 0.0) {
+        let (fewest, target) = (self.fewest(), side * critical.sqrt());
+        if critical <= 0.0 || (side < 0.0 && fewest == 0.0) {
             return self.chance();
         }
-        if cut.is_infinite() {
+        if critical.is_infinite() {
             return side.max(0.0);
         }
-        let guess =
-            if fewest > 0.0 { fewest + target / self.tilt(fewest).slope.sqrt() } else { cut / 2.0 };
+        let guess = if fewest > 0.0 {
+            fewest + target / self.tilt(fewest).slope.sqrt()
+        } else {
+            critical / 2.0
+        };
         let (_, tilted, step) = self.search(guess.max(fewest / 4.0), |tilted| {
             let root = tilted.ratio.max(0.0).sqrt().copysign(tilted.multiplier);
             let growth = if root == 0.0 {
@@ -217,7 +220,7 @@ impl Likelihood for Censored<'_> {
         Ok((Maximum { ratio, weights }, components.len()))
     }
 
-    fn pivot(&self, component: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, component: usize) -> Result<(f64, f64)> {
         let stretch = self.stretch(None, component);
         let [low, high] = [-1.0, 1.0].map(|side| stretch.end(side, 1.0));
         Ok((stretch.chance(), (high - low) / 2.0))
@@ -235,9 +238,9 @@ impl Likelihood for Censored<'_> {
         Ok(if value > stretch.chance() { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
         refuse_adjusted(adjusted)?;
         let stretch = self.stretch(None, component);
-        Ok([-1.0, 1.0].map(|side| stretch.end(side, cut)))
+        Ok([-1.0, 1.0].map(|side| stretch.end(side, critical)))
     }
 }

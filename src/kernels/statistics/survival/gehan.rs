@@ -144,7 +144,7 @@ impl Ranking {
     ///
     /// That is the sum over near pairs of w_i (d_i + d_j) (x_i - x_j)(x_i - x_j)' times the ramp's
     /// slope. Expanding the square leaves one product of two tall matrices.
-    pub fn slopes(&self, weight: impl Fn(usize) -> f64) -> Matrix {
+    pub fn jacobian(&self, weight: impl Fn(usize) -> f64) -> Matrix {
         let (w, d): (Buffer<f64>, _) =
             (self.rows.iter().map(|&row| weight(row)).collect(), &self.events);
         let mut masses = Buffer::stale(w.len());

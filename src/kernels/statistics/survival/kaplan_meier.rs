@@ -108,8 +108,8 @@ impl Runs {
         tallies
     }
 
-    /// Writes `gain * (T - T(-row))` for one chosen time.
-    pub fn row_deletions(&self, component: usize, gain: f64, out: &mut [f64]) {
+    /// Writes `pv_scale * (T - T(-row))` for one chosen time.
+    pub fn row_deletions(&self, component: usize, pv_scale: f64, out: &mut [f64]) {
         let end = self.ends[component];
         let estimate = self.survival[end];
         // The share of the product that is lost with one row fewer at risk, so that nothing cancels.
@@ -128,7 +128,7 @@ impl Runs {
             changes.push(estimate * lost);
         }
         for (out, &cell) in out.iter_mut().zip(&self.cells) {
-            *out = gain * changes[(cell as usize).min(2 * end - 1)];
+            *out = pv_scale * changes[(cell as usize).min(2 * end - 1)];
         }
     }
 }
@@ -145,10 +145,10 @@ impl Fitted for Runs {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let gain = design.pseudo_value_scale();
+        let pv_scale = design.pseudo_value_scale();
         if design.is_plain() {
             for (component, out) in out.chunks_mut(self.cells.len()).enumerate() {
-                self.row_deletions(component, gain, out);
+                self.row_deletions(component, pv_scale, out);
             }
             return Ok(Tolerance::direct(1.0));
         }
@@ -157,7 +157,7 @@ impl Fitted for Runs {
             tallies.clone_from(&all);
             design.for_each_row(unit, |row| tallies[self.cells[row] as usize] -= 1);
             self.product(tallies, values);
-            as_deletions(values, estimate, gain);
+            as_deletions(values, estimate, pv_scale);
             Ok(())
         })?;
         Ok(Tolerance::refitted(design))

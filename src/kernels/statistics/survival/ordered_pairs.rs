@@ -219,7 +219,7 @@ impl Risks<'_> {
     }
 
     /// Minus the derivative of the sum of all terms, each times `own[i] + shared[i] * later[j]`.
-    pub fn slopes(&self, own: &[f64], shared: &[f64], later: &[f64]) -> Result<Matrix> {
+    pub fn jacobian(&self, own: &[f64], shared: &[f64], later: &[f64]) -> Result<Matrix> {
         let (by_failure, by_row) = self.sweep(&self.pairs.by_failure(|_| 1.0), |row, out| {
             simd::dispatch(inline!(|| {
                 let (own, shared, later) =
@@ -234,8 +234,8 @@ impl Risks<'_> {
             }));
         })?;
         let OrderedPairs { x, failures, .. } = self.pairs;
-        let slopes =
+        let jacobian =
             linalg::cross(&linalg::take(x, failures), &by_failure) - linalg::cross(x, &by_row);
-        Ok((slopes.transpose() + slopes) / 2.0)
+        Ok((jacobian.transpose() + jacobian) / 2.0)
     }
 }

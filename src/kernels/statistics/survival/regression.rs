@@ -7,12 +7,12 @@ use super::basis::Basis;
 use super::check_events;
 use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::likelihood::descent::{Equation, central_slopes};
+use crate::kernels::likelihood::descent::{Equation, central_jacobian};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::likelihood::profile::{Memory, Profiled, remember};
+use crate::kernels::likelihood::profile::{ProfileCache, Profiled, get_or_try_init};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
-use crate::kernels::statistic::{Array, Data, Fitted, Remarks, Statistic, Tolerance};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, arrays};
 
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: usize = 50;
@@ -39,10 +39,10 @@ pub trait Model: Send + Sync {
     fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix>;
 
     /// The derivative of their weighted sum, where the units are single rows.
-    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix>;
+    fn jacobian(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix>;
 
-    /// As `Equation::ripple`.
-    fn ripple(&self) -> f64 {
+    /// As `Equation::minima_spacing`.
+    fn minima_spacing(&self) -> f64 {
         0.0
     }
 
@@ -55,8 +55,8 @@ pub trait Model: Send + Sync {
         None
     }
 
-    fn remarks(&self) -> Remarks {
-        Remarks::default()
+    fn info(&self) -> FitInfo {
+        FitInfo::default()
     }
 }
 
@@ -71,9 +71,7 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(data: Data) -> Result<Self> {
-        let Ok([times, events, x]) = <[Array; 3]>::try_from(data) else {
-            unreachable!("the gate counts the arguments")
-        };
+        let [times, events, x] = arrays(data);
         check_events(&events.values)?;
         let (width, failures) = (x.columns().len(), events.values.iter().sum::<f64>() as usize);
         if width == 0 {
@@ -102,9 +100,9 @@ pub fn inverse(derivative: Matrix, reach: f64) -> Option<Matrix> {
 pub enum Search {
     Root(Vector),
     /// The derivative is singular at the start.
-    FlatStart,
+    SingularStart,
     /// The steps lead to where it is singular, or on without end.
-    FlatEnd,
+    SingularEnd,
 }
 
 /// Damped Newton steps. Along a step the convex function has fallen if its slope is still negative,
@@ -112,27 +110,30 @@ pub enum Search {
 pub fn newton(model: &impl Model, mut beta: Vector) -> Result<Search> {
     let reach = model.reach();
     let (mut score, derivative) = model.score(&beta)?;
-    let Some(mut gain) = inverse(derivative, reach) else { return Ok(Search::FlatStart) };
+    let Some(mut inverse_jacobian) = inverse(derivative, reach) else {
+        return Ok(Search::SingularStart);
+    };
     'steps: for _ in 0..MOST_STEPS {
-        let step = -(&gain * &score);
+        let step = -(&inverse_jacobian * &score);
         if step.amax() <= TOLERANCE * reach + 16.0 * f64::EPSILON * beta.amax() {
             return Ok(Search::Root(beta + step));
         }
-        let mut was_flat = false;
+        let mut was_singular = false;
         for halving in 0..MOST_HALVINGS {
             parallel::check()?;
             let next = &beta + &step * 0.5f64.powi(halving as i32);
             let (there, derivative) = model.score(&next)?;
-            let is_much_nearer = there.dot(&(&gain * &there)) <= -0.25 * score.dot(&step);
+            let is_much_nearer =
+                there.dot(&(&inverse_jacobian * &there)) <= -0.25 * score.dot(&step);
             if there.dot(&step) <= 0.0 || is_much_nearer {
                 match inverse(derivative, reach) {
                     Some(inverse) => {
-                        (beta, score, gain) = (next, there, inverse);
+                        (beta, score, inverse_jacobian) = (next, there, inverse);
                         continue 'steps;
                     }
                     // Still downhill, and flat even a short way on.
-                    None if was_flat && halving > 8 => return Ok(Search::FlatEnd),
-                    None => was_flat = true,
+                    None if was_singular && halving > 8 => return Ok(Search::SingularEnd),
+                    None => was_singular = true,
                 }
             }
         }
@@ -144,7 +145,7 @@ pub fn newton(model: &impl Model, mut beta: Vector) -> Result<Search> {
 /// A row for each unit, of the pseudo-values of a mean over ordered pairs. `rest` has a row for each
 /// unit too: the sum over the pairs that its deletion leaves.
 pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Result<Matrix> {
-    let (rows, gain) = (design.row_count(), design.pseudo_value_scale());
+    let (rows, pv_scale) = (design.row_count(), design.pseudo_value_scale());
     let pairs = |rows: usize| rows as f64 * (rows as f64 - 1.0);
     let factor = |unit: usize| {
         let mut left = rows;
@@ -152,12 +153,12 @@ pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Resul
         match left {
             0 | 1 => refuse(Status::TooFewRows, "no pair of rows remains")
                 .map_err(|error| error.without(unit)),
-            _ => Ok(gain / pairs(left)),
+            _ => Ok(pv_scale / pairs(left)),
         }
     };
     let factors: Vec<f64> = (0..rest.nrows()).map(factor).collect::<Result<_>>()?;
     for (values, total) in linalg::columns_mut(&mut rest).zip(total) {
-        let whole = (gain + 1.0) * total / pairs(rows);
+        let whole = (pv_scale + 1.0) * total / pairs(rows);
         values
             .iter_mut()
             .zip(&factors)
@@ -170,13 +171,13 @@ pub struct Regression<M> {
     model: M,
     basis: Basis,
     beta: Vector,
-    gain: OnceLock<Matrix>,
-    memory: Memory,
+    bread: OnceLock<Matrix>,
+    cache: ProfileCache,
 }
 
 impl<M: Model> Regression<M> {
     pub fn new(model: M, basis: Basis, beta: Vector) -> Self {
-        Self { model, basis, beta, gain: OnceLock::new(), memory: Memory::default() }
+        Self { model, basis, beta, bread: OnceLock::new(), cache: ProfileCache::default() }
     }
 }
 
@@ -192,7 +193,7 @@ impl<M: Model> Fitted for Regression<M> {
 
     /// One Newton step for each unit.
     fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let gain = remember(&self.gain, || {
+        let bread = get_or_try_init(&self.bread, || {
             match inverse(self.model.score(&self.beta)?.1, self.model.reach()) {
                 Some(inverse) => Ok(-(&self.basis.restoring * inverse).transpose()),
                 None => refuse(
@@ -202,7 +203,7 @@ impl<M: Model> Fitted for Regression<M> {
             }
         })?;
         out.copy_from_slice(
-            linalg::product(&self.model.rows(&self.beta, design)?, gain).as_slice(),
+            linalg::product(&self.model.rows(&self.beta, design)?, bread).as_slice(),
         );
         Ok(Tolerance::COPIED)
     }
@@ -217,14 +218,14 @@ impl<M: Model> Fitted for Regression<M> {
             equation: equation(&self.model),
             estimate: &self.basis.restoring * &self.beta,
             components: (0..self.beta.len()).collect(),
-            memory: &self.memory,
+            cache: &self.cache,
             correct_by_rows: false,
-            jointly: self.model.for_joint_tests().map(equation),
+            joint_equation: self.model.for_joint_tests().map(equation),
         }))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        self.model.remarks()
+    fn info(&self, _: &Design) -> FitInfo {
+        self.model.info()
     }
 }
 
@@ -253,16 +254,16 @@ impl Equation for Jackknifed<'_> {
         1e-5 * self.model.reach() / self.basis.whitening.column(parameter).amax()
     }
 
-    fn slopes(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
+    fn jacobian(&self, theta: &[f64], weights: &[f64], free: &[usize]) -> Result<Option<Matrix>> {
         if !matches!(self.design.units, Units::Rows) {
-            return central_slopes(self, theta, weights, free);
+            return central_jacobian(self, theta, weights, free);
         }
-        let slopes = self.model.slopes(&self.whitened(theta), weights)?;
-        Ok(Some(slopes * self.basis.whitening.select_columns(free)))
+        let jacobian = self.model.jacobian(&self.whitened(theta), weights)?;
+        Ok(Some(jacobian * self.basis.whitening.select_columns(free)))
     }
 
-    fn ripple(&self) -> f64 {
-        self.model.ripple()
+    fn minima_spacing(&self) -> f64 {
+        self.model.minima_spacing()
     }
 
     fn cost(&self) -> usize {

@@ -58,7 +58,7 @@ struct Comparisons {
     /// 1 / K.
     weights: Vec<f64>,
     /// 1 / K without one row that is at least as late.
-    boosted: Vec<f64>,
+    reweighted: Vec<f64>,
     /// What deleting the row multiplies the weights of later failures by.
     tails: Vec<f64>,
 }
@@ -97,17 +97,17 @@ impl Comparisons {
             offset,
             (0..fails.len()).filter(|&place| fails[place]).collect(),
         );
-        let (boosted, tails) = (weights.clone(), vec![1.0; fails.len()]);
+        let (reweighted, tails) = (weights.clone(), vec![1.0; fails.len()]);
         let mut model =
-            Self { link, rows, counts, times, fails, ties, pairs, weights, boosted, tails };
+            Self { link, rows, counts, times, fails, ties, pairs, weights, reweighted, tails };
         if link == Link::Odds {
             model.weights = model.uncensored(&model.counts, 0.0);
-            model.boosted = model.uncensored(&model.counts, 1.0);
+            model.reweighted = model.uncensored(&model.counts, 1.0);
             for Tie { places, failures } in &model.ties {
                 let at_risk = (model.rows.len() - places.start - failures) as f64;
                 for place in places.clone() {
                     let own = if model.fails[place] { 1.0 } else { (at_risk - 1.0) / at_risk };
-                    model.tails[place] = own * model.boosted[place] / model.weights[place];
+                    model.tails[place] = own * model.reweighted[place] / model.weights[place];
                 }
             }
         }
@@ -134,11 +134,11 @@ impl Comparisons {
     fn solve(&self, start: Vector) -> Result<Vector> {
         match regression::newton(self, start)? {
             Search::Root(root) => Ok(root),
-            Search::FlatStart => refuse(
+            Search::SingularStart => refuse(
                 Status::Collinear,
                 "the coefficients are not identified: a combination of the columns of `X` is equal in every pair of a failure and a later row",
             ),
-            Search::FlatEnd => refuse(
+            Search::SingularEnd => refuse(
                 Status::SeparatedTimes,
                 "there is no finite root: a combination of the columns of `X` orders every pair of a failure and a later row correctly",
             ),
@@ -154,11 +154,11 @@ impl Comparisons {
             let (mut so_far, mut later, mut sums) = (0.0, *total, sums);
             for Tie { places, failures } in &self.ties {
                 let own = sums.split_off(..*failures).expect("each failure has a sum");
-                let (sum, boosted) = (own.iter().sum::<f64>(), self.boosted[places.start]);
-                so_far += sum * boosted;
+                let (sum, reweighted) = (own.iter().sum::<f64>(), self.reweighted[places.start]);
+                so_far += sum * reweighted;
                 later -= sum * self.weights[places.start];
                 for (index, place) in places.clone().enumerate() {
-                    rest[place] += so_far - own.get(index).unwrap_or(&0.0) * boosted
+                    rest[place] += so_far - own.get(index).unwrap_or(&0.0) * reweighted
                         + self.tails[place] * later;
                 }
             }
@@ -188,7 +188,7 @@ impl Model for Comparisons {
         let weights =
             self.pairs.by_failure(|place| share * self.counts[place] * self.weights[place]);
         let score = -linalg::weighted_totals(&risks.sums(&weights)?.1, &self.counts);
-        Ok((score, risks.slopes(&self.pairs.by_failure(|_| 0.0), &weights, &self.counts)?))
+        Ok((score, risks.jacobian(&self.pairs.by_failure(|_| 0.0), &weights, &self.counts)?))
     }
 
     fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector> {
@@ -205,7 +205,7 @@ impl Model for Comparisons {
     fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix> {
         let (risks, failures, places) = (self.pairs.at(beta), &self.pairs.failures, self.places());
         let (by_failure, by_row) =
-            risks.sums(&self.pairs.by_failure(|place| self.boosted[place]))?;
+            risks.sums(&self.pairs.by_failure(|place| self.reweighted[place]))?;
         let total_with =
             |weights: &[f64]| linalg::weighted_totals(&by_failure, &weights[..failures.len()]);
         let total = total_with(&self.pairs.by_failure(|place| self.weights[place]));
@@ -230,7 +230,7 @@ impl Model for Comparisons {
     }
 
     /// `rest_of_rows` is linear in the pairs' terms, and this is its transpose.
-    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
+    fn jacobian(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
         let count = weights.len() as f64;
         let later: Vec<f64> = self.rows.iter().map(|&row| weights[row] / (count - 2.0)).collect();
         let all: f64 = later.iter().sum();
@@ -238,7 +238,7 @@ impl Model for Comparisons {
         for Tie { places, .. } in &self.ties {
             for place in places.clone() {
                 own[place] = (all * (count - 2.0) / (count - 1.0) - earlier) * self.weights[place]
-                    - (from_here - later[place]) * self.boosted[place];
+                    - (from_here - later[place]) * self.reweighted[place];
             }
             for place in places.clone() {
                 from_here -= later[place];
@@ -246,6 +246,6 @@ impl Model for Comparisons {
             }
         }
         let by_failure = |values: &[f64]| self.pairs.by_failure(|place| values[place]);
-        self.pairs.at(beta).slopes(&by_failure(&own), &by_failure(&self.boosted), &later)
+        self.pairs.at(beta).jacobian(&by_failure(&own), &by_failure(&self.reweighted), &later)
     }
 }

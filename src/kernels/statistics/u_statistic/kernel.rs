@@ -56,8 +56,8 @@ impl Kernel for Vectorized {
         }
         let mut rest = spare.as_slice();
         let lengths = arguments.iter().map(|sample| sample.columns().len() * batch.count);
-        let flat: Vec<&[f64]> = lengths.filter_map(|length| rest.split_off(..length)).collect();
-        *out = self.0.call(&flat)?;
+        let slices: Vec<&[f64]> = lengths.filter_map(|length| rest.split_off(..length)).collect();
+        *out = self.0.call(&slices)?;
         Ok(())
     }
 }

@@ -11,11 +11,11 @@ pub use choices::Batch;
 pub use kernel::{Kernel, Vectorized};
 
 use self::pair_table::PairTable;
-use self::pass::{Frame, Pass, Sums};
+use self::pass::{Centring, Pass, Sums};
 use crate::kernels::design::{Design, Rows, repeated};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::statistic::{
-    Array, Data, Fitted, Remarks, Statistic, Tolerance, refit_deletions,
+    Array, Data, FitInfo, Fitted, Statistic, Tolerance, refit_deletions,
 };
 
 const MOST_CHOICES: f64 = 1e10;
@@ -67,10 +67,10 @@ impl Statistic for UStatistic {
             return refuse(Status::TooLarge, message);
         }
         let pass = Pass::new(self, &samples);
-        let frames = pass.probe()?;
-        let sums = pass.sums(&frames)?;
+        let centrings = pass.probe()?;
+        let sums = pass.sums(&centrings)?;
         let (statistic, sizes, table) = (self.clone(), design.sizes.clone(), OnceLock::new());
-        Ok(Box::new(Means { statistic, samples, sizes, count, frames, sums, table }))
+        Ok(Box::new(Means { statistic, samples, sizes, count, centrings, sums, table }))
     }
 }
 
@@ -79,7 +79,7 @@ struct Means<'a> {
     samples: Data<'a>,
     sizes: Vec<usize>,
     count: f64,
-    frames: Vec<Frame>,
+    centrings: Vec<Centring>,
     sums: Vec<Sums>,
     table: OnceLock<Result<Option<PairTable>>>,
 }
@@ -102,32 +102,34 @@ impl Means<'_> {
     fn totals(&self, chosen: &[Vec<usize>], out: &mut [f64]) -> Result<()> {
         let take = |(sample, rows): (&Array, &Vec<usize>)| sample.take(rows.iter().copied());
         let samples: Vec<Array> = self.samples.iter().zip(chosen).map(take).collect();
-        let sums = Pass::new(&self.statistic, &samples).sums(&self.frames)?;
+        let sums = Pass::new(&self.statistic, &samples).sums(&self.centrings)?;
         out.iter_mut().zip(sums).for_each(|(total, sums)| *total = sums.total);
         Ok(())
     }
 
     fn table(&self) -> Result<Option<&PairTable>> {
         let pass = || Pass::new(&self.statistic, &self.samples);
-        let table = self.table.get_or_init(|| PairTable::new(&pass(), &self.sizes, &self.frames));
+        let table =
+            self.table.get_or_init(|| PairTable::new(&pass(), &self.sizes, &self.centrings));
         table.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
     /// (N - 1) (T - T(-row)) for each row.
     fn row_deletions(&self, sums: &Sums) -> impl Iterator<Item = f64> {
-        let (gain, mean) = (sums.by_row.len() as f64 - 1.0, sums.total / self.count);
+        let (pv_scale, mean) = (sums.by_row.len() as f64 - 1.0, sums.total / self.count);
         let mut rest = sums.by_row.as_slice();
         self.sizes.iter().zip(&self.statistic.degrees).flat_map(move |(&size, &degree)| {
             let by_row = rest.split_off(..size).expect("each row has a sum");
             let (size, degree) = (size as f64, degree as f64);
-            let (factor, choices) = (gain * degree / (size - degree), degree * self.count / size);
+            let (factor, choices) =
+                (pv_scale * degree / (size - degree), degree * self.count / size);
             by_row.iter().map(move |sum| factor * (sum / choices - mean))
         })
     }
 
     /// Of the kernel's values, times the square of the scale.
     fn variance(&self, component: usize) -> f64 {
-        let (sums, scale) = (&self.sums[component], self.frames[component].scale);
+        let (sums, scale) = (&self.sums[component], self.centrings[component].scale);
         (sums.scaled_squares / self.count - (sums.total / self.count * scale).powi(2)).max(0.0)
     }
 
@@ -165,8 +167,8 @@ impl Fitted for Means<'_> {
             out.iter_mut().zip(&self.sums).for_each(|(total, sums)| *total = sums.total);
         }
         out.iter_mut()
-            .zip(&self.frames)
-            .for_each(|(value, frame)| *value = frame.centre + *value / count);
+            .zip(&self.centrings)
+            .for_each(|(value, centring)| *value = centring.centre + *value / count);
         Ok(())
     }
 
@@ -198,22 +200,23 @@ impl Fitted for Means<'_> {
             })?;
         }
         // One figure serves all components, so it is that of the one in the smallest units.
-        let spread = |component| self.variance(component).sqrt() / self.frames[component].scale;
+        let spread = |component| self.variance(component).sqrt() / self.centrings[component].scale;
         let least = (0..self.sums.len()).map(spread).fold(f64::INFINITY, f64::min);
         Ok(Tolerance::direct(least * (design.row_count() as f64).sqrt()))
     }
 
-    fn remarks(&self, design: &Design) -> Remarks {
+    fn info(&self, design: &Design) -> FitInfo {
         let rows = design.row_count() as f64;
         let is_degenerate = |component: usize| {
             let deletions = self.row_deletions(&self.sums[component]);
-            let squares: f64 = deletions.map(|d| (d * self.frames[component].scale).powi(2)).sum();
+            let squares: f64 =
+                deletions.map(|d| (d * self.centrings[component].scale).powi(2)).sum();
             squares / (rows * (rows - 1.0))
                 < DEGENERATE * 2.0 * self.overlap() * self.variance(component)
         };
         let note = "the kernel is degenerate, or the sample is too small to tell: intervals and tests may be wrong";
         let notes = Vec::from_iter((0..self.sums.len()).any(is_degenerate).then(|| note.into()));
-        Remarks { notes, ..Remarks::default() }
+        FitInfo { notes, ..FitInfo::default() }
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {

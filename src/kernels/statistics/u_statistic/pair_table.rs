@@ -1,7 +1,7 @@
 //! All values of a kernel of two arguments, so that a resample is a quadratic form in its counts.
 
 use super::choices::Batch;
-use super::pass::{Frame, Pass};
+use super::pass::{Centring, Pass};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::simd;
 
@@ -17,21 +17,21 @@ pub struct PairTable {
 
 impl PairTable {
     /// `None` if it would be too large.
-    pub fn new(pass: &Pass, sizes: &[usize], frames: &[Frame]) -> Result<Option<Self>> {
-        if pass.count * frames.len() as f64 > MOST_ENTRIES as f64 {
+    pub fn new(pass: &Pass, sizes: &[usize], centrings: &[Centring]) -> Result<Option<Self>> {
+        if pass.count * centrings.len() as f64 > MOST_ENTRIES as f64 {
             return Ok(None);
         }
         let first_size = (sizes.len() == 2).then_some(sizes[0]);
-        let (mut entries, lines) = (vec![Vec::new(); frames.len()], sizes[sizes.len() - 1]);
+        let (mut entries, lines) = (vec![Vec::new(); centrings.len()], sizes[sizes.len() - 1]);
         let (mut batch, mut spare, mut values) = (Batch::default(), Vec::new(), Vec::new());
         for line in 0..lines {
             batch.push(&[0, line as u32], first_size.unwrap_or(line + 1));
             if batch.count >= pass.batch_size() || line + 1 == lines {
                 pass.evaluate(&batch, &mut spare, &mut values)?;
-                for ((entries, frame), values) in
-                    entries.iter_mut().zip(frames).zip(values.chunks(batch.count))
+                for ((entries, centring), values) in
+                    entries.iter_mut().zip(centrings).zip(values.chunks(batch.count))
                 {
-                    entries.extend(values.iter().map(|value| value - frame.centre));
+                    entries.extend(values.iter().map(|value| value - centring.centre));
                 }
                 batch.clear();
             }

@@ -18,7 +18,7 @@ const LEAST_TASK: usize = 1 << 12;
 
 /// What one component's values are measured from, and what they are scaled by before squaring.
 #[derive(Clone, Copy)]
-pub struct Frame {
+pub struct Centring {
     pub centre: f64,
     pub scale: f64,
 }
@@ -78,7 +78,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Tries the kernel on choices spread over the rows, and refuses one that is not symmetric.
-    pub fn probe(&self) -> Result<Vec<Frame>> {
+    pub fn probe(&self) -> Result<Vec<Centring>> {
         let (count, probes) = (self.count as u64, PROBES.min(self.count as u64));
         let chosen: Vec<_> = (0..probes).map(|k| self.choices.nth(k * count / probes)).collect();
         let values_with = |swap: [usize; 2]| {
@@ -107,14 +107,14 @@ impl<'a> Pass<'a> {
                 return refuse(Status::Asymmetric, message);
             }
         }
-        let frame = |extent: &Extent| Frame {
+        let centring = |extent: &Extent| Centring {
             centre: extent.centre(probes as f64),
             scale: unit_scale(extent.magnitude()),
         };
-        Ok(extents.iter().map(frame).collect())
+        Ok(extents.iter().map(centring).collect())
     }
 
-    pub fn sums(&self, frames: &[Frame]) -> Result<Vec<Sums>> {
+    pub fn sums(&self, centrings: &[Centring]) -> Result<Vec<Sums>> {
         let count = self.count as usize;
         let length = match self.statistic.kernel.calls_python() {
             true => count,
@@ -122,7 +122,7 @@ impl<'a> Pass<'a> {
         };
         let tasks = parallel::ranges(count, length.max(1));
         let parts =
-            parallel::try_map(tasks, 5 * length.min(count), |task| self.task(task, frames))?;
+            parallel::try_map(tasks, 5 * length.min(count), |task| self.task(task, centrings))?;
         let merge = |mut all: Vec<Sums>, part: Vec<Sums>| {
             for (all, part) in all.iter_mut().zip(part) {
                 all.total += part.total;
@@ -140,24 +140,24 @@ impl<'a> Pass<'a> {
         vec![zeros; self.statistic.components]
     }
 
-    fn task(&self, numbers: Range<usize>, frames: &[Frame]) -> Result<Vec<Sums>> {
+    fn task(&self, numbers: Range<usize>, centrings: &[Centring]) -> Result<Vec<Sums>> {
         let (mut next, mut all) = (self.choices.nth(numbers.start as u64), self.zeros());
         let (mut batch, mut spare, mut values) = (Batch::default(), Vec::new(), Vec::new());
         for stretch in parallel::ranges(numbers.len(), self.batch_size()) {
             self.choices.take(&mut next, stretch.len(), &mut batch);
             self.evaluate(&batch, &mut spare, &mut values)?;
-            for ((sums, &frame), values) in
-                all.iter_mut().zip(frames).zip(values.chunks(batch.count))
+            for ((sums, &centring), values) in
+                all.iter_mut().zip(centrings).zip(values.chunks(batch.count))
             {
-                simd::dispatch(inline!(|| self.include(&batch, values, frame, sums)));
+                simd::dispatch(inline!(|| self.include(&batch, values, centring, sums)));
             }
         }
         Ok(all)
     }
 
     #[inline(always)]
-    fn include(&self, batch: &Batch, values: &[f64], frame: Frame, sums: &mut Sums) {
-        let (Frame { centre, scale }, mut of_batch) = (frame, [0.0; 2]);
+    fn include(&self, batch: &Batch, values: &[f64], centring: Centring, sums: &mut Sums) {
+        let (Centring { centre, scale }, mut of_batch) = (centring, [0.0; 2]);
         for (start, places) in batch.runs() {
             let values = &values[places];
             let of_run = simd::lane_sums(

@@ -61,8 +61,7 @@ impl ScoreEquation<'_> {
             return refuse(Status::OutsideRange, message);
         }
         let rows = self.rows(self.confine(theta))?;
-        let solution =
-            ScalarEl::new(rows.as_slice().into()).map(|curve| curve.solve(0.0, adjusted));
+        let solution = ScalarEl::new(rows.as_slice().into()).map(|el| el.solve(0.0, adjusted));
         Ok((solution.map_or_else(overflow, Ok)?, rows))
     }
 
@@ -88,10 +87,10 @@ impl Likelihood for ScoreEquation<'_> {
         Ok((Maximum { ratio: solution.ratio, weights }, 1))
     }
 
-    fn pivot(&self, _: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, _: usize) -> Result<(f64, f64)> {
         let model = self.model;
-        if let Some(&pivot) = model.pivot.get() {
-            return Ok(pivot);
+        if let Some(&centre_and_error) = model.centre_and_error.get() {
+            return Ok(centre_and_error);
         }
         let (summary, information) = (self.summary(model.theta)?, model.information()?);
         if summary.min == summary.max {
@@ -103,7 +102,7 @@ impl Likelihood for ScoreEquation<'_> {
         let mean_at = |theta| Ok(self.summary(theta)?.mean_minus(0.0));
         let centre =
             roots::next(model.theta, mean, stride, edge, 1e-6 * error, mean_at)?.unwrap_or(edge);
-        Ok(*model.pivot.get_or_init(|| (centre, error)))
+        Ok(*model.centre_and_error.get_or_init(|| (centre, error)))
     }
 
     fn influence(&self, _: usize, out: &mut [f64]) -> Result<()> {
@@ -113,16 +112,16 @@ impl Likelihood for ScoreEquation<'_> {
 
     fn signed_ratio(&self, component: usize, theta: f64, adjusted: bool) -> Result<f64> {
         let ratio = self.solve(theta, adjusted)?.0.ratio;
-        Ok(if theta > self.pivot(component)?.0 { -ratio } else { ratio })
+        Ok(if theta > self.centre_and_error(component)?.0 { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
-        let ((centre, error), family) = (self.pivot(component)?, self.model.family);
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+        let ((centre, error), family) = (self.centre_and_error(component)?, self.model.family);
         let end = |side: f64| {
             let at = |steps: f64| self.confine(centre + side * steps * error);
             let limit = (family.edge(side) - centre).abs() / error;
             let ratio = |steps| Ok(self.solve(at(steps), adjusted)?.0.ratio);
-            let steps = if limit == 0.0 { limit } else { crossing(cut, limit, ratio)? };
+            let steps = if limit == 0.0 { limit } else { crossing(critical, limit, ratio)? };
             // The interval is clipped to the range, which turns an end never reached into its edge.
             Ok(if steps < limit { at(steps) } else { side * f64::INFINITY })
         };

@@ -14,7 +14,7 @@ use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel;
 use crate::kernels::statistic::{
-    Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_deletions,
+    Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_deletions,
 };
 
 /// A column with fewer distinct values gets a warning.
@@ -60,7 +60,7 @@ struct Model {
     /// In a sample of one row fewer.
     fewer_scores: Scores,
     theta: f64,
-    pivot: OnceLock<(f64, f64)>,
+    centre_and_error: OnceLock<(f64, f64)>,
 }
 
 impl Model {
@@ -68,9 +68,9 @@ impl Model {
         let [x, y] = arguments(data);
         let pairs = Pairs::new(&x, &y)?;
         let [scores, fewer_scores] = [0, 1].map(|lost| Scores::new(family, pairs.len() - lost));
-        let (ranks, pivot) = (pairs.ranks(None)?, OnceLock::new());
+        let (ranks, centre_and_error) = (pairs.ranks(None)?, OnceLock::new());
         let theta = family.origin();
-        let model = Self { family, pairs, ranks, scores, fewer_scores, theta, pivot };
+        let model = Self { family, pairs, ranks, scores, fewer_scores, theta, centre_and_error };
         Ok(Self { theta: model.solve(&model.ranks)?, ..model })
     }
 
@@ -155,9 +155,9 @@ impl Fitted for Model {
             return refit_deletions(self, design, estimate, out);
         }
         self.pairs.require_deletable()?;
-        let (roots, gain) = (roots::of_deletions(self, design)?, design.pseudo_value_scale());
+        let (roots, pv_scale) = (roots::of_deletions(self, design)?, design.pseudo_value_scale());
         self.pairs.scatter(&roots, out);
-        out.iter_mut().for_each(|root| *root = gain * (self.theta - *root));
+        out.iter_mut().for_each(|root| *root = pv_scale * (self.theta - *root));
         Ok(Tolerance::refitted(design))
     }
 
@@ -169,7 +169,7 @@ impl Fitted for Model {
         Ok(Box::new(likelihood::ScoreEquation { model: self, design }))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
+    fn info(&self, _: &Design) -> FitInfo {
         let columns = self.pairs.margins().into_iter().zip(NAMES);
         let note = |(_, name)| {
             format!(
@@ -177,6 +177,6 @@ impl Fitted for Model {
             )
         };
         let notes = columns.filter(|(margin, _)| margin.levels() < FEWEST_LEVELS).map(note);
-        Remarks { notes: notes.collect(), ..Remarks::default() }
+        FitInfo { notes: notes.collect(), ..FitInfo::default() }
     }
 }

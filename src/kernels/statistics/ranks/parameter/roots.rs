@@ -57,12 +57,12 @@ pub fn next(
 /// The estimate without each point. A few sweeps give every point's mean score as a polynomial on
 /// one bracket, and only a point whose root that misses is solved directly.
 pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
-    let mut table = Table::bracketing(model)?;
+    let mut scores = NodeScores::bracketing(model)?;
     let mut roots = Vec::new();
     for degree in DEGREES {
         let basis = Chebyshev::new(degree);
-        table.refine(model, &basis)?;
-        let (found, unresolved) = table.roots(model, &basis)?;
+        scores.refine(model, &basis)?;
+        let (found, unresolved) = scores.roots(model, &basis)?;
         roots = found;
         if unresolved <= FEW {
             break;
@@ -79,15 +79,15 @@ pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
 }
 
 /// (n - 1) L(-point) for each point, at the Chebyshev nodes of a bracket from `high` to `low`.
-struct Table {
+struct NodeScores {
     low: f64,
     high: f64,
     columns: Vec<Buffer<f64>>,
     /// The rounding error of an entry.
-    noise: f64,
+    rounding: f64,
 }
 
-impl Table {
+impl NodeScores {
     fn column(model: &Model, theta: f64) -> Result<Buffer<f64>> {
         let total = model.ranks.total * model.mean_score(&model.scores, &model.ranks, theta)?;
         let values = model.sweep(theta)?;
@@ -98,7 +98,7 @@ impl Table {
         let (family, theta, count) = (model.family, model.theta, model.ranks.total);
         let extent = Extent::of(&Self::column(model, theta)?);
         let largest = extent.magnitude();
-        let noise = 16.0 * f64::EPSILON * count * largest.max(1.0);
+        let rounding = 16.0 * f64::EPSILON * count * largest.max(1.0);
         let mut reach = 1.5 * largest / ((count - 1.0) * model.information()?);
         let mut widenings = 0;
         loop {
@@ -110,14 +110,14 @@ impl Table {
                 if share == 1.0 && reach >= room { family.edge(side) } else { end }
             });
             let columns = vec![Self::column(model, high)?, Self::column(model, low)?];
-            let table = Self { low, high, columns, noise };
+            let scores = Self { low, high, columns, rounding };
             let is_outside = |&point: &usize| {
-                table.columns[0][point] >= 0.0
-                    || (table.columns[1][point] <= 0.0 && !table.starts_at_edge(model))
+                scores.columns[0][point] >= 0.0
+                    || (scores.columns[1][point] <= 0.0 && !scores.starts_at_edge(model))
             };
             if widenings == MOST_WIDENINGS || (0..count as usize).filter(is_outside).count() <= FEW
             {
-                return Ok(table);
+                return Ok(scores);
             }
             (reach, widenings) = (2.0 * reach, widenings + 1);
         }
@@ -161,7 +161,7 @@ impl Table {
                 } else if at_high < 0.0 && 0.0 < at_low {
                     basis.fit(&values, &mut coefficients);
                     let tail = coefficients[last].abs().max(coefficients[last - 1].abs());
-                    if tail > 1e-12 * (at_low - at_high) + self.noise {
+                    if tail > 1e-12 * (at_low - at_high) + self.rounding {
                         unresolved += 1;
                         continue;
                     }

@@ -4,7 +4,7 @@
 
 use super::derivatives;
 use super::function::{RowsAt, by_unit};
-use super::newton::{Place, ROUNDING, TOLERANCE};
+use super::newton::{Iterate, ROUNDING, TOLERANCE};
 use crate::kernels::design::{Design, repeated};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
@@ -17,8 +17,8 @@ const SINGULAR: f64 = 1e-8;
 
 /// Changes of the parameters are in units of their scales, and the solved equations are combined so
 /// that the derivative of their sum is the identity.
-pub struct Tangent {
-    pub place: Place,
+pub struct Linearization {
+    pub iterate: Iterate,
     /// As the function gives them.
     pub rows: Matrix,
     /// The derivative of their sum by the parameters themselves.
@@ -26,8 +26,8 @@ pub struct Tangent {
     /// The combination: a row of the function times this is a row of the tangent.
     mixing: Matrix,
     /// The rows' derivatives by each parameter, and those of their sum.
-    slopes: Vec<Matrix>,
-    total_slopes: Matrix,
+    partials: Vec<Matrix>,
+    mixed_jacobian: Matrix,
 }
 
 /// How many copies of which rows are taken out. A negative number puts copies in.
@@ -41,38 +41,39 @@ pub struct Effect {
     pub losses: Vector,
 }
 
-impl Tangent {
+impl Linearization {
     /// `None` if the derivative of the solved equations is singular.
-    pub fn new(f: RowsAt, place: Place) -> Result<Option<Self>> {
-        let theta = place.theta.as_slice();
-        let (Some(rows), Some(slopes)) =
-            (f(theta)?, derivatives::derivatives(f, theta, &place.steps)?)
+    pub fn new(f: RowsAt, iterate: Iterate) -> Result<Option<Self>> {
+        let theta = iterate.theta.as_slice();
+        let (Some(rows), Some(partials)) =
+            (f(theta)?, derivatives::derivatives(f, theta, &iterate.steps)?)
         else {
             return Ok(None);
         };
-        let (jacobian, count) = (derivatives::jacobian(&slopes), theta.len());
+        let (jacobian, count) = (derivatives::jacobian(&partials), theta.len());
         let scaled =
-            linalg::scale_columns(jacobian.rows(0, count).into(), place.scales.iter().copied());
+            linalg::scale_columns(jacobian.rows(0, count).into(), iterate.scales.iter().copied());
         let (inverse, true) = linalg::pseudo_inverse(&scaled) else { return Ok(None) };
         let mut mixing = Matrix::identity(rows.ncols(), rows.ncols());
         mixing.view_mut((0, 0), (count, count)).copy_from(&inverse.transpose());
-        let mix = |(slopes, &scale): (Matrix, &f64)| linalg::product(&slopes, &(&mixing * scale));
-        let slopes: Vec<_> = slopes.into_iter().zip(&place.scales).map(mix).collect();
-        let total_slopes = derivatives::jacobian(&slopes);
-        Ok(Some(Self { place, rows, jacobian, mixing, slopes, total_slopes }))
+        let mix =
+            |(partials, &scale): (Matrix, &f64)| linalg::product(&partials, &(&mixing * scale));
+        let partials: Vec<_> = partials.into_iter().zip(&iterate.scales).map(mix).collect();
+        let mixed_jacobian = derivatives::jacobian(&partials);
+        Ok(Some(Self { iterate, rows, jacobian, mixing, partials, mixed_jacobian }))
     }
 
     fn count(&self) -> usize {
-        self.slopes.len()
+        self.partials.len()
     }
 
     pub fn moved(&self, shift: &Vector) -> Vector {
-        &self.place.theta + shift.component_mul(&self.place.scales)
+        &self.iterate.theta + shift.component_mul(&self.iterate.scales)
     }
 
     /// The removal's exact effect, by Newton steps from `shift` that keep their first derivative.
     /// `None` if they do not settle.
-    pub fn settle(
+    pub fn solve_without(
         &self,
         f: RowsAt,
         removal: &Removal,
@@ -84,9 +85,9 @@ impl Tangent {
                 |values: &[f64]| removal.iter().map(|&(row, copies)| copies * values[row]).sum();
             Vector::from_iterator(rows.ncols(), linalg::columns(rows).map(sum))
         };
-        let slopes = &self.total_slopes
-            - Matrix::from_columns(&Vec::from_iter(self.slopes.iter().map(removed)));
-        let factors = slopes.rows(0, count).into_owned().lu();
+        let partials = &self.mixed_jacobian
+            - Matrix::from_columns(&Vec::from_iter(self.partials.iter().map(removed)));
+        let factors = partials.rows(0, count).into_owned().lu();
         // Past a singular derivative lies another kind of root, such as a minimum for a maximum.
         if factors.determinant() <= 0.0 {
             return Ok(None);
@@ -103,13 +104,13 @@ impl Tangent {
             rows -= &self.rows;
             let excess = self.mixing.tr_mul(&(linalg::totals(&rows) - gone));
             let Some(step) = newton(&excess) else { break };
-            let next = self.place.relative(&(theta - &self.place.theta)) + &step;
+            let next = self.iterate.relative(&(theta - &self.iterate.theta)) + &step;
             let size = (&next - &shift).norm();
             let has_stalled = size.is_nan() || size >= 0.7 * last;
             // The steps shrink geometrically, which tells how much the next would add.
             let rest = if last.is_finite() { size * (4.0 * size / last).min(1.0) } else { size };
             if rest <= TOLERANCE / 10.0 || size <= TOLERANCE || (has_stalled && size <= ROUNDING) {
-                let losses = -(excess + &slopes * step).remove_rows(0, count);
+                let losses = -(excess + &partials * step).remove_rows(0, count);
                 return Ok(Some(Effect { shift: next, losses }));
             }
             if has_stalled {
@@ -122,13 +123,13 @@ impl Tangent {
 
     /// Half the second derivatives of the solved equations' sum, a matrix for each parameter.
     pub fn curvatures(&self, f: RowsAt) -> Result<Option<Vec<Matrix>>> {
-        let Place { theta, scales, steps } = &self.place;
+        let Iterate { theta, scales, steps } = &self.iterate;
         let curvature = |k: usize| {
             let jacobian = |side: f64| {
                 let mut moved = theta.clone();
                 moved[k] += side * steps[k];
-                let slopes = derivatives::derivatives(f, moved.as_slice(), steps)?;
-                Ok(slopes.map(|slopes| derivatives::jacobian(&slopes)))
+                let partials = derivatives::derivatives(f, moved.as_slice(), steps)?;
+                Ok(partials.map(|partials| derivatives::jacobian(&partials)))
             };
             let (Some(above), Some(below)) = (jacobian(1.0)?, jacobian(-1.0)?) else {
                 return Ok(None);
@@ -142,40 +143,47 @@ impl Tangent {
 
 /// One Newton step for the deletion of every unit, all at once.
 pub struct FirstSteps<'a> {
-    tangent: &'a Tangent,
+    linear: &'a Linearization,
     /// The sums of each unit's rows, and of their derivatives.
     rows: Matrix,
-    slopes: Vec<Matrix>,
+    partials: Vec<Matrix>,
     /// The length of each unit's derivative.
     shares: Vec<f64>,
 }
 
 impl<'a> FirstSteps<'a> {
-    pub fn new(tangent: &'a Tangent, design: &Design) -> Result<Self> {
-        let rows = by_unit(design, linalg::product(&tangent.rows, &tangent.mixing))?;
-        let slopes = tangent.slopes.iter().map(|slopes| by_unit(design, slopes.clone()));
-        let slopes: Vec<_> = slopes.collect::<Result<_>>()?;
+    pub fn new(linear: &'a Linearization, design: &Design) -> Result<Self> {
+        let rows = by_unit(design, linalg::product(&linear.rows, &linear.mixing))?;
+        let partials = linear.partials.iter().map(|partials| by_unit(design, partials.clone()));
+        let partials: Vec<_> = partials.collect::<Result<_>>()?;
         let mut shares = vec![0.0; rows.nrows()];
-        for values in slopes.iter().flat_map(|slopes| linalg::columns(slopes).take(tangent.count()))
+        for values in
+            partials.iter().flat_map(|partials| linalg::columns(partials).take(linear.count()))
         {
             linalg::add_products(&mut shares, values, values);
         }
         shares.iter_mut().for_each(|share| *share = share.sqrt());
-        Ok(Self { tangent, rows, slopes, shares })
+        Ok(Self { linear, rows, partials, shares })
     }
 
     /// A row for each unit. `singular` is the refusal of one that leaves no inverse.
     pub fn shifts(&self, singular: &str) -> Result<Matrix> {
-        self.solve(self.rows.columns(0, self.tangent.count()).into(), singular)
+        self.solve(self.rows.columns(0, self.linear.count()).into(), singular)
     }
 
     /// What the second derivatives add to `shifts`.
-    pub fn bends(&self, shifts: &Matrix, curvatures: &[Matrix], singular: &str) -> Result<Matrix> {
+    pub fn second_order(
+        &self,
+        shifts: &Matrix,
+        curvatures: &[Matrix],
+        singular: &str,
+    ) -> Result<Matrix> {
         let mut excess = Matrix::zeros(shifts.nrows(), shifts.ncols());
         for (curvature, shift) in curvatures.iter().zip(linalg::columns(shifts)) {
-            let slopes = linalg::product(shifts, &-curvature.transpose());
-            for (out, slopes) in linalg::columns_mut(&mut excess).zip(linalg::columns(&slopes)) {
-                linalg::add_products(out, slopes, shift);
+            let partials = linalg::product(shifts, &-curvature.transpose());
+            for (out, partials) in linalg::columns_mut(&mut excess).zip(linalg::columns(&partials))
+            {
+                linalg::add_products(out, partials, shift);
             }
         }
         self.solve(excess, singular)
@@ -183,10 +191,10 @@ impl<'a> FirstSteps<'a> {
 
     /// `Effect::losses` to first order, a row for each unit.
     pub fn losses(&self, shifts: &Matrix) -> Matrix {
-        let count = self.tangent.count();
+        let count = self.linear.count();
         let carried = self.rows.ncols() - count;
-        let slopes = self.tangent.total_slopes.rows(count, carried).transpose();
-        let mut losses = self.rows.columns(count, carried) - linalg::product(shifts, &slopes);
+        let partials = self.linear.mixed_jacobian.rows(count, carried).transpose();
+        let mut losses = self.rows.columns(count, carried) - linalg::product(shifts, &partials);
         self.add_own(&mut losses, count, shifts);
         losses
     }
@@ -194,15 +202,15 @@ impl<'a> FirstSteps<'a> {
     /// Adds each unit's derivatives times its shift, for the equations from `first` on.
     fn add_own(&self, out: &mut Matrix, first: usize, shifts: &Matrix) {
         for (equation, out) in linalg::columns_mut(out).enumerate() {
-            for (slopes, shift) in self.slopes.iter().zip(linalg::columns(shifts)) {
-                linalg::add_products(out, linalg::column(slopes, first + equation), shift);
+            for (partials, shift) in self.partials.iter().zip(linalg::columns(shifts)) {
+                linalg::add_products(out, linalg::column(partials, first + equation), shift);
             }
         }
     }
 
     /// Solves (identity - the unit's derivative) x = the unit's row of `targets`.
     fn solve(&self, targets: Matrix, singular: &str) -> Result<Matrix> {
-        let count = self.tangent.count();
+        let count = self.linear.count();
         let small = self.shares.iter().copied().filter(|&share| share <= SMALL_SHARE);
         let terms = (f64::EPSILON.ln() / small.fold(0.0, f64::max).ln()).ceil() as usize;
         let mut solution = targets.clone();
@@ -212,7 +220,7 @@ impl<'a> FirstSteps<'a> {
             solution = next;
         }
         for unit in (0..self.shares.len()).filter(|&unit| self.shares[unit] > SMALL_SHARE) {
-            let rest = |i, k: usize| f64::from(i == k) - self.slopes[k][(unit, i)];
+            let rest = |i, k: usize| f64::from(i == k) - self.partials[k][(unit, i)];
             let factors = Matrix::from_fn(count, count, rest).lu();
             let is_sound = factors.u().diagonal().amin() > SINGULAR;
             match factors.solve(&targets.row(unit).transpose()).filter(|_| is_sound) {

@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
-use super::l_statistic::{Tally, Weights};
+use super::l_statistic::{LStatistic, Tally};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::statistic::{Fitted, Remarks, Tolerance, Window, refit_deletions};
+use crate::kernels::statistic::{FitInfo, Fitted, Tolerance, Window, refit_deletions};
 
-pub struct OrderSums {
+pub struct LStatisticFit {
     pub sorted: Sorted,
-    pub weights: Arc<[Weights]>,
+    pub statistics: Arc<[LStatistic]>,
     /// The smallest sample on which all components are defined.
     pub fewest_rows: usize,
     pub notes: Vec<String>,
 }
 
-impl OrderSums {
-    pub fn new(values: &[f64], weights: &Arc<[Weights]>) -> Result<Self> {
-        let (sorted, weights) = (Sorted::new(&[values])?, weights.clone());
-        Ok(Self { sorted, weights, fewest_rows: 1, notes: Vec::new() })
+impl LStatisticFit {
+    pub fn new(values: &[f64], statistics: &Arc<[LStatistic]>) -> Result<Self> {
+        let (sorted, statistics) = (Sorted::new(&[values])?, statistics.clone());
+        Ok(Self { sorted, statistics, fewest_rows: 1, notes: Vec::new() })
     }
 
     pub fn width(&self) -> f64 {
@@ -28,7 +28,7 @@ impl OrderSums {
     }
 }
 
-impl Fitted for OrderSums {
+impl Fitted for LStatisticFit {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let tally = Tally::new(&self.sorted.rows, rows.unweighted()?, 0);
         if tally.as_ref().is_some_and(|tally| tally.total() < self.fewest_rows) {
@@ -37,8 +37,8 @@ impl Fitted for OrderSums {
                 format!("fewer than {} rows remain", self.fewest_rows),
             );
         }
-        for (weights, out) in self.weights.iter().zip(out) {
-            *out = weights.value(&self.sorted.values, tally.as_ref())?;
+        for (statistic, out) in self.statistics.iter().zip(out) {
+            *out = statistic.value(&self.sorted.values, tally.as_ref())?;
         }
         Ok(())
     }
@@ -47,20 +47,20 @@ impl Fitted for OrderSums {
         if !design.is_plain() {
             return refit_deletions(self, design, estimate, out);
         }
-        let (count, gain) = (design.row_count(), design.pseudo_value_scale());
+        let (count, pv_scale) = (design.row_count(), design.pseudo_value_scale());
         parallel::try_map(
-            self.weights.iter().zip(out.chunks_mut(count)),
+            self.statistics.iter().zip(out.chunks_mut(count)),
             5 * count,
-            |(weights, out)| {
-                Window::expand(&[weights.window(&self.sorted, gain)?], out);
+            |(statistic, out)| {
+                Window::expand(&[statistic.window(&self.sorted, pv_scale)?], out);
                 Ok(())
             },
         )?;
         // The gain multiplies the rounding of two nearly equal weights.
-        Ok(Tolerance::direct(self.width() * (1.0 + gain / 16.0)))
+        Ok(Tolerance::direct(self.width() * (1.0 + pv_scale / 16.0)))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        Remarks { notes: self.notes.clone(), ..Remarks::default() }
+    fn info(&self, _: &Design) -> FitInfo {
+        FitInfo { notes: self.notes.clone(), ..FitInfo::default() }
     }
 }

@@ -8,14 +8,14 @@ use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// X and y, shifted to about their means and scaled by powers of two.
-pub struct Frame {
+pub struct ScaledData {
     pub rows: usize,
     /// The columns of X.
     pub width: usize,
     /// The coordinates of X: its columns, or fewer if there are `axes`.
     pub dimension: usize,
     /// Those coordinates and then y, column after column.
-    pub table: Vec<f64>,
+    pub matrix: Vec<f64>,
     /// An orthonormal basis of the rows of a wide X.
     pub axes: Option<Matrix>,
     /// Whether each fit divides the columns of X by their standard deviations.
@@ -35,7 +35,7 @@ pub struct Totals {
     pub cross: Vec<f64>,
 }
 
-impl Frame {
+impl ScaledData {
     /// The rows of positive count set the centres and scales.
     pub fn new(x: &Array, y: &Array, standardizes: bool, counts: Option<&[f64]>) -> Result<Self> {
         let (rows, width) = (x.rows, x.columns().len());
@@ -52,8 +52,8 @@ impl Frame {
         let x_scales: Vec<f64> = extents[..width].iter().map(scale).collect();
 
         let count = counts.map_or(rows as f64, |counts| counts.iter().sum());
-        let mut table = vec![0.0; rows * columns.len()];
-        parallel::map(table.chunks_mut(rows).enumerate(), rows, |(j, out)| {
+        let mut matrix = vec![0.0; rows * columns.len()];
+        parallel::map(matrix.chunks_mut(rows).enumerate(), rows, |(j, out)| {
             let (centre, scale) = (extents[j].centre(count), *x_scales.get(j).unwrap_or(&y_scale));
             simd::fill(out, [columns[j]], inline!(move |[value]| (value - centre) * scale));
         });
@@ -61,7 +61,7 @@ impl Frame {
             rows,
             width,
             dimension: width,
-            table,
+            matrix,
             axes: None,
             standardizes,
             x_scales,
@@ -74,23 +74,23 @@ impl Frame {
         if self.standardizes || self.width <= self.rows {
             return Ok(self);
         }
-        let (x, y) = self.table.split_at(self.rows * self.width);
+        let (x, y) = self.matrix.split_at(self.rows * self.width);
         let turned = Matrix::from_row_slice(self.width, self.rows, x);
         let (axes, triangle) = stoppable(x.len() * self.rows, move || turned.qr().unpack())?;
-        let table = [triangle.transpose().as_slice(), y].concat();
-        Ok(Self { dimension: self.rows, table, axes: Some(axes), ..self })
+        let matrix = [triangle.transpose().as_slice(), y].concat();
+        Ok(Self { dimension: self.rows, matrix, axes: Some(axes), ..self })
     }
 
     pub fn responses(&self) -> usize {
-        self.table.len() / self.rows - self.dimension
+        self.matrix.len() / self.rows - self.dimension
     }
 
     pub fn x(&self) -> &[f64] {
-        &self.table[..self.rows * self.dimension]
+        &self.matrix[..self.rows * self.dimension]
     }
 
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> {
-        self.table[row..].iter().step_by(self.rows).copied()
+        self.matrix[row..].iter().step_by(self.rows).copied()
     }
 
     /// Fills `out` with the first vectors of `coordinates`, as an entry for each column of X.
@@ -107,7 +107,7 @@ impl Frame {
 
     pub fn totals(&self, counts: &[f64]) -> Totals {
         let (mut sums, mut squares) = (Vec::new(), Vec::new());
-        for column in self.table.chunks(self.rows) {
+        for column in self.matrix.chunks(self.rows) {
             let [sum, square] = simd::sums(
                 [column, counts],
                 inline!(|[value, count]| [count * value, count * value * value]),
@@ -116,7 +116,7 @@ impl Frame {
             squares.push(square);
         }
         let mut cross = Vec::with_capacity(self.dimension * self.responses());
-        for response in self.table.chunks(self.rows).skip(self.dimension) {
+        for response in self.matrix.chunks(self.rows).skip(self.dimension) {
             let mut counted = response.to_vec();
             multiply(&mut counted, counts);
             cross.extend(self.x().chunks(self.rows).map(|column| dot(column, &counted)));
