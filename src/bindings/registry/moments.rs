@@ -1,6 +1,7 @@
 //! Means, central moments, covariance and correlation.
 
 use super::{Fields, Found};
+use crate::kernels::shared::power_sums::OfPowerSums;
 use crate::kernels::statistics::moments::{
     Covariance, Kurtosis, Means, Pearson, Skewness, Std, Variance,
 };
@@ -8,12 +9,12 @@ use crate::kernels::statistics::moments::{
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
         "Mean" | "MeanDifference" => Box::new(Means),
-        "Variance" => Box::new(Variance { ddof: fields.get("ddof")? }),
-        "Std" => Box::new(Std(Variance { ddof: fields.get("ddof")? })),
-        "Skewness" => Box::new(Skewness),
-        "Kurtosis" => Box::new(Kurtosis),
-        "Covariance" => Box::new(Covariance { ddof: fields.get("ddof")? }),
-        "Pearson" => Box::new(Pearson),
+        "Variance" => Box::new(OfPowerSums(Variance { ddof: fields.get("ddof")? })),
+        "Std" => Box::new(OfPowerSums(Std(Variance { ddof: fields.get("ddof")? }))),
+        "Skewness" => Box::new(OfPowerSums(Skewness)),
+        "Kurtosis" => Box::new(OfPowerSums(Kurtosis)),
+        "Covariance" => Box::new(OfPowerSums(Covariance { ddof: fields.get("ddof")? })),
+        "Pearson" => Box::new(OfPowerSums(Pearson)),
         _ => return Ok(None),
     }))
 }

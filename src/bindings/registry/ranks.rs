@@ -1,12 +1,12 @@
 //! Rank correlations and copulas.
 
 use super::{Fields, Found};
-use crate::kernels::statistics::ranks::{Copula, CopulaParameter, Kendall, Spearman, TailCopula};
+use crate::kernels::statistics::ranks::{Copula, CopulaParameter, KENDALL, SPEARMAN, TailCopula};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
-        "Kendall" => Box::new(Kendall),
-        "Spearman" => Box::new(Spearman),
+        "Kendall" => Box::new(KENDALL),
+        "Spearman" => Box::new(SPEARMAN),
         "Copula" => {
             Box::new(Copula { points: fields.get("_points")?, bandwidth: fields.get("bandwidth")? })
         }
@@ -16,7 +16,9 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
             bandwidth: fields.get("bandwidth")?,
             tail: fields.choice("tail")?,
         }),
-        "CopulaParameter" => Box::new(CopulaParameter(fields.choice("family")?)),
+        "CopulaParameter" => {
+            Box::new(CopulaParameter { family: fields.choice("family")?, is_resample: false })
+        }
         _ => return Ok(None),
     }))
 }

@@ -13,16 +13,14 @@ const FURTHEST: f64 = 1e12;
 /// After this many secant steps that all fell short, the distance doubles.
 const TRUSTED_STRIDES: usize = 20;
 
+/// The maximum under a joint hypothesis, and its degrees of freedom.
+pub type Joint = (Maximum, usize);
+
 /// A statistic's likelihood under one design. Weights and rows have an entry for each unit.
 pub trait Likelihood: Sync {
     /// The maximum, and its degrees of freedom, with these components at these values and the
     /// others free.
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)>;
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint>;
 
     /// Where the component's ratio is least, and about one standard error of it.
     fn centre_and_error(&self, component: usize) -> Result<(f64, f64)>;

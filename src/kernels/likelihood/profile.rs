@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::descent::{Descent, Equation, Point};
-use super::equation::{Likelihood, crossing};
+use super::equation::{Joint, Likelihood, crossing};
 use super::vector::{Maximum, OUTSIDE};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
@@ -263,12 +263,7 @@ impl Path<'_> {
 }
 
 impl<E: Equation> Likelihood for Profiled<'_, E> {
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)> {
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         let stand_in =
             self.joint_equation.as_ref().filter(|_| components.len() == self.estimate.len());
         let equation = stand_in.unwrap_or(&self.equation);

@@ -26,7 +26,7 @@ pub struct Solution {
     /// Infinite outside the open hull.
     pub ratio: f64,
     /// Whether the values average more than the tested mean.
-    pub mean_is_above: bool,
+    mean_is_above: bool,
     /// A value's weight is proportional to 1 / (1 + u).
     tilt: Tilt,
     /// The u of the adjusting row.
@@ -95,11 +95,8 @@ impl<'a> ScalarEl<'a> {
         // Every distant mean has the adjusted ratio's limit, which this keeps from overflowing.
         let far = 1e30 / self.summary.scale;
         let centre = self.summary.centre;
-        self.solve_at(
-            if adjusted { mean.clamp(centre - far, centre + far) } else { mean },
-            0.0,
-            adjusted,
-        )
+        let mean = if adjusted { mean.clamp(centre - far, centre + far) } else { mean };
+        self.solve_at(mean, 0.0, adjusted)
     }
 
     /// Searches x = t / (the t at which the outermost value's weight blows up), in (0, 1).

@@ -1,5 +1,7 @@
 //! The one pass over the values that every scalar solve repeats.
 
+use std::ops::Range;
+
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Points, Summary};
 
@@ -66,11 +68,8 @@ impl Tilt {
             let exponent = |u: f64| ((1.0 + u).to_bits() >> 52).abs_diff(1023) + 1;
             let block = (EXPONENT_ROOM / exponent(ends[0]).max(exponent(ends[1]))).max(1) as usize;
             let block = if block > simd::LANES { block / simd::LANES * simd::LANES } else { block };
-            simd::reduce(
-                points.values.len(),
-                |rows| self.by_products(&points.values[rows], block),
-                simd::add,
-            )
+            let chunk = |rows: Range<usize>| self.by_products(&points.values[rows], block);
+            simd::reduce(points.values.len(), chunk, simd::add)
         };
         let mut sums = Sums { log, y, uy, y2, y3 };
         for &(value, copies) in points.repeated {

@@ -202,7 +202,7 @@ pub fn maximise(
             continue;
         }
         let total = Extent::of(&factors).sum;
-        simd::update(&mut factors, [], inline!(move |factor, []| factor / total));
+        simd::map(&mut factors, inline!(move |factor| factor / total));
         return Ok(Some((Maximum { ratio, weights: factors }, multiplier)));
     }
     refuse(Status::NotConverged, "the joint empirical likelihood did not converge")

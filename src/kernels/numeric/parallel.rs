@@ -151,12 +151,8 @@ pub fn try_map<I: Send, T: Send>(
 ) -> Result<Vec<T>> {
     let items = items.into_iter();
     let is_long = items.len().saturating_mul(cost_each) >= WORTH_TRACKING;
-    checked_map(
-        if is_long { Progress::over(items.len()) } else { Progress(0) },
-        items,
-        cost_each,
-        work,
-    )
+    let progress = if is_long { Progress::over(items.len()) } else { Progress(0) };
+    checked_map(progress, items, cost_each, work)
 }
 
 /// `try_map` for a loop that counts as progress, however short its cost makes it look.

@@ -16,7 +16,7 @@ pub const LANES: usize = 8;
 /// Rows in one task of a long pass.
 pub const CHUNK: usize = 1 << 14;
 /// The cost of a light pass over one chunk.
-pub const CHUNK_COST: usize = CHUNK / 4;
+const CHUNK_COST: usize = CHUNK / 4;
 
 #[inline(always)]
 pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
@@ -131,6 +131,12 @@ pub fn fill<const P: usize>(
     value: impl Fn([f64; P]) -> f64 + Sync + Copy,
 ) {
     update(out, columns, inline!(move |_, row| value(row)));
+}
+
+/// `out[i] = value(out[i])`, on all threads.
+#[inline]
+pub fn map(out: &mut [f64], value: impl Fn(f64) -> f64 + Sync + Copy) {
+    update(out, [], inline!(move |old, []| value(old)));
 }
 
 /// `out[i] = value(out[i], row i of the columns)`, on all threads.

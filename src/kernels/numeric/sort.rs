@@ -22,7 +22,7 @@ const MOST_CELLS: usize = 1 << 15;
 const CROWDED: u32 = 24;
 /// Values too skewed to be parted by this many spreads are sorted by comparison.
 const MOST_SPREADS: u32 = 4;
-pub const COST_PER_ROW: usize = 8;
+const COST_PER_ROW: usize = 8;
 
 /// Values in rising order, ties in row order, and the row of each.
 pub struct Sorted {

@@ -90,6 +90,13 @@ pub fn total_mass(rows: usize, masses: Option<&[f64]>) -> f64 {
     masses.map_or(rows as f64, |masses| Extent::of(masses).sum)
 }
 
+/// The sum of the values before each place, and then that of all.
+pub fn prefix_sums(values: &[f64]) -> Vec<f64> {
+    let mut sums = vec![0.0; values.len() + 1];
+    values.iter().enumerate().for_each(|(place, value)| sums[place + 1] = sums[place] + value);
+    sums
+}
+
 /// The power of two that brings `size` into [1, 2), so that multiplying by it is exact.
 pub fn unit_scale(size: f64) -> f64 {
     if size == 0.0 {

@@ -8,7 +8,7 @@ use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 use crate::kernels::numeric::simd;
 
 /// Indices are drawn this many at a time. Every number of indices per word divides it.
-pub const BATCH: usize = 480;
+const BATCH: usize = 480;
 const MOST_PER_WORD: usize = 6;
 
 #[derive(Clone)]

@@ -10,6 +10,7 @@ use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::summary::prefix_sums;
 use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::statistic::Window;
 
@@ -58,13 +59,7 @@ impl CoefficientTable {
         if first == last {
             return self.at(first);
         }
-        let running = self.running.get_or_init(|| {
-            let sums = self
-                .values
-                .iter()
-                .scan(0.0, |sum, value| Some(std::mem::replace(sum, *sum + value)));
-            sums.chain([self.values.iter().sum()]).collect()
-        });
+        let running = self.running.get_or_init(|| prefix_sums(&self.values));
         let Range { start, end } = self.support;
         let inside = running[(last + 1).clamp(start, end) - start]
             - running[first.clamp(start, end) - start];

@@ -48,14 +48,11 @@ impl Fitted for LStatisticFit {
             return refit_deletions(self, design, estimate, out);
         }
         let (count, pv_scale) = (design.row_count(), design.pseudo_value_scale());
-        parallel::try_map(
-            self.statistics.iter().zip(out.chunks_mut(count)),
-            5 * count,
-            |(statistic, out)| {
-                Window::expand(&[statistic.window(&self.sorted, pv_scale)?], out);
-                Ok(())
-            },
-        )?;
+        let components = self.statistics.iter().zip(out.chunks_mut(count));
+        parallel::try_map(components, 5 * count, |(statistic, out)| {
+            Window::expand(&[statistic.window(&self.sorted, pv_scale)?], out);
+            Ok(())
+        })?;
         // The gain multiplies the rounding of two nearly equal weights.
         Ok(Tolerance::direct(self.width() * (1.0 + pv_scale / 16.0)))
     }

@@ -12,7 +12,7 @@ use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::{
-    DOMINANT, Data, Fitted, Shortcut, Tolerance, arguments, refit_gaps,
+    DOMINANT, Data, Fitted, Shortcut, Statistic, Tolerance, arguments, refit_gaps,
 };
 
 /// A resample with less than this share of the sample's sum of squares is centred afresh.
@@ -42,6 +42,8 @@ impl<N: Number, const K: usize> Totals<N, K> {
 
 /// A statistic of `P` variables through `K` sums.
 pub trait Formula<const P: usize, const K: usize>: Copy + Send + Sync + 'static {
+    const FEWEST_ROWS: usize = 3;
+    const TAKES_WEIGHTS: bool = true;
     /// Whether the value is undefined for a constant variable.
     const DIVIDES_BY_SPREAD: bool = false;
     const DEGENERACY: &str = "as for constant data";
@@ -66,14 +68,23 @@ pub trait Formula<const P: usize, const K: usize>: Copy + Send + Sync + 'static 
     }
 }
 
-pub fn fit<'a, F: Formula<P, K>, const P: usize, const K: usize>(
-    formula: F,
-    data: Data<'a>,
-    design: &Design,
-) -> Result<Box<dyn Fitted + 'a>> {
-    let variables = arguments(data);
-    let full = Centring::new(formula, slices(&variables), design.all_rows())?;
-    Ok(Box::new(PowerSums { formula, variables, prepared_on: design.full_sample(), full }))
+/// The statistic that a formula defines.
+pub struct OfPowerSums<F, const P: usize, const K: usize>(pub F);
+
+impl<F: Formula<P, K>, const P: usize, const K: usize> Statistic for OfPowerSums<F, P, K> {
+    fn minimum_rows(&self) -> usize {
+        F::FEWEST_ROWS.max(self.0.ddof() + 2)
+    }
+
+    fn takes_weights(&self) -> bool {
+        F::TAKES_WEIGHTS && self.0.ddof() <= 1
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let (formula, variables) = (self.0, arguments(data));
+        let full = Centring::new(formula, slices(&variables), design.all_rows())?;
+        Ok(Box::new(PowerSums { formula, variables, prepared_on: design.full_sample(), full }))
+    }
 }
 
 struct PowerSums<'a, F, const P: usize, const K: usize> {
@@ -256,30 +267,3 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
         (Status::NoVariation, F::DEGENERACY)
     }
 }
-
-/// Implements `Statistic` for a `Formula`, given its fewest rows and whether it takes weights.
-macro_rules! power_sum_statistic {
-    ($formula:ty, |$this:pat_param| rows: $minimum_rows:expr, weights: $takes_weights:expr) => {
-        impl $crate::kernels::statistic::Statistic for $formula {
-            fn minimum_rows(&self) -> usize {
-                let $this = self;
-                $minimum_rows
-            }
-
-            fn takes_weights(&self) -> bool {
-                let $this = self;
-                $takes_weights
-            }
-
-            fn prepare<'a>(
-                &self,
-                data: $crate::kernels::statistic::Data<'a>,
-                design: &$crate::kernels::design::Design,
-            ) -> $crate::kernels::error::Result<Box<dyn $crate::kernels::statistic::Fitted + 'a>>
-            {
-                $crate::kernels::shared::power_sums::fit(*self, data, design)
-            }
-        }
-    };
-}
-pub(crate) use power_sum_statistic;

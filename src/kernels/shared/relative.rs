@@ -142,14 +142,11 @@ impl Fitted for Ratio<'_> {
             if is_safe { (lost - ratio * shift) / mean_left / multiple } else { f64::NAN }
         };
         if design.is_plain() {
+            let left = pv_scale / weight;
             simd::update(
                 out,
                 [&self.values],
-                inline!(move |lost, [value]| deletion(
-                    lost,
-                    value - origin - excess,
-                    pv_scale / weight
-                )),
+                inline!(move |lost, [value]| deletion(lost, value - origin - excess, left)),
             );
         } else if let (Some(weights), true) = (&design.weights, design.deletes_single_rows()) {
             simd::update(

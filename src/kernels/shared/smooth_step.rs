@@ -61,7 +61,7 @@ impl LCoefficients for SmoothStep {
 }
 
 /// How many of `rows` are expected on the thinner side of a probability, such as 5 for 0.9 of 50.
-pub fn rows_beyond(at: f64, rows: usize) -> f64 {
+fn rows_beyond(at: f64, rows: usize) -> f64 {
     rows as f64 * at.min(1.0 - at) * (1.0 + 1e-9)
 }
 
@@ -75,4 +75,11 @@ pub fn require_row_beyond(name: &str, at: f64, rows: usize, of: &str) -> Result<
         Status::TooFewRows,
         format!("too few {of} for {name}={at}: it needs at least {needed}, and there are {rows}"),
     )
+}
+
+/// A warning if fewer than `few` rows are expected beyond a probability.
+pub fn thin_tail_note(name: &str, at: f64, rows: usize, of: &str, few: f64) -> Option<String> {
+    (1.0..few).contains(&rows_beyond(at, rows)).then(|| {
+        format!("fewer than {few} {of} lie beyond {name}={at}, so the interval may be too short")
+    })
 }

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::statistic::Array;
-use crate::kernels::statistics::u_statistic::{Batch, Kernel};
+use crate::kernels::statistics::u_statistic::{Batch, Kernel, Workspace};
 
 /// The callback of `scipy.ndimage.generic_filter`: numbers, how many, the result, and user data.
 type Filter = extern "C" fn(*mut f64, isize, *mut f64, *mut c_void) -> c_int;
@@ -67,13 +67,8 @@ impl Kernel for Compiled {
         1 << 10
     }
 
-    fn evaluate(
-        &self,
-        arguments: &[&Array],
-        batch: &Batch,
-        spare: &mut Vec<f64>,
-        out: &mut Vec<f64>,
-    ) -> Result<()> {
+    fn evaluate(&self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()> {
+        let Workspace { spare, values: out } = work;
         out.resize(batch.count, 0.0);
         for (start, places) in batch.runs() {
             let at = |slot: usize| arguments[slot].values[start[slot] as usize];

@@ -88,37 +88,30 @@ pub fn cross_products(matrix: &[f64], factors: &[f64]) -> Result<Matrix> {
 /// The sum of the columns times their coefficients.
 pub fn combine(columns: &[Column], coefficients: &[f64], out: &mut [f64]) {
     let length = 16 * BLOCK;
-    parallel::map(
-        out.chunks_mut(length).enumerate(),
-        length * columns.len() / 4,
-        |(chunk, out)| {
-            out.fill(0.0);
-            for (&Column { ref values, centre, scale }, &coefficient) in
-                columns.iter().zip(coefficients)
-            {
-                let values = &values[chunk * length..][..out.len()];
-                simd::update(
-                    out,
-                    [values],
-                    inline!(move |sum, [value]| sum + (value - centre) * scale * coefficient),
-                );
-            }
-        },
-    );
+    let cost = length * columns.len() / 4;
+    parallel::map(out.chunks_mut(length).enumerate(), cost, |(chunk, out)| {
+        out.fill(0.0);
+        for (column, &coefficient) in columns.iter().zip(coefficients) {
+            let Column { ref values, centre, scale } = *column;
+            let values = &values[chunk * length..][..out.len()];
+            simd::update(
+                out,
+                [values],
+                inline!(move |sum, [value]| sum + (value - centre) * scale * coefficient),
+            );
+        }
+    });
 }
 
 /// One new column for each column of `coefficients`.
 pub fn transform(columns: &[Column], coefficients: &Matrix) -> Result<Vec<Column<'static>>> {
     let rows = columns[0].values.len();
-    parallel::try_map(
-        coefficients.as_slice().chunks(columns.len()),
-        rows * columns.len(),
-        |weights| {
-            let mut values = vec![0.0; rows];
-            combine(columns, weights, &mut values);
-            Ok(Column::plain(values))
-        },
-    )
+    let cost = rows * columns.len();
+    parallel::try_map(coefficients.as_slice().chunks(columns.len()), cost, |weights| {
+        let mut values = vec![0.0; rows];
+        combine(columns, weights, &mut values);
+        Ok(Column::plain(values))
+    })
 }
 
 /// Cross-products scaled to a unit diagonal.

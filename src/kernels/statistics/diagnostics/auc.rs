@@ -137,15 +137,10 @@ impl Fitted for Scores {
             let (of_cases, of_controls) = out.split_at_mut(self.cases);
             let (case_factor, control_factor) =
                 (pv_scale / (cases - 1.0), pv_scale / (controls - 1.0));
-            simd::update(
-                of_cases,
-                [],
-                inline!(move |below, []| case_factor * (below / controls - auc)),
-            );
-            simd::update(
+            simd::map(of_cases, inline!(move |below| case_factor * (below / controls - auc)));
+            simd::map(
                 of_controls,
-                [],
-                inline!(move |below, []| control_factor * ((cases - below) / cases - auc)),
+                inline!(move |below| control_factor * ((cases - below) / cases - auc)),
             );
             return Ok(Tolerance::direct(1.0));
         }

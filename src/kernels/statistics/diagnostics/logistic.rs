@@ -57,26 +57,18 @@ impl Predictors {
     ) -> Result<std::result::Result<Logistic, Failure>> {
         let (width, count) = (self.width, self.entries.len() / self.width);
         for step in 0..MOST_STEPS {
-            let parts = parallel::try_map(
-                parallel::ranges(count, ROWS_PER_TASK),
-                count.min(ROWS_PER_TASK) * (10 + width * width),
-                |rows| {
-                    let mut sums = vec![0.0; width * (width + 1)];
-                    for row in rows {
-                        let (response, copies) = observation(row);
-                        if copies > 0.0 {
-                            self.add_terms(
-                                row,
-                                response,
-                                self.probability(row, &coefficients),
-                                copies,
-                                &mut sums,
-                            );
-                        }
+            let cost = count.min(ROWS_PER_TASK) * (10 + width * width);
+            let parts = parallel::try_map(parallel::ranges(count, ROWS_PER_TASK), cost, |rows| {
+                let mut sums = vec![0.0; width * (width + 1)];
+                for row in rows {
+                    let (response, copies) = observation(row);
+                    if copies > 0.0 {
+                        let fitted = self.probability(row, &coefficients);
+                        self.add_terms(row, response, fitted, copies, &mut sums);
                     }
-                    Ok(Vector::from_vec(sums))
-                },
-            )?;
+                }
+                Ok(Vector::from_vec(sums))
+            })?;
             let sums: Vector = parts.into_iter().sum();
             let (score, information) = self.unpack(sums.as_slice());
             let Some(cholesky) = decompose(information.clone()) else {

@@ -14,7 +14,7 @@ use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::simd::{greater, lesser};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{CoefficientTable, LStatistic, Tally};
-use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
+use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
 const FEW_CONTROLS: f64 = 10.0;
@@ -48,13 +48,8 @@ impl Statistic for Roc {
         let point = |step: SmoothStep| {
             require_row_beyond("fpr", step.at, controls, "controls").map(|()| LStatistic::new(step))
         };
-        let is_thin =
-            |step: &SmoothStep| (1.0..FEW_CONTROLS).contains(&rows_beyond(step.at, controls));
-        let note = |SmoothStep { at, .. }| {
-            format!(
-                "fewer than {FEW_CONTROLS} controls lie beyond fpr={at}, so the interval may be too short"
-            )
-        };
+        let note =
+            |step: SmoothStep| thin_tail_note("fpr", step.at, controls, "controls", FEW_CONTROLS);
         let frozen = Self {
             points: steps.clone().map(|step| (step.at, Some(step.bandwidth))).collect(),
             ..*self
@@ -62,7 +57,7 @@ impl Statistic for Roc {
         GridPlan {
             data: Ranks::<LStatistic>::new(data)?,
             points: steps.clone().map(point).collect(),
-            notes: Vec::from_iter(steps.clone().find(is_thin).map(note)),
+            notes: Vec::from_iter(steps.clone().find_map(note)),
             bandwidths: steps.map(|step| step.bandwidth).collect(),
             frozen: Box::new(move || Box::new(frozen.clone())),
         }
@@ -217,11 +212,8 @@ impl<C: Credits> GridData for Ranks<C> {
 
     fn tally(&self, rows: Rows) -> Result<Self::Tally> {
         let counts = rows.unweighted()?;
-        Ok(Tally::new(&self.cases, counts, 0).zip(Tally::new(
-            &self.controls,
-            counts,
-            self.cases.len(),
-        )))
+        let cases = Tally::new(&self.cases, counts, 0);
+        Ok(cases.zip(Tally::new(&self.controls, counts, self.cases.len())))
     }
 
     fn value(&self, credits: &C, tally: &Self::Tally) -> Result<f64> {

@@ -10,7 +10,7 @@ use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{self, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::buffer::Buffer;
-use crate::kernels::numeric::linalg::{Matrix, Vector, dot};
+use crate::kernels::numeric::linalg::{Matrix, Vector, add_scaled, dot};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::add;
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance};
@@ -51,14 +51,10 @@ impl Statistic for SensitivitySpecificity {
     fn prepare<'a>(&self, mut data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let known = self.known_probability.then(|| data.pop()).flatten().map(|array| array.values);
         let disease = data.remove(1).values;
-        if let Some(row) = disease.iter().position(|&d| d != 0.0 && d != 1.0 && !d.is_nan()) {
-            return refuse(
-                Status::Invalid,
-                format!(
-                    "`disease` must be 1, 0, or NaN where it was not verified, not {}",
-                    disease[row]
-                ),
-            );
+        if let Some(value) = disease.iter().find(|&&d| d != 0.0 && d != 1.0 && !d.is_nan()) {
+            let message =
+                format!("`disease` must be 1, 0, or NaN where it was not verified, not {value}");
+            return refuse(Status::Invalid, message);
         }
         if [0.0, 1.0].iter().any(|&class| disease.iter().filter(|&&d| d == class).count() < 2) {
             return refuse(
@@ -130,17 +126,15 @@ impl Study<'_> {
             if is_complete || !wanted[model] {
                 return Ok(None);
             }
-            let start = start
-                .and_then(|models| models.fits[model].as_ref())
-                .map(|fit| fit.coefficients.clone());
+            let start = match start.and_then(|models| models.fits[model].as_ref()) {
+                Some(fit) => fit.coefficients.clone(),
+                None => Vector::zeros(self.predictors.width),
+            };
             let observation = |row| {
                 let (response, enters) = self.observation(model, row);
                 (response, enters * design::copies(counts, row))
             };
-            match self
-                .predictors
-                .fit(start.unwrap_or_else(|| Vector::zeros(self.predictors.width)), observation)?
-            {
+            match self.predictors.fit(start, observation)? {
                 Ok(fit) => Ok(Some(fit)),
                 Err(Failure::Collinear) => refuse(
                     Status::Collinear,
@@ -240,37 +234,25 @@ impl Verified<'_> {
     }
 
     fn linearize(&self, estimate: &[f64]) -> Result<Vec<Linearized<'_>>> {
-        let predictors = &self.study.predictors;
-        let linearize = |(model, fit): (usize, &'_ Logistic)| {
+        let (predictors, mut linearized) = (&self.study.predictors, Vec::new());
+        for (model, fit) in self.full.fits.iter().enumerate() {
+            let Some(Logistic { information, .. }) = fit else { continue };
             let mut gradients = [0, 1].map(|_| Vector::zeros(predictors.width));
             for (row, terms) in self.terms.iter().enumerate() {
                 for (k, gradient) in gradients.iter_mut().enumerate() {
                     let factor = self.misses(row, estimate)[k] * terms.derivatives[model][k];
-                    gradient
-                        .iter_mut()
-                        .zip(predictors.row(row))
-                        .for_each(|(sum, z)| *sum += factor * z);
+                    add_scaled(gradient.as_mut_slice(), factor, predictors.row(row));
                 }
             }
-            let inverse = decompose(fit.information.clone())
-                .map_or_else(|| separated(model), |c| Ok(c.inverse()))?;
-            Ok((model, inverse, gradients))
-        };
-        let fits = self
-            .full
-            .fits
-            .iter()
-            .enumerate()
-            .filter_map(|(model, fit)| Some((model, fit.as_ref()?)));
-        fits.map(|fit| {
-            linearize(fit).map(|(model, inverse, gradients)| Linearized {
+            let Some(factor) = decompose(information.clone()) else { return separated(model) };
+            linearized.push(Linearized {
                 model,
-                information: &fit.1.information,
-                inverse,
+                information,
+                inverse: factor.inverse(),
                 gradients,
-            })
-        })
-        .collect()
+            });
+        }
+        Ok(linearized)
     }
 
     /// What the models' steps add to each rate's equation when one row goes, by a rank-one update.
@@ -292,12 +274,8 @@ impl Verified<'_> {
             return separated(model);
         }
         let own = |k: usize| self.misses(row, estimate)[k] * terms.derivatives[model][k] * reach;
-        Ok([0, 1].map(|k| {
-            -(dot(linear.gradients[k].as_slice(), direction) - own(k))
-                * enters
-                * (response - fitted)
-                / slack
-        }))
+        let others = |k: usize| dot(linear.gradients[k].as_slice(), direction) - own(k);
+        Ok([0, 1].map(|k| -others(k) * enters * (response - fitted) / slack))
     }
 
     /// The same for any unit, from what it takes out of the model's sums and gradients.
@@ -337,21 +315,17 @@ impl Fitted for Verified<'_> {
         };
 
         if design.is_plain() {
-            design.for_each_unit(
-                out,
-                20 + 2 * predictors.width.pow(2),
-                1,
-                |direction, row, values| {
-                    let (weights, misses) =
-                        (self.terms[row].weights.map(|weight| -weight), self.misses(row, estimate));
-                    let mut equations = [0, 1].map(|k| weights[k] * misses[k]);
-                    for linear in &models {
-                        equations =
-                            add(equations, self.row_correction(linear, row, estimate, direction)?);
-                    }
-                    finish(weights, equations, values)
-                },
-            )?;
+            let cost = 20 + 2 * predictors.width.pow(2);
+            design.for_each_unit(out, cost, 1, |direction, row, values| {
+                let (weights, misses) =
+                    (self.terms[row].weights.map(|weight| -weight), self.misses(row, estimate));
+                let mut equations = [0, 1].map(|k| weights[k] * misses[k]);
+                for linear in &models {
+                    equations =
+                        add(equations, self.row_correction(linear, row, estimate, direction)?);
+                }
+                finish(weights, equations, values)
+            })?;
             return Ok(Tolerance::direct(1.0));
         }
         // The weights and the equations, then for each model its sums and its two gradients.
@@ -368,25 +342,18 @@ impl Fitted for Verified<'_> {
                 predictors.add_terms(row, response, terms.fitted[model], copies * enters, sums);
                 for (k, gradient) in sums[width * (width + 1)..].chunks_mut(width).enumerate() {
                     let factor = copies * misses[k] * terms.derivatives[model][k];
-                    gradient
-                        .iter_mut()
-                        .zip(predictors.row(row))
-                        .for_each(|(sum, z)| *sum += factor * z);
+                    add_scaled(gradient, factor, predictors.row(row));
                 }
             }
         };
-        design.for_each_change(
-            4 + models.len() * length,
-            add_terms,
-            out,
-            |_, change, values| {
-                let mut equations = [change[2], change[3]];
-                for (linear, change) in models.iter().zip(change[4..].chunks(length)) {
-                    equations = add(equations, self.unit_correction(linear, change)?);
-                }
-                finish([change[0], change[1]], equations, values)
-            },
-        )?;
+        let sum_count = 4 + models.len() * length;
+        design.for_each_change(sum_count, add_terms, out, |_, change, values| {
+            let mut equations = [change[2], change[3]];
+            for (linear, change) in models.iter().zip(change[4..].chunks(length)) {
+                equations = add(equations, self.unit_correction(linear, change)?);
+            }
+            finish([change[0], change[1]], equations, values)
+        })?;
         Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 

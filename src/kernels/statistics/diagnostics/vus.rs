@@ -56,11 +56,7 @@ impl Scores {
             let (pairs, factor) =
                 (sizes[(sample + 1) % 3] * sizes[(sample + 2) % 3], factors[sample]);
             let out = &mut out[design.sample_rows(sample)];
-            simd::update(
-                out,
-                [],
-                inline!(move |triples, []| factor * ((triples + added) / pairs - volume)),
-            );
+            simd::map(out, inline!(move |triples| factor * ((triples + added) / pairs - volume)));
         }
     }
 }

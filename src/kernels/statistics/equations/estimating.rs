@@ -202,20 +202,14 @@ impl Solved<'_> {
         })
     }
 
-    fn profiled<E: Equation>(
+    fn profiled<E>(
         &self,
         equation: E,
         estimate: Vector,
         components: Vec<usize>,
     ) -> Profiled<'_, E> {
-        Profiled {
-            equation,
-            estimate,
-            components,
-            cache: &self.cache,
-            correct_by_rows: true,
-            joint_equation: None,
-        }
+        let (cache, correct_by_rows) = (&self.cache, true);
+        Profiled { equation, estimate, components, cache, correct_by_rows, joint_equation: None }
     }
 }
 
@@ -261,11 +255,8 @@ impl Fitted for Solved<'_> {
         let (function, estimate) = (&self.system.function, (&self.iterate, &self.jacobian));
         let equation =
             Jackknifed::new(function, design, estimate, interest, method == Method::Jackknife)?;
-        Ok(Box::new(self.profiled(
-            equation,
-            theta.select_rows(interest),
-            (0..interest.len()).collect(),
-        )))
+        let components = (0..interest.len()).collect();
+        Ok(Box::new(self.profiled(equation, theta.select_rows(interest), components)))
     }
 
     fn info(&self, _: &Design) -> FitInfo {

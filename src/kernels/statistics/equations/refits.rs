@@ -63,11 +63,8 @@ impl Refits<'_> {
                 continue;
             }
             let (removal, kept) = linearization::deletion(design, unit);
-            let shift = match linear.solve_without(
-                self.system,
-                &removal,
-                Some(shifts.row(unit).transpose()),
-            )? {
+            let start = Some(shifts.row(unit).transpose());
+            let shift = match linear.solve_without(self.system, &removal, start)? {
                 Some(effect) => effect.shift,
                 None => {
                     let theta =

@@ -11,7 +11,7 @@ use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, greater, lesser};
 use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
+use crate::kernels::numeric::summary::{Extent, prefix_sums, total_mass, unit_scale};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
 pub struct MeanAbsoluteDeviation;
@@ -77,11 +77,10 @@ impl Side {
     fn new(sign: f64, near: &[f64], values: &[f64], centring: Centring) -> Result<Self> {
         let sizes: Vec<f64> = near.iter().map(|d| sign * d).filter(|&size| size > 0.0).collect();
         let near = Sorted::new(&[&sizes])?.values;
-        let mut sums = vec![0.0; near.len() + 1];
-        (0..near.len()).for_each(|place| sums[place + 1] = sums[place] + near[place]);
+
         let count =
             total(values, None, move |value| f64::from(sign * centring.deviation(value) > 0.0));
-        Ok(Self { near, sums, count })
+        Ok(Self { sums: prefix_sums(&near), near, count })
     }
 
     #[inline(always)]

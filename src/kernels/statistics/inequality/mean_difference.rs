@@ -236,11 +236,7 @@ impl Fitted for Differences<'_> {
             Some(weights) if design.deletes_single_rows() => simd::fill(
                 out,
                 [weights, &to_all],
-                inline!(move |[weight, distance]| deletion(
-                    -weight,
-                    -weight * weight,
-                    -weight * distance
-                )),
+                inline!(move |[w, distance]| deletion(-w, -w * w, -w * distance)),
             ),
             _ => {
                 let add = |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {

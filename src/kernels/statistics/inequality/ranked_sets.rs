@@ -116,17 +116,13 @@ impl Fitted for Sample<'_> {
                 factor / (count - 1.0) * (value - centre - excess)
             });
         } else {
-            design.for_each_change(
-                2 * classes.len(),
-                self.add_terms(),
-                out,
-                |_, change, value| {
-                    let left = classes.iter().zip(change.chunks(2));
-                    value[0] = self
-                        .shift(left.map(|(class, by)| [class.count + by[0], by[1]]), -pv_scale)?;
-                    Ok(())
-                },
-            )?;
+            let add = self.add_terms();
+            design.for_each_change(2 * classes.len(), add, out, |_, change, value| {
+                let left = classes.iter().zip(change.chunks(2));
+                let totals = left.map(|(class, by)| [class.count + by[0], by[1]]);
+                value[0] = self.shift(totals, -pv_scale)?;
+                Ok(())
+            })?;
         }
         Ok(Tolerance::direct(self.scale.recip()))
     }

@@ -1,7 +1,7 @@
 //! Variance, standard deviation, skewness and kurtosis.
 
 use crate::kernels::shared::change::Number;
-use crate::kernels::shared::power_sums::{Formula, Totals, power_sum_statistic};
+use crate::kernels::shared::power_sums::{Formula, Totals};
 
 #[derive(Clone, Copy)]
 pub struct Variance {
@@ -18,11 +18,6 @@ pub struct Skewness;
 /// m4 / m2^2 - 3, of the central moments with divisor n.
 #[derive(Clone, Copy)]
 pub struct Kurtosis;
-
-power_sum_statistic!(Variance, |this| rows: this.ddof.max(1) + 2, weights: this.ddof <= 1);
-power_sum_statistic!(Std, |this| rows: this.0.minimum_rows(), weights: this.0.takes_weights());
-power_sum_statistic!(Skewness, |_| rows: 4, weights: false);
-power_sum_statistic!(Kurtosis, |_| rows: 5, weights: false);
 
 impl Formula<1, 2> for Variance {
     #[inline(always)]
@@ -75,6 +70,8 @@ fn raw_moments<N: Number, const K: usize>(totals: Totals<N, K>) -> [N; K] {
 }
 
 impl Formula<1, 3> for Skewness {
+    const FEWEST_ROWS: usize = 4;
+    const TAKES_WEIGHTS: bool = false;
     const DIVIDES_BY_SPREAD: bool = true;
 
     #[inline(always)]
@@ -91,6 +88,8 @@ impl Formula<1, 3> for Skewness {
 }
 
 impl Formula<1, 4> for Kurtosis {
+    const FEWEST_ROWS: usize = 5;
+    const TAKES_WEIGHTS: bool = false;
     const DIVIDES_BY_SPREAD: bool = true;
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Covariance and Pearson's correlation.
 
 use crate::kernels::shared::change::Number;
-use crate::kernels::shared::power_sums::{Formula, Totals, power_sum_statistic};
+use crate::kernels::shared::power_sums::{Formula, Totals};
 
 #[derive(Clone, Copy)]
 pub struct Covariance {
@@ -10,9 +10,6 @@ pub struct Covariance {
 
 #[derive(Clone, Copy)]
 pub struct Pearson;
-
-power_sum_statistic!(Covariance, |this| rows: this.ddof.max(1) + 2, weights: this.ddof <= 1);
-power_sum_statistic!(Pearson, |_| rows: 4, weights: true);
 
 impl Formula<2, 5> for Covariance {
     #[inline(always)]
@@ -35,6 +32,7 @@ impl Formula<2, 5> for Covariance {
 }
 
 impl Formula<2, 5> for Pearson {
+    const FEWEST_ROWS: usize = 4;
     const DIVIDES_BY_SPREAD: bool = true;
     const DEGENERACY: &str = "as under perfect dependence";
 

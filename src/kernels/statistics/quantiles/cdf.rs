@@ -8,7 +8,7 @@ use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::dot;
 use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::Summary;
+use crate::kernels::numeric::summary::{Summary, prefix_sums};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
@@ -88,12 +88,7 @@ impl Masses {
     fn of(sorted: &Sorted, rows: Rows) -> Option<Arc<Self>> {
         (!matches!(rows, Rows::All)).then(|| {
             let each: Vec<f64> = sorted.rows.iter().map(|&row| rows.mass(row as usize)).collect();
-            let (mut before, mut total) = (vec![0.0; each.len() + 1], 0.0);
-            for (slot, mass) in before[1..].iter_mut().zip(&each) {
-                total += mass;
-                *slot = total;
-            }
-            Arc::new(Self { each, before })
+            Arc::new(Self { before: prefix_sums(&each), each })
         })
     }
 }

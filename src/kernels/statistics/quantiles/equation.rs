@@ -4,9 +4,9 @@ use super::quantile;
 use super::steps::Steps;
 use crate::kernels::design::Design;
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::likelihood::equation::{Likelihood, crossing};
+use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::ScalarEl;
-use crate::kernels::likelihood::vector::{Maximum, VectorEl};
+use crate::kernels::likelihood::vector::VectorEl;
 use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::numeric::summary::Points;
@@ -146,12 +146,7 @@ impl Equations<'_> {
 }
 
 impl Likelihood for Equations<'_> {
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)> {
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         require_memory([2 * components.len(), self.design.unit_count()], "the joint equations")?;
         let rows = components
             .iter()

@@ -8,7 +8,7 @@ use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::sampling::Scheme;
 use crate::kernels::shared::l_statistic::Tally;
-use crate::kernels::shared::smooth_step::{require_row_beyond, rows_beyond};
+use crate::kernels::shared::smooth_step::{require_row_beyond, thin_tail_note};
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Shortcut, Statistic, arguments};
 
 const FEW_BEYOND: f64 = 5.0;
@@ -30,13 +30,8 @@ impl Statistic for Quantile {
             equations.push(
                 checked.is_ok().then(|| QuantileEquation::new(&sorted.values, q, self.bandwidth)),
             );
-            match checked {
-                Err(refusal) => info.refusals.push((component, refusal)),
-                Ok(()) if rows_beyond(q, values.len()) < FEW_BEYOND => info.notes.push(format!(
-                    "fewer than {FEW_BEYOND} observations lie beyond q={q}, so the interval may be too short"
-                )),
-                Ok(()) => {}
-            }
+            info.refusals.extend(checked.err().map(|refusal| (component, refusal)));
+            info.notes.extend(thin_tail_note("q", q, values.len(), "observations", FEW_BEYOND));
         }
         if info.refusals.len() == equations.len() {
             return Err(Error::Refused(Box::new(info.refusals.swap_remove(0).1)));

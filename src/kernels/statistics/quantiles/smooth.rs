@@ -6,7 +6,7 @@ use crate::kernels::error::Result;
 use crate::kernels::numeric::sort::Sorted;
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic, Tally};
-use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
+use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
 const FEW_BEYOND: f64 = 10.0;
@@ -75,10 +75,8 @@ impl Statistic for SmoothQuantiles {
 
 fn caveat(step: SmoothStep, sorted: &[f64]) -> Option<String> {
     let q = step.at;
-    if rows_beyond(q, sorted.len()) < FEW_BEYOND {
-        return Some(format!(
-            "fewer than {FEW_BEYOND} observations lie beyond q={q}, so the interval may be too short"
-        ));
+    if let Some(note) = thin_tail_note("q", q, sorted.len(), "observations", FEW_BEYOND) {
+        return Some(note);
     }
     let support = step.support(sorted.len());
     let weighted = &sorted[support.start - 1..support.end];

@@ -26,7 +26,7 @@ impl Steps {
 
     /// The steps minus `level`.
     pub fn into_window(mut self, order: &[u32], level: f64) -> Window<'_> {
-        simd::update(&mut self.values, [], inline!(move |step, []| step - level));
+        simd::map(&mut self.values, inline!(move |step| step - level));
         Window {
             order,
             start: self.first,

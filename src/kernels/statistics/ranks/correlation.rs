@@ -12,8 +12,10 @@ use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::shared::change::{Change, Number};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
-pub struct Kendall;
-pub struct Spearman;
+pub const KENDALL: RankCorrelation = RankCorrelation(Correlation::<Tau>::fit);
+pub const SPEARMAN: RankCorrelation = RankCorrelation(Correlation::<Rho>::fit);
+
+pub struct RankCorrelation(fn(Data) -> Result<Box<dyn Fitted>>);
 
 /// The cross product, and the squares of x and of y.
 type Products = [f64; 3];
@@ -33,26 +35,15 @@ struct Correlation<C> {
     full: Products,
 }
 
-const FEWEST_ROWS: usize = 4;
 const PIECE: usize = 256;
 
-impl Statistic for Kendall {
+impl Statistic for RankCorrelation {
     fn minimum_rows(&self) -> usize {
-        FEWEST_ROWS
+        4
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        Correlation::<Tau>::fit(data)
-    }
-}
-
-impl Statistic for Spearman {
-    fn minimum_rows(&self) -> usize {
-        FEWEST_ROWS
-    }
-
-    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        Correlation::<Rho>::fit(data)
+        self.0(data)
     }
 }
 

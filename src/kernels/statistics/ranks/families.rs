@@ -63,7 +63,7 @@ impl Scores {
                 let minus_log = |doubled: f64| ((end as f64 - doubled) / doubled).ln_1p();
                 chebyshev::tabulate(minus_log, end, 1, &mut coordinates[1..end]);
                 if family == Family::Gumbel {
-                    simd::update(&mut coordinates, [], |value, []| value.ln());
+                    simd::map(&mut coordinates, |value| value.ln());
                 }
             }
         }

@@ -9,6 +9,6 @@ mod parameter;
 mod sweep;
 
 pub use copula::{Copula, TailCopula};
-pub use correlation::{Kendall, Spearman};
+pub use correlation::{KENDALL, SPEARMAN};
 
 pub use parameter::CopulaParameter;

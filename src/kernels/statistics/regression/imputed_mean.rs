@@ -38,15 +38,10 @@ impl Target for ImputedMean {
             y.iter().map(|&y| if y.is_nan() { origin } else { y }).collect();
         let fit = LeastSquares::new(&deviations, &sample.x, sample.intercept, Some(present))?;
         let scale = fit.scale;
-        simd::fill(
-            &mut deviations,
-            [y, fit.residuals()],
-            inline!(move |[y, residual]| if y.is_nan() {
-                -residual
-            } else {
-                y * scale - origin * scale
-            }),
-        );
+        let deviation = inline!(move |[y, residual]: [f64; 2]| {
+            if y.is_nan() { -residual } else { y * scale - origin * scale }
+        });
+        simd::fill(&mut deviations, [y, fit.residuals()], deviation);
         let mass: f64 = masses.iter().sum();
         let excess = dot(&deviations, &masses) / mass;
         deviations.iter_mut().for_each(|deviation| *deviation -= excess);

@@ -144,11 +144,7 @@ impl LeastSquares {
         let mut leverages = vec![0.0; self.rows];
         for_each_band(&mut leverages, self.rows, 1 + self.width / 2, |band, out| {
             for column in self.columns.chunks(self.rows).take(self.width) {
-                simd::update(
-                    out[0],
-                    [&column[band.clone()]],
-                    inline!(|sum, [value]| sum + value * value),
-                );
+                linalg::add_products(out[0], &column[band.clone()], &column[band.clone()]);
             }
             if let Some(masses) = &self.masses {
                 linalg::multiply(out[0], &masses[band]);

@@ -11,11 +11,11 @@ use crate::kernels::numeric::linalg::{Column, Matrix, add_scaled, dot, normalize
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::summary::unit_scale;
 
-pub struct Spline<'a> {
+pub struct Spline {
     /// The columns whose coefficients vary.
-    varying: Vec<Column<'a>>,
+    varying: Vec<Column<'static>>,
     /// The columns whose residuals are wanted.
-    responses: Vec<Column<'a>>,
+    responses: Vec<Column<'static>>,
     members: Members,
     /// How far along its piece each row lies, from 0 to 1.
     places: Vec<f64>,
@@ -33,12 +33,12 @@ pub struct Residuals {
     pub rank: usize,
 }
 
-impl<'a> Spline<'a> {
+impl Spline {
     pub fn new(
         t: &[f64],
         pieces: usize,
-        varying: Vec<Column<'a>>,
-        responses: Vec<Column<'a>>,
+        varying: Vec<Column<'static>>,
+        responses: Vec<Column<'static>>,
     ) -> Result<Self> {
         let knots = knots(t, pieces);
         let count = knots.len() - 1;

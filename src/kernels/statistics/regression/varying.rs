@@ -76,7 +76,7 @@ impl Statistic for VaryingCoefficientErrorVariance {
 
 /// All in the columns' scaled units.
 struct Model {
-    spline: Spline<'static>,
+    spline: Spline,
     /// Of X and then y.
     full: Residuals,
     error_cov: Matrix,

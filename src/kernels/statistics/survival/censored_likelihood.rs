@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::kaplan_meier::Runs;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::equation::{Joint, Likelihood};
 use crate::kernels::likelihood::vector::{Maximum, OUTSIDE};
 use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::simd;
@@ -188,12 +188,7 @@ fn refuse_adjusted(adjusted: bool) -> Result<()> {
 }
 
 impl Likelihood for Censored<'_> {
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)> {
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         refuse_adjusted(adjusted)?;
         let Runs { failures, survivors, .. } = self.0;
         let mut tested: Vec<_> = components.iter().copied().zip(values.iter().copied()).collect();

@@ -91,12 +91,8 @@ impl Comparisons {
         }
         // Under "hazards", two failures at one time are each the earlier by half.
         let offset = if link == Link::Hazards { 0.5 } else { 0.0 };
-        let pairs = OrderedPairs::new(
-            x,
-            keys,
-            offset,
-            (0..fails.len()).filter(|&place| fails[place]).collect(),
-        );
+        let failures = (0..fails.len()).filter(|&place| fails[place]).collect();
+        let pairs = OrderedPairs::new(x, keys, offset, failures);
         let (reweighted, tails) = (weights.clone(), vec![1.0; fails.len()]);
         let mut model =
             Self { link, rows, counts, times, fails, ties, pairs, weights, reweighted, tails };

@@ -6,21 +6,22 @@ use super::choices::Batch;
 use crate::kernels::error::Result;
 use crate::kernels::statistic::{Array, UserFunction};
 
+/// Memory that lasts from one batch to the next.
+#[derive(Default)]
+pub struct Workspace {
+    /// The kernel's output: a row of the batch's values for each component.
+    pub values: Vec<f64>,
+    pub spare: Vec<f64>,
+}
+
 pub trait Kernel: Send + Sync {
     fn calls_python(&self) -> bool;
 
     /// The most choices in one batch, where a choice holds this many numbers.
     fn batch_size(&self, numbers: usize) -> usize;
 
-    /// Leaves a row of the batch's values in `out` for each component. `arguments` has the sample
-    /// of each slot, and `spare` is memory that lasts from one batch to the next.
-    fn evaluate(
-        &self,
-        arguments: &[&Array],
-        batch: &Batch,
-        spare: &mut Vec<f64>,
-        out: &mut Vec<f64>,
-    ) -> Result<()>;
+    /// Fills `work.values`. `arguments` has the sample of each slot.
+    fn evaluate(&self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()>;
 }
 
 /// It gets all of a batch's observations for each argument, column after column.
@@ -35,13 +36,8 @@ impl Kernel for Vectorized {
         ((1 << 21) / numbers).clamp(1 << 6, 1 << 14)
     }
 
-    fn evaluate(
-        &self,
-        arguments: &[&Array],
-        batch: &Batch,
-        spare: &mut Vec<f64>,
-        out: &mut Vec<f64>,
-    ) -> Result<()> {
+    fn evaluate(&self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()> {
+        let Workspace { spare, values: out } = work;
         spare.clear();
         for (slot, sample) in arguments.iter().enumerate() {
             for column in sample.columns() {

@@ -8,7 +8,7 @@ mod pass;
 use std::sync::{Arc, OnceLock};
 
 pub use choices::Batch;
-pub use kernel::{Kernel, Vectorized};
+pub use kernel::{Kernel, Vectorized, Workspace};
 
 use self::pair_table::PairTable;
 use self::pass::{Centring, Pass, Sums};

@@ -1,6 +1,7 @@
 //! All values of a kernel of two arguments, so that a resample is a quadratic form in its counts.
 
 use super::choices::Batch;
+use super::kernel::Workspace;
 use super::pass::{Centring, Pass};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::simd;
@@ -23,13 +24,14 @@ impl PairTable {
         }
         let first_size = (sizes.len() == 2).then_some(sizes[0]);
         let (mut entries, lines) = (vec![Vec::new(); centrings.len()], sizes[sizes.len() - 1]);
-        let (mut batch, mut spare, mut values) = (Batch::default(), Vec::new(), Vec::new());
+        let (mut batch, mut work) = (Batch::default(), Workspace::default());
         for line in 0..lines {
             batch.push(&[0, line as u32], first_size.unwrap_or(line + 1));
             if batch.count >= pass.batch_size() || line + 1 == lines {
-                pass.evaluate(&batch, &mut spare, &mut values)?;
+                pass.evaluate(&batch, &mut work)?;
+                let components = work.values.chunks(batch.count);
                 for ((entries, centring), values) in
-                    entries.iter_mut().zip(centrings).zip(values.chunks(batch.count))
+                    entries.iter_mut().zip(centrings).zip(components)
                 {
                     entries.extend(values.iter().map(|value| value - centring.centre));
                 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::UStatistic;
 use super::choices::{self, Batch, Choices};
+use super::kernel::Workspace;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::summary::{Extent, unit_scale};
 use crate::kernels::numeric::{parallel, simd};
@@ -65,10 +66,10 @@ impl<'a> Pass<'a> {
         self.statistic.kernel.batch_size(numbers + self.statistic.components)
     }
 
-    pub fn evaluate(&self, batch: &Batch, spare: &mut Vec<f64>, out: &mut Vec<f64>) -> Result<()> {
+    pub fn evaluate(&self, batch: &Batch, work: &mut Workspace) -> Result<()> {
         parallel::check()?;
-        self.statistic.kernel.evaluate(&self.arguments, batch, spare, out)?;
-        if out.len() != batch.count * self.statistic.components {
+        self.statistic.kernel.evaluate(&self.arguments, batch, work)?;
+        if work.values.len() != batch.count * self.statistic.components {
             return refuse(
                 Status::Undefined,
                 "the kernel's number of components changes between calls",
@@ -82,13 +83,13 @@ impl<'a> Pass<'a> {
         let (count, probes) = (self.count as u64, PROBES.min(self.count as u64));
         let chosen: Vec<_> = (0..probes).map(|k| self.choices.nth(k * count / probes)).collect();
         let values_with = |swap: [usize; 2]| {
-            let (mut batch, mut values) = (Batch::default(), Vec::new());
+            let (mut batch, mut work) = (Batch::default(), Workspace::default());
             for mut choice in chosen.iter().cloned() {
                 choice.swap(swap[0], swap[1]);
                 batch.push(&choice, 1);
             }
-            self.evaluate(&batch, &mut Vec::new(), &mut values)?;
-            if values.iter().all(|value| value.is_finite()) { Ok(values) } else { not_finite() }
+            self.evaluate(&batch, &mut work)?;
+            if work.values.iter().all(|v| v.is_finite()) { Ok(work.values) } else { not_finite() }
         };
         let values = values_with([0, 0])?;
         let extents: Vec<Extent> = values.chunks(chosen.len()).map(Extent::of).collect();
@@ -142,13 +143,12 @@ impl<'a> Pass<'a> {
 
     fn task(&self, numbers: Range<usize>, centrings: &[Centring]) -> Result<Vec<Sums>> {
         let (mut next, mut all) = (self.choices.nth(numbers.start as u64), self.zeros());
-        let (mut batch, mut spare, mut values) = (Batch::default(), Vec::new(), Vec::new());
+        let (mut batch, mut work) = (Batch::default(), Workspace::default());
         for stretch in parallel::ranges(numbers.len(), self.batch_size()) {
             self.choices.take(&mut next, stretch.len(), &mut batch);
-            self.evaluate(&batch, &mut spare, &mut values)?;
-            for ((sums, &centring), values) in
-                all.iter_mut().zip(centrings).zip(values.chunks(batch.count))
-            {
+            self.evaluate(&batch, &mut work)?;
+            let components = work.values.chunks(batch.count);
+            for ((sums, &centring), values) in all.iter_mut().zip(centrings).zip(components) {
                 simd::dispatch(inline!(|| self.include(&batch, values, centring, sums)));
             }
         }

@@ -3,7 +3,7 @@
 use super::{Model, roots};
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::likelihood::equation::{Likelihood, crossing};
+use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::{ScalarEl, Solution};
 use crate::kernels::likelihood::vector::Maximum;
 use crate::kernels::numeric::buffer::Buffer;
@@ -75,7 +75,7 @@ fn overflow<T>() -> Result<T> {
 }
 
 impl Likelihood for ScoreEquation<'_> {
-    fn joint(&self, _: &[usize], values: &[f64], adjusted: bool) -> Result<(Maximum, usize)> {
+    fn joint(&self, _: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         let (solution, rows) = self.solve(values[0], adjusted)?;
         let mut weights = Vec::new();
         if solution.ratio.is_finite() {

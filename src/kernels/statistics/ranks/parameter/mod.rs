@@ -22,10 +22,11 @@ const FEWEST_LEVELS: usize = 10;
 /// Scores are summed in runs of this length, and the runs' sums added up.
 const RUN: usize = 1 << 9;
 
-pub struct CopulaParameter(pub Family);
-
-/// The same on a resample, where an estimate at the edge of the range is not refused.
-struct Resampled(Family);
+pub struct CopulaParameter {
+    pub family: Family,
+    /// On a resample, an estimate at the edge of the range is not refused.
+    pub is_resample: bool,
+}
 
 impl Statistic for CopulaParameter {
     fn minimum_rows(&self) -> usize {
@@ -37,18 +38,12 @@ impl Statistic for CopulaParameter {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let model = Model::fit(self.0, data)?;
-        if self.0.is_one_sided() && model.theta == self.0.origin() {
+        let model = Model::fit(self.family, data)?;
+        if !self.is_resample && self.family.is_one_sided() && model.theta == self.family.origin() {
             let advice = "the data show no positive dependence: use \"gaussian\" or \"frank\"";
             return refuse(Status::NoDependence, advice);
         }
         Ok(Box::new(model))
-    }
-}
-
-impl Statistic for Resampled {
-    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        Ok(Box::new(Model::fit(self.0, data)?))
     }
 }
 
@@ -162,7 +157,7 @@ impl Fitted for Model {
     }
 
     fn frozen(&self) -> Option<Box<dyn Statistic>> {
-        Some(Box::new(Resampled(self.family)))
+        Some(Box::new(CopulaParameter { family: self.family, is_resample: true }))
     }
 
     fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
