@@ -8,7 +8,7 @@ pub enum Error {
     Refused(Box<Refusal>),
     /// A NaN under `nan_policy="raise"`, which spoils the whole call.
     Missing,
-    /// The caller wants the job stopped, and holds the reason.
+    /// The caller has stopped the job, as on Ctrl-C. The Python exception waits with the caller.
     Interrupted,
 }
 
@@ -59,7 +59,7 @@ pub enum Status {
 }
 
 impl Error {
-    /// Blames a refusal on the deletion of `unit`.
+    /// Records that deleting `unit` caused the refusal.
     pub fn without(mut self, unit: usize) -> Self {
         if let Self::Refused(refusal) = &mut self {
             refusal.unit = Some(unit);
@@ -82,8 +82,8 @@ pub fn contain<T>(outcome: Result<T>) -> Result<std::result::Result<T, Refusal>>
     }
 }
 
-/// Refuses working tables of this shape if the system would not grant them. Unlike a failed
-/// allocation, that does not abort the process.
+/// Refuses arrays of this shape if the system would not grant the memory. Asking first avoids a
+/// failed allocation, which would abort the process.
 pub fn require_memory(shape: [usize; 2], what: &str) -> Result<()> {
     let mut probe = Vec::<f64>::new();
     let granted = probe.try_reserve_exact(shape[0].saturating_mul(shape[1])).is_ok();

@@ -64,7 +64,7 @@ impl Design {
         })
     }
 
-    /// What boosting all the weights of each stratum adds to the totals.
+    /// For each stratum, what the deletion reweight of all its rows adds to the totals.
     fn stratum_reweights(&self, width: usize, add: &impl AddTerms) -> Vec<f64> {
         if !self.strata.any_reweighted() {
             return Vec::new();

@@ -1,7 +1,8 @@
 //! How the rows were sampled: which are deleted or drawn together, and with what weights.
 //!
 //! Rows are numbered through the samples in argument order. A *unit* is what one deletion removes.
-//! A *stratum* is a set of units drawn independently of the rest: a sample, a stratum or a series.
+//! A *stratum* is a set of units drawn independently of the rest. Each independent sample is one,
+//! and so is each time series.
 
 mod changes;
 pub mod labels;
@@ -26,7 +27,7 @@ pub struct Design {
     pub weights: Option<Vec<f64>>,
     pub units: Units,
     pub strata: Strata,
-    /// For each row, whether it is missing and stands in at weight zero. Empty if none is.
+    /// For each row, whether it is missing and kept only at weight zero. Empty if none is.
     pub is_missing: Vec<bool>,
 }
 
@@ -107,7 +108,7 @@ impl Design {
         self.deletes_single_rows() && self.weights.is_none()
     }
 
-    /// V - T over T - T(-unit), before any stratum's own factor.
+    /// The factor in V - T = factor * (T - T(-unit)), for a pseudo-value V: n - 1 for single rows.
     pub fn pseudo_value_scale(&self) -> f64 {
         self.strata.pseudo_value_scale(self.unit_count())
     }
@@ -157,7 +158,7 @@ impl Design {
         Rows::Weighted { counts: Some(counts), weights }
     }
 
-    /// `parallel::fill` over the units, with a refusal blamed on its unit.
+    /// `parallel::fill` over the units. A refusal records the unit that caused it.
     pub fn for_each_unit<S: Default>(
         &self,
         out: &mut [f64],
@@ -171,7 +172,7 @@ impl Design {
     }
 
     /// The design without the rows that are not kept. A stratified design gives them weight zero.
-    /// Any other drops them, and then also says what number each remaining unit has here.
+    /// Any other drops them, and also returns the number that each remaining unit had before.
     pub fn omitting(&self, kept: &[bool]) -> Result<(Self, Option<Vec<u32>>)> {
         if self.strata.any_reweighted() {
             return Ok((self.zero_weighted(kept), None));

@@ -13,7 +13,7 @@ const MOST_STEPS: usize = 500;
 const MOST_HALVINGS: usize = 60;
 /// The rounding error of a ratio, as a share of it or of 1.
 const ROUNDING: f64 = 1e-12;
-/// In standard errors. Minima that are nearer than this hardly differ in depth.
+/// Local minima that are fewer standard errors apart than this have almost the same ratio.
 const LEAST_SPACING: f64 = 0.01;
 /// A minimum that is this many scales from its start has run off to infinity.
 const RUNAWAY: f64 = 1e3;
@@ -136,7 +136,7 @@ impl Descent<'_> {
         }
     }
 
-    /// As `minimum`, for an estimate: a ratio that only levels off far away has none.
+    /// As `minimum`, but refuses a ratio that keeps falling as the parameters grow without bound.
     pub fn finite_minimum(&self, start: Point, tolerance: f64) -> Result<Point> {
         let from = start.theta.clone();
         let least = self.minimum(start, tolerance)?;
@@ -149,7 +149,7 @@ impl Descent<'_> {
         Ok(least)
     }
 
-    /// The lowest of the local minima around this one, where the ratio has ripples.
+    /// The lowest of the local minima around this one, where kinks give the ratio several.
     pub fn lowest_nearby(&self, mut point: Point, tolerance: f64) -> Result<Point> {
         let lengths = std::iter::successors(Some(LEAST_SPACING), |length| Some(2.0 * length));
         let lengths: Vec<f64> =
@@ -185,7 +185,7 @@ impl Descent<'_> {
         // The last gradient, move and inverse Hessian, unless that is to be made afresh.
         let mut last: Option<(Vector, Vector, Matrix)> = None;
         let mut last_decrement = f64::INFINITY;
-        // How far the next search starts out. At a kink every step is cut short, each more than the last.
+        // The longest first step of the next line search. It shrinks at a kink.
         let mut radius = f64::INFINITY;
         for _ in 0..MOST_STEPS {
             let ratio = point.maximum.ratio;
@@ -208,7 +208,7 @@ impl Descent<'_> {
             if !decrement.is_finite() {
                 break;
             }
-            // Once the fall is lost in rounding, only the gradient shows whether steps still help.
+            // Once the decrease is lost in rounding, only the gradient shows any progress.
             let is_blind = decrement <= 100.0 * ROUNDING * size;
             let is_last =
                 decrement <= tolerance * size || (is_blind && decrement >= last_decrement);
@@ -246,7 +246,7 @@ impl Descent<'_> {
         }))
     }
 
-    /// A lower point along `direction`, and how many times that it lies away. The search starts at `length` times.
+    /// A line search from `length * direction`. Returns a lower point and its own `length`.
     fn search(
         &self,
         from: &Point,
@@ -261,7 +261,7 @@ impl Descent<'_> {
             let found =
                 go(length)?.filter(|next| fall(next) >= 1e-4 * length * decrement - rounding);
             if let Some(mut best) = found {
-                // A fall that shows no curvature calls for a longer step.
+                // If the ratio fell almost linearly, a longer step will lower it further.
                 for _ in 0..if halving == 0 { MOST_HALVINGS } else { 0 } {
                     if fall(&best) < 0.9 * length * decrement + rounding {
                         break;

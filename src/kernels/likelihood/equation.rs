@@ -18,14 +18,13 @@ pub type Joint = (Maximum, usize);
 
 /// A statistic's likelihood under one design. Weights and rows have an entry for each unit.
 pub trait Likelihood: Sync {
-    /// The maximum, and its degrees of freedom, with these components at these values and the
-    /// others free.
+    /// Fixes these components at these values, and leaves the others free.
     fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint>;
 
     /// Where the component's ratio is least, and about one standard error of it.
     fn centre_and_error(&self, component: usize) -> Result<(f64, f64)>;
 
-    /// The rows at the estimate whose mean stands for this component's error. They calibrate it.
+    /// Writes each unit's influence on this component at the estimate, for use in calibration.
     fn influence(&self, component: usize, out: &mut [f64]) -> Result<()>;
 
     /// How many series of rows the block correction reads, if not one for each component.
@@ -44,7 +43,7 @@ pub trait Likelihood: Sync {
         Ok(if value > self.centre_and_error(component)?.0 { -ratio } else { ratio })
     }
 
-    /// The first crossing of `critical` on each side of the pivot. An end may be infinite.
+    /// The first crossing of `critical` on each side of the centre. An end may be infinite.
     fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
         let (centre, error) = self.centre_and_error(component)?;
         let end = |side: f64| {

@@ -9,17 +9,17 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 
-/// On the fall that is foreseen before the last step, which removes most of it.
+/// The tolerance on the predicted decrease of the ratio. The last step removes most of that.
 const TOLERANCE: f64 = 1e-10;
-/// A stage on the way serves only as the start of the next.
+/// Looser, because an intermediate stage only gives the next one its start.
 const STAGE_TOLERANCE: f64 = 1e-4;
-/// Between the cut and the test of an interval's end, as a share.
+/// The relative difference allowed between the critical value and the ratio at an interval's end.
 const AGREEMENT: f64 = 1e-7;
 const MOST_STAGES: usize = 2000;
 /// A stage this short, as a share of the way gone, has met the edge of the hull.
 const SHORTEST_STAGE: f64 = 1e-4;
 
-/// What every question about one fit shares, found when first needed.
+/// What all tests and intervals of one fit share, computed when first needed.
 #[derive(Default)]
 pub struct ProfileCache {
     sandwich: OnceLock<Sandwich>,
@@ -35,7 +35,7 @@ pub fn get_or_try_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) 
     }
 }
 
-/// The equation as a linear one, at the estimate.
+/// The equation linearized at the estimate, which gives the sandwich covariance.
 struct Sandwich {
     rows: Matrix,
     /// A row times this is its unit's share of the estimate's error.
@@ -102,7 +102,7 @@ pub struct Profiled<'a, E> {
     pub cache: &'a ProfileCache,
     /// Whether the block correction reads the equation's own rows, not the components' errors.
     pub correct_by_rows: bool,
-    /// What stands in for the equation when every parameter is tested at once.
+    /// The equation to use instead when every parameter is tested at once.
     pub joint_equation: Option<E>,
 }
 
@@ -113,7 +113,8 @@ impl<E: Equation> Profiled<'_, E> {
         })
     }
 
-    /// Pseudo-values correct their equation's bias, so their ratio is least beside the estimate.
+    /// Where the ratio is least, and its value there. Pseudo-values correct the equation's bias, so
+    /// that is near the estimate and not at it.
     pub fn centre(&self, adjusted: bool) -> Result<&(Vector, f64)> {
         get_or_try_init(&self.cache.centres[usize::from(adjusted)], || {
             let (sandwich, all) = (self.sandwich()?, Vec::from_iter(0..self.estimate.len()));
@@ -212,7 +213,7 @@ impl Path<'_> {
         })
     }
 
-    /// The point that the two nearest known ones foretell, if its ratio is finite.
+    /// Extrapolates a start from the two nearest solved points. `None` if its ratio is infinite.
     fn start(&self, distance: f64, values: Option<&[f64]>) -> Result<Option<Point>> {
         let mut nearest: Vec<_> = self.known.iter().collect();
         nearest.sort_by(|a, b| (a.0 - distance).abs().total_cmp(&(b.0 - distance).abs()));
@@ -229,9 +230,8 @@ impl Path<'_> {
         self.descent().at(theta, multiplier.as_ref())
     }
 
-    /// The minimum at `distance`, where the fixed parameters have these `values`.
-    ///
-    /// A start may be outside the hull though the minimum is not. The way is then gone in stages.
+    /// The minimum at `distance`, where the fixed parameters have these `values`. If the start is
+    /// outside the hull, the minimum may still be inside, so it is approached in stages.
     fn reach(&mut self, distance: f64, values: &[f64]) -> Result<Option<Point>> {
         let behind = self.known.iter().map(|known| known.0).filter(|&known| known <= distance);
         let mut gone = behind.fold(0.0, f64::max);
@@ -313,8 +313,8 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
                 Ok(self.maximum(&self.equation, &[component], &at(distance), adjusted)?.ratio)
             };
             let distance = crossing(critical, f64::INFINITY, quick)?;
-            // Each solve has started from the last, and may have kept to another local minimum than
-            // the one that a test finds.
+            // Each solve started from the one before, and may have followed a different local
+            // minimum from the one that a test finds. The interval must agree with the test.
             let agrees = self.estimate.len() == 1
                 || distance.is_infinite()
                 || (tested(distance)? - critical).abs() <= AGREEMENT * critical;

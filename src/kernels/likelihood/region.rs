@@ -52,7 +52,7 @@ pub fn boundary(
         if solution.ratio.is_finite() {
             solution.weights(&projections, &mut weights);
         } else {
-            // So large a cut that the region is the hull.
+            // The critical value is so large that the region is the whole convex hull.
             let outermost = (0..rows).max_by(|&a, &b| projections[a].total_cmp(&projections[b]));
             weights[outermost.expect("there are points")] = 1.0;
         }

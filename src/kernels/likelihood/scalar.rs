@@ -1,8 +1,8 @@
 //! The empirical likelihood of a scalar mean.
 //!
-//! With z the centred values, the maximising weights for every mean lie on one curve, proportional
-//! to 1 / (1 + t z). An interval's end is therefore one root in t. A test centres the values on the
-//! tested mean instead, which is also one root, and keeps its digits next to the edge of the hull.
+//! With z the centred values, the maximising weights for every mean are proportional to 1 / (1 + t
+//! z) for some t. An interval's end is therefore one root in t. A test centres the values on the
+//! tested mean instead, which is also one root, and stays accurate next to the edge of the hull.
 
 use super::adjustment;
 use super::tilt::Tilt;
@@ -11,7 +11,7 @@ use crate::kernels::numeric::summary::{Points, Summary};
 
 /// The last step is a Taylor expansion, so the error is the cube of this.
 const END_TOLERANCE: f64 = 5e-5;
-/// On the squared Newton decrement. The error of the ratio is its square.
+/// The tolerance on the squared Newton decrement. The error of the ratio is its square.
 const RATIO_TOLERANCE: f64 = 1e-7;
 /// Below this the quadratic approximation of the ratio is exact to rounding.
 const NEGLIGIBLE_RATIO: f64 = 1e-16;
@@ -58,7 +58,7 @@ impl<'a> ScalarEl<'a> {
         Summary::of(points).map(|summary| Self { points, summary })
     }
 
-    /// Calls `work` on the curve of the values that are not NaN, unless there are none.
+    /// Calls `work` on the likelihood of the values that are not NaN, unless there are none.
     pub fn of_present<T>(values: &[f64], work: impl FnOnce(&ScalarEl) -> T) -> Option<T> {
         let (values, summary) = Summary::of_present(values)?;
         Some(work(&ScalarEl { points: values.as_ref().into(), summary }))
@@ -92,7 +92,7 @@ impl<'a> ScalarEl<'a> {
     }
 
     pub fn solve(&self, mean: f64, adjusted: bool) -> Solution {
-        // Every distant mean has the adjusted ratio's limit, which this keeps from overflowing.
+        // The adjusted ratio levels off far from the data, so clamping only prevents overflow.
         let far = 1e30 / self.summary.scale;
         let centre = self.summary.centre;
         let mean = if adjusted { mean.clamp(centre - far, centre + far) } else { mean };

@@ -38,7 +38,7 @@ struct Plane {
 pub struct Maximum {
     /// Infinite outside the open hull.
     pub ratio: f64,
-    /// Whose last is that of any adjusting row. Empty outside the hull.
+    /// The weight of each row, with any adjusting row last. Empty outside the hull.
     pub weights: Vec<f64>,
 }
 
@@ -77,8 +77,8 @@ impl<'a> VectorEl<'a> {
         self.coordinates.iter().zip(&self.summaries).enumerate().map(column).collect()
     }
 
-    /// Cross-products resolve only the square root of the precision, so a near-collinear cloud is
-    /// stretched first and measured again.
+    /// Cross-products resolve only the square root of the precision, so nearly collinear points are
+    /// whitened first and measured again.
     fn find_plane(&self) -> Result<Option<Plane>> {
         let count = self.summaries[0].count;
         let ones = vec![1.0; self.coordinates[0].len()];

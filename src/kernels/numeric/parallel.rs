@@ -17,11 +17,11 @@ use super::buffer::{Buffer, Item};
 use super::simd::CHUNK;
 use crate::kernels::error::{Error, Result};
 
-/// Waking the pool costs more than it saves on less work than this.
+/// Less work than this runs on the calling thread, because waking the pool would cost more.
 const WORTH_WAKING: usize = 150_000;
 /// The least work worth a task of its own.
 const TASK_COST: usize = 20_000;
-/// A loop this long is what a job spends its time on, so it counts as progress.
+/// A loop that costs this much moves the progress bar.
 const WORTH_TRACKING: usize = 200_000_000;
 /// A whole job, in units of progress.
 const WHOLE: u64 = 1 << 50;
@@ -37,7 +37,7 @@ pub enum Threads {
     Caller,
 }
 
-/// Told the share of the job that is done, it says whether to stop.
+/// Gets the share of the job that is done, and returns true to stop it.
 pub type Watcher = fn(f64) -> bool;
 
 struct Job {
@@ -68,7 +68,7 @@ impl Job {
 
 thread_local! {
     static JOB: RefCell<Option<Arc<Job>>> = const { RefCell::new(None) };
-    /// The progress that the running task has yet to account for.
+    /// The share of the job's progress that the running task has not yet reported.
     static OWED: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -109,7 +109,8 @@ impl Progress {
         Self(OWED.replace(0) / steps.max(1) as u64)
     }
 
-    /// Loops inside `work` may account for parts of the step. The rest is counted at its end.
+    /// Runs one step. Loops inside it may report part of its progress; the rest is added at the
+    /// end.
     pub fn step<T>(self, work: impl FnOnce() -> T) -> T {
         if self.0 == 0 {
             return work();
@@ -155,7 +156,7 @@ pub fn try_map<I: Send, T: Send>(
     checked_map(progress, items, cost_each, work)
 }
 
-/// `try_map` for a loop that counts as progress, however short its cost makes it look.
+/// `try_map` for a loop that always moves the progress bar, however low its estimated cost.
 pub fn tracked_map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
     cost_each: usize,
@@ -223,8 +224,8 @@ pub fn overwrite<T: Send>(out: &mut [T], value: impl Fn(usize) -> T + Sync) {
     });
 }
 
-/// Runs a decomposition, which never looks whether the job has been stopped. A long one gets a
-/// thread of its own, so that a stopped job can return at once and leave it to finish unheard.
+/// Runs a decomposition, which cannot check for interrupts. A long one gets a thread of its own, so
+/// that an interrupted job can return at once and leave it to finish in the background.
 pub fn stoppable<T: Send + 'static>(
     operations: usize,
     work: impl FnOnce() -> T + Send + 'static,
@@ -252,7 +253,7 @@ pub fn items_per_task(cost_each: usize) -> usize {
     TASK_COST.div_ceil(cost_each.max(1))
 }
 
-/// A lone item may still be long, and only a job on the pool can be stopped.
+/// Runs the items in turn. A single costly one goes to the pool, where it can be interrupted.
 fn enter_in_turn<I: Send, T: Send>(
     mut items: impl ExactSizeIterator<Item = I>,
     cost_each: usize,

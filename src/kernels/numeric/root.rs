@@ -2,10 +2,10 @@
 
 /// Enough bisections to cross the whole range of floats, at one in every two steps.
 const MOST_STEPS: usize = 4400;
-/// Proposals are trusted this many times before every other step bisects.
+/// After this many steps every other step bisects, so that poor proposals cannot stall the search.
 const TRUSTED_STEPS: usize = 6;
 
-/// What one evaluation learned.
+/// The outcome of evaluating the function at one point.
 pub struct Probe<T> {
     /// The answer if the search stopped here.
     pub answer: T,

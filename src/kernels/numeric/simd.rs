@@ -67,7 +67,7 @@ pub fn fold<const P: usize, const K: usize>(
             }
         }
     }
-    // Without this barrier the compiler shapes the loop after the reduction, and narrows it.
+    // Without this barrier the compiler fuses loop and reduction, and uses narrower vectors.
     let lanes = std::hint::black_box(lanes);
     let mut totals = start;
     for k in 0..K {

@@ -1,8 +1,8 @@
 //! A stable, parallel sort that remembers each value's row.
 //!
-//! It distributes rather than compares. A large input is first dealt into cache-sized buckets by
-//! the leading bits of its values. A bucket is then spread over cells of equal width, about two for
-//! each value, after which an insertion sort has almost nothing to do.
+//! It distributes rather than compares. A large input is first partitioned into cache-sized buckets
+//! by the leading bits of its values. A bucket is then spread over cells of equal width, about two
+//! for each value, after which an insertion sort has almost nothing to do.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -83,7 +83,7 @@ impl Sorted {
     }
 }
 
-/// A stretch of the output.
+/// A range of the sorted output.
 struct Places<'a> {
     values: &'a mut [f64],
     rows: &'a mut [u32],

@@ -17,7 +17,7 @@ impl<'a> From<&'a [f64]> for Points<'a> {
     }
 }
 
-/// `min` and `max` pass over NaN; `sum` shows it.
+/// The range and sum of some values. `min` and `max` ignore a NaN, but it makes `sum` NaN.
 #[derive(Clone, Copy)]
 pub struct Extent {
     pub min: f64,

@@ -7,13 +7,13 @@ use crate::kernels::design::{Design, Members, Rows, Strata, Units};
 
 pub struct Scheme<'a> {
     pub design: &'a Design,
-    /// Whether no other column must be given the same rows.
+    /// True for a single column. The columns of a batch must all be given the same drawn rows.
     pub serves_one_column: bool,
     members: Option<Members>,
     samplers: Vec<Uniform>,
-    /// Of stationary blocks.
+    /// Draws the lengths of stationary blocks.
     lengths: Option<Geometric>,
-    /// Where strata are reweighted for drawing one unit fewer (Rao and Wu).
+    /// Rao and Wu's weights, which make up for drawing one unit fewer from each stratum.
     rescaled_weights: Option<Vec<f64>>,
 }
 

@@ -15,7 +15,7 @@ const MOST_PER_WORD: usize = 6;
 pub struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {
-    /// Seeding takes four outputs of SplitMix64. Each replicate starts where the one before ended.
+    /// Seeding takes four outputs of SplitMix64, so replicate k skips the first 4k and shares none.
     pub fn new(seed: u64, replicate: usize) -> Self {
         const SPLITMIX_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
         let skipped = (replicate as u64).wrapping_mul(4).wrapping_mul(SPLITMIX_STEP);

@@ -10,7 +10,7 @@ use crate::kernels::numeric::simd::greater;
 pub trait Number:
     Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
-    /// Of a sum of squares, which rounding may have taken just below zero.
+    /// The square root of a sum of squares, which rounding may have taken just below zero.
     fn root(self) -> Self;
 }
 

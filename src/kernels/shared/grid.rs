@@ -1,4 +1,4 @@
-//! A statistic at several points, which share their sorted data and stand or fall one by one.
+//! A statistic at several points, which share their sorted data but are refused one by one.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::kernels::statistic::{FitInfo, Fitted, Statistic, Tolerance, Window, r
 /// The data that the points share.
 pub trait GridData: Send + Sync + 'static {
     type Point: Send + Sync + 'static;
-    /// What every point needs to know of some rows. For all rows it must cost next to nothing.
+    /// A summary of some rows that all points share. For the full sample it must be almost free.
     type Tally: Sync;
     /// The likely cause of pseudo-values that are all equal.
     const DEGENERACY: &str;
@@ -42,7 +42,7 @@ pub struct GridPlan<D: GridData> {
     pub data: D,
     pub points: Vec<Result<D::Point>>,
     pub notes: Vec<String>,
-    /// Those of all points, in order, if the statistic smooths.
+    /// The bandwidths of all points, in order, if the statistic smooths.
     pub bandwidths: Vec<f64>,
     pub frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
 }

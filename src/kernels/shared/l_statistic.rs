@@ -1,4 +1,4 @@
-//! Weighted sums of order statistics, with all their deletions from one prefix and one suffix sum.
+//! L-statistics (weighted sums of order statistics), with all deletions from two running sums.
 //!
 //! A statistic gives G(m, j), the total weight on the order statistics above the j-th in a sample of
 //! m rows. With gap(j) = x(j + 1) - x(j), its value is G(m, 0) x(1) + the sum of G(m, j) gap(j).
@@ -68,7 +68,7 @@ impl CoefficientTable {
     }
 }
 
-/// G(m, j) for one m, from its table or else from the weighting.
+/// G(m, j) for one m, read from its table or else computed piece by piece.
 struct Source<'a> {
     coefficients: &'a dyn LCoefficients,
     m: usize,
@@ -124,7 +124,7 @@ impl Tally {
     }
 }
 
-/// A weighting and its tables, which every column and resample of one size can share.
+/// An L-statistic and its coefficients, cached so that columns and resamples can share them.
 pub struct LStatistic {
     coefficients: Box<dyn LCoefficients>,
     tables: RwLock<Vec<(usize, Arc<CoefficientTable>)>>,

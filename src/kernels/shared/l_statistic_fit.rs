@@ -1,4 +1,4 @@
-//! A statistic whose components are weighted sums of the same order statistics.
+//! A statistic whose components are L-statistics of the same sorted sample.
 
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ impl Fitted for LStatisticFit {
             Window::expand(&[statistic.window(&self.sorted, pv_scale)?], out);
             Ok(())
         })?;
-        // The gain multiplies the rounding of two nearly equal weights.
+        // The pseudo-value scale multiplies the rounding error of two nearly equal coefficients.
         Ok(Tolerance::direct(self.width() * (1.0 + pv_scale / 16.0)))
     }
 

@@ -55,7 +55,7 @@ struct Sample<'a> {
     full: Mean,
 }
 
-/// The mean is `origin + excess`, in two parts so that an offset costs no digits.
+/// The mean is `origin + excess`, in two parts so that a large offset loses no precision.
 #[derive(Clone, Copy)]
 struct Mean {
     /// The point of the values' range nearest to zero, so that sums of integers stay exact.

@@ -144,7 +144,7 @@ impl<const P: usize, const K: usize> Centring<P, K> {
         Ok(Self { totals: Totals { terms, ..totals }, ..centring })
     }
 
-    /// A row of no mass has no terms, however wild its values.
+    /// A row of mass zero contributes exact zeros, even if its powers would overflow.
     #[inline(always)]
     fn terms<F: Formula<P, K>>(&self, mut row: [f64; P], mass: f64) -> [f64; K] {
         for (p, value) in row.iter_mut().enumerate() {
@@ -161,7 +161,7 @@ impl<const P: usize, const K: usize> Centring<P, K> {
         F::unit(self.scales.map(f64::recip))
     }
 
-    /// The change of the value, in this frame's unit, or NaN where it must be refitted.
+    /// The change of the value, in the scaled unit, or NaN where it must be refitted.
     #[inline(always)]
     fn change<F: Formula<P, K>>(&self, formula: F, by: Totals<f64, K>) -> f64 {
         let from = self.totals;

@@ -98,7 +98,7 @@ fn totals(values: &[f64], rows: Rows, origin: f64, scale: f64) -> [f64; 2] {
     simd::reduce(values.len(), chunk, simd::add)
 }
 
-/// In two parts, so that an offset costs no digits.
+/// The mean is `origin + excess`, in two parts so that a large offset loses no precision.
 #[derive(Clone, Copy)]
 struct Mean {
     origin: f64,
@@ -134,7 +134,7 @@ impl Fitted for Ratio<'_> {
         let (Mean { origin, excess, weight }, pv_scale) = (self.mean, design.pseudo_value_scale());
         let (mean, multiple) = (origin + excess, self.multiple);
         let ratio = self.top / mean;
-        // `lost` is the numerator's deletion and `shift` the mean's, times the gain.
+        // `lost` is the numerator's deletion and `shift` the mean's, both times `pv_scale`.
         let deletion = move |lost: f64, shift: f64, weight_left: f64| {
             let mean_left = mean - shift / pv_scale;
             let is_safe =

@@ -22,7 +22,7 @@ pub struct SmoothStep {
 }
 
 impl SmoothStep {
-    /// With the default bandwidth for `rows` unless one is given.
+    /// Uses the default bandwidth for this many rows unless one is given.
     pub fn new(at: f64, bandwidth: Option<f64>, scale: Scale, rows: usize) -> Self {
         let (n, spread) = (rows as f64, at * (1.0 - at));
         let bandwidth = bandwidth.unwrap_or_else(|| match scale {

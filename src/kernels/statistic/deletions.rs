@@ -19,10 +19,10 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
-    /// Of values that are copied rather than computed.
+    /// For pseudo-values that are copied rather than computed.
     pub const COPIED: Self = Self { relative: 2.0 * f64::EPSILON, absolute: 0.0 };
 
-    /// Of differences computed directly from terms of this size.
+    /// For differences computed directly from terms of this size.
     pub fn direct(size: f64) -> Self {
         Self { absolute: 64.0 * f64::EPSILON * size, ..Self::COPIED }
     }
@@ -31,7 +31,7 @@ impl Tolerance {
         self.relative * estimate.abs() + self.absolute
     }
 
-    /// Of differences between two nearly equal estimates.
+    /// For differences between two nearly equal estimates.
     pub fn refitted(design: &Design) -> Self {
         Self { relative: 16.0 * f64::EPSILON * design.pseudo_value_scale(), absolute: 0.0 }
     }

@@ -47,7 +47,7 @@ pub trait UserFunction: Send + Sync {
     fn call(&self, arguments: &[&[f64]]) -> Result<Vec<f64>>;
 }
 
-/// What a fit has to say beside its numbers.
+/// What a fit reports besides its estimate.
 #[derive(Clone, Default)]
 pub struct FitInfo {
     /// Warnings for the user.
@@ -83,7 +83,7 @@ pub trait Statistic: Send + Sync {
         false
     }
 
-    /// Such a statistic runs on the calling thread alone.
+    /// A statistic that calls back into Python runs on the calling thread alone.
     fn calls_python(&self) -> bool {
         false
     }
@@ -92,7 +92,7 @@ pub trait Statistic: Send + Sync {
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>>;
 }
 
-/// Writes one replicate, or returns false to have it computed from its counts after all.
+/// Writes one replicate. It returns false if that would be inaccurate, and `estimate` is then used.
 pub type Shortcut<'a> = Box<dyn Fn(Stream, &mut [f64]) -> bool + Sync + 'a>;
 
 pub trait Fitted: Send + Sync {
@@ -100,14 +100,14 @@ pub trait Fitted: Send + Sync {
     /// through `Rows::unweighted`, and one with it checks `Rows::is` before it returns a cached value.
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()>;
 
-    /// Writes `design.pseudo_value_scale() * (T - T(-unit))`, a row of units for each component.
-    /// The gain is included because the bare differences of tiny data can underflow.
+    /// Writes `pv_scale * (T - T(-unit))`, a row of units for each component. `pv_scale` is
+    /// `design.pseudo_value_scale()`, and is included because the bare differences can underflow.
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         refit_deletions(self, design, estimate, out)
     }
 
-    /// If the statistic is the mean of one term for each row, those terms. Being its pseudo-values
-    /// exactly, they keep the edges of the hull exact.
+    /// If the statistic is the mean of one term for each row, those terms. They are its
+    /// pseudo-values with no rounding, so a test at the edge of their range is exact.
     fn row_terms(&self) -> Option<&[f64]> {
         None
     }
@@ -122,7 +122,8 @@ pub trait Fitted: Send + Sync {
         None
     }
 
-    /// One point of a grid as a statistic of its own, so that a long grid needs no table.
+    /// One point of a grid as a statistic of its own, so that a long grid need not store its
+    /// pseudo-values.
     fn point(&self, _component: usize) -> Option<&dyn Fitted> {
         None
     }
@@ -132,12 +133,12 @@ pub trait Fitted: Send + Sync {
         None
     }
 
-    /// What `jel` tests in place of the pseudo-values, where the Python class says so.
+    /// The likelihood that `jel` uses, for a statistic that is defined by an estimating equation.
     fn likelihood<'a>(&'a self, _design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
         refuse(Status::Undefined, "this statistic has no estimating equation")
     }
 
-    /// Asked for after the verb's work, so that it may report what that found.
+    /// Called after the deletions, so that it can report their by-products.
     fn info(&self, _design: &Design) -> FitInfo {
         FitInfo::default()
     }

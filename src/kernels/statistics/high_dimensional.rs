@@ -21,7 +21,7 @@ struct Sample<'a> {
     values: ArrayView2<'a, f64>,
 }
 
-/// Of each column, measured from an origin.
+/// Summaries of each column, measured from an origin.
 #[derive(Default)]
 struct Columns {
     /// The mean of each half of the rows.
@@ -185,7 +185,7 @@ pub fn pseudo_values(
     direction: &[f64],
     mut out: ArrayViewMut2<f64>,
 ) -> Result<()> {
-    // Any row is near enough to the means that no offset is left to cancel.
+    // Measuring from the first row removes any large offset, which would otherwise cancel digits.
     let origin = x.row(0).to_vec();
     let (x, y) = (Sample { name: "x", values: x }, Sample { name: "y", values: y });
     let columns = [x.columns(&origin)?, y.columns(&origin)?];

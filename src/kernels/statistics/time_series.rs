@@ -178,7 +178,7 @@ struct Series<'a> {
 }
 
 impl Series<'_> {
-    /// The value from totals about the whole series' centre, unless they have cancelled.
+    /// Writes the value from totals about the whole series' centre. False if they have cancelled.
     fn trusted_value(&self, totals: &[f64], out: &mut [f64]) -> bool {
         self.kind.spreads(totals).zip(&self.spreads).all(|(spread, full)| spread > NARROW * full)
             && self.kind.value(totals, out).is_ok()

@@ -42,7 +42,7 @@ impl<const K: usize> Pooled<K> {
         self.indicators[self.sample_of(row)]
     }
 
-    /// The value of the row's sample.
+    /// Picks the entry of `values` that belongs to the row's sample, without a branch.
     #[inline(always)]
     pub fn select(&self, row: usize, values: [f64; K]) -> f64 {
         values.iter().zip(self.indicator(row)).map(|(value, flag)| value * flag).sum()

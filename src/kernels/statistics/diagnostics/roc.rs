@@ -177,7 +177,7 @@ impl<C> Ranks<C> {
     fn new(data: Data) -> Result<Self> {
         let pooled = Pooled::<2>::new(data)?;
         let (count, total) = (pooled.starts[1], pooled.row_count());
-        // Each row is written to both lists, and only its own moves on: hence the spare slots.
+        // To avoid a branch, each row goes to both lists and one advances: hence the spare slots.
         let (mut cases, mut controls) =
             (Buffer::stale(count + 1), Buffer::stale(total - count + 1));
         let (mut spans, mut next_case, mut next_control) = (Buffer::stale(count + 1), 0, 0);
@@ -257,7 +257,7 @@ impl<C: Credits> GridData for Ranks<C> {
             .zip(spans.last())
             .map_or((0, 0), |(low, high)| (low[0] as usize, high[1] as usize));
 
-        // A deleted control's change, as its rises from each control to the next.
+        // The change from deleting a control, as increments from each control to the next.
         let (mut lowest, mut rises) = (0.0, vec![0.0; end - first + 1]);
         let (case_scale, control_scale) = (pv_scale / (m - 1) as f64, pv_scale / m as f64);
         let case = |&[below, at_most]: &[u32; 2]| {

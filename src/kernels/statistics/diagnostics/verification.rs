@@ -91,7 +91,7 @@ struct Study<'a> {
 }
 
 struct Models {
-    /// Of disease and of verification.
+    /// The logistic models of disease and of verification.
     fits: [Option<Logistic>; 2],
     is_complete: bool,
 }
@@ -171,7 +171,7 @@ impl Study<'_> {
         }
     }
 
-    /// Whether the test is right, were the row a case and were it a control.
+    /// Whether the test is right if the row is a case, and if it is a control.
     fn hits(&self, row: usize) -> [f64; 2] {
         [self.is_positive[row], !self.is_positive[row]].map(f64::from)
     }

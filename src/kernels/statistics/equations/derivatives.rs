@@ -71,7 +71,7 @@ impl Stencil {
         // A column that the parameter hardly enters shows only rounding.
         let roughness = columns.iter().map(|[change, bend, bow]| {
             let change = change + 1e-3 * most;
-            // From far enough away a curve is a corner, across which the two slopes agree.
+            // Too long a step makes a smooth bend look like a corner, whose two slopes would agree.
             (bend / change).max((bow / change).powi(2) / 16.0)
         });
         let bowed = columns.iter().fold(most, |most, column| column[2].max(most));
@@ -83,7 +83,7 @@ fn least_step(value: f64) -> f64 {
     1.0 / unit_scale((2.0 * f64::EPSILON * value.abs()).max(1e-300))
 }
 
-/// With a step that is known to suit, unless it leaves the parameter space.
+/// The rows' derivatives by one parameter. A step that leaves the parameter space is halved.
 pub fn derivative(f: RowsAt, theta: &[f64], parameter: usize, step: f64) -> Result<Option<Matrix>> {
     let least = least_step(theta[parameter]);
     let halved = std::iter::successors(Some(step.max(least)), |step| Some(step / 2.0));
@@ -105,8 +105,8 @@ pub fn jacobian(derivatives: &[Matrix]) -> Matrix {
     Matrix::from_columns(&derivatives.iter().map(linalg::totals).collect::<Vec<Vector>>())
 }
 
-/// As `derivatives`, after making each step long enough to beat rounding and short enough to
-/// follow the curve. Where none is both, as for a step function, the derivative is zero.
+/// As `derivatives`, after making each step long enough to beat rounding and short enough to follow
+/// the curvature. If no step is both, as for a step function, the derivative is zero.
 pub fn tuned(
     f: RowsAt,
     theta: &[f64],

@@ -53,7 +53,7 @@ impl Statistic for EstimatingEquations {
             );
         }
         require_units(function.rows, equations)?;
-        // With equations to spare, the units matter to the estimate.
+        // With more equations than parameters, the estimate depends on how the rows form units.
         let has_spare = equations > parameters;
         let by_units = has_spare && matches!(design.units, Units::Clusters { .. });
         let mut system = System { function, design: design.clone(), by_units };
@@ -77,15 +77,15 @@ impl Statistic for EstimatingEquations {
             cache: ProfileCache::default(),
         };
         if self.method.is_some() {
-            // Now, so that the call that poses a hopeless problem is the one refused.
+            // Solve now, so that `jel` itself is refused and not a later test or interval.
             solved.likelihood(design)?.centre_and_error(0)?;
         }
         Ok(Box::new(solved))
     }
 }
 
-/// Takes the steps from the scales, refuses equations that no solver can be trusted with, and gives
-/// the derivative of their sum.
+/// Tunes the steps, refuses equations that are dependent, unidentified or not smooth, and returns
+/// the Jacobian of their sum.
 fn examine(f: RowsAt, rough: Iterate) -> Result<(Iterate, Matrix)> {
     let mut iterate = rough.with_fresh_steps();
     let theta = iterate.theta.as_slice();
@@ -108,7 +108,7 @@ fn examine(f: RowsAt, rough: Iterate) -> Result<(Iterate, Matrix)> {
             let nearby = derivatives::derivative(f, &moved, k, iterate.steps[k] / 1024.0)?;
             let (Some(moved), Some(nearby)) = (f(&moved)?, nearby) else { continue };
             let (sizes, changes) = (linalg::norms(&rows), linalg::norms(&(moved - &rows)));
-            // A smooth equation that is level here and has changed there is not level there.
+            // An equation that has changed with a zero derivative at both places has jumped.
             let jumps = |&&equation: &&usize| {
                 changes[equation] > 1e-9 * sizes[equation] && is_constant(&nearby, equation)
             };

@@ -1,4 +1,4 @@
-//! Rows made linear around a root, and from them the roots that remain when rows are taken out.
+//! Equations linearized at a root, which lead quickly to the roots that remain without some rows.
 //!
 //! The first equations, one for each parameter, are solved. Any others are carried along.
 
@@ -19,11 +19,11 @@ const SINGULAR: f64 = 1e-8;
 /// that the derivative of their sum is the identity.
 pub struct Linearization {
     pub iterate: Iterate,
-    /// As the function gives them.
+    /// The rows as the function gives them, before `mixing`.
     pub rows: Matrix,
     /// The derivative of their sum by the parameters themselves.
     pub jacobian: Matrix,
-    /// The combination: a row of the function times this is a row of the tangent.
+    /// A row of the function times this matrix is a row of the combined equations.
     mixing: Matrix,
     /// The rows' derivatives by each parameter, and those of their sum.
     partials: Vec<Matrix>,
@@ -35,7 +35,7 @@ pub type Removal = [(usize, f64)];
 
 /// What a removal does.
 pub struct Effect {
-    /// To the parameters, in units of their scales.
+    /// The change of the parameters, in units of their scales.
     pub shift: Vector,
     /// What the sums of the equations that are carried along lose.
     pub losses: Vector,
@@ -166,7 +166,7 @@ impl<'a> FirstSteps<'a> {
         Ok(Self { linear, rows, partials, shares })
     }
 
-    /// A row for each unit. `singular` is the refusal of one that leaves no inverse.
+    /// Each unit's first-order shift. `singular` is the message for one that leaves no inverse.
     pub fn shifts(&self, singular: &str) -> Result<Matrix> {
         self.solve(self.rows.columns(0, self.linear.count()).into(), singular)
     }

@@ -12,7 +12,7 @@ use crate::kernels::error::{Result, Status, contain, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, UserFunction};
 
-/// The climb hands over to Newton's method on the score once its steps are this short.
+/// The ascent hands over to Newton's method on the score once its steps are this short.
 const NEAR: f64 = 1e-3;
 /// An eigenvalue of the standardized information below this is the error of its differences.
 const LEAST_INFORMATION: f64 = 1e-8;
@@ -121,7 +121,7 @@ fn ascend(logpdf: RowsAt, mut iterate: Iterate) -> Result<Iterate> {
     Ok(iterate)
 }
 
-/// The scores' tangent at the maximum that is reached from `start`.
+/// The scores linearized at the maximum that is reached from `start`.
 fn maximise(logpdf: RowsAt, start: Iterate) -> Result<Linearization> {
     let no_maximum = || refuse(Status::NotConverged, NO_MAXIMUM);
     let mut near = ascend(logpdf, start)?.with_fresh_steps();
@@ -136,8 +136,8 @@ fn maximise(logpdf: RowsAt, start: Iterate) -> Result<Linearization> {
     }
 }
 
-/// Whether the information is positive definite, and the log-likelihood falls as that foretells. On
-/// a level that is approached without end, as for separated classes, differences show only rounding.
+/// Whether the information is positive definite, and the log-likelihood falls as it predicts. The
+/// second test catches a plateau, as for separated classes, where derivatives are rounding error.
 fn is_maximum(logpdf: RowsAt, linear: &Linearization) -> Result<bool> {
     let Linearization { iterate, rows: scores, jacobian, .. } = linear;
     let (Some((values, axes)), Some(top)) =

@@ -8,10 +8,10 @@ use crate::kernels::likelihood::descent::{Descent, Equation, Point, side_by_side
 use crate::kernels::likelihood::profile::{dependent_equations, require_units};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
-/// On the ratio, so about its square root in standard errors.
+/// The tolerance on the ratio. The error in standard errors is about its square root.
 const TOLERANCE: f64 = 1e-19;
 
-/// Rows whose derivatives are exact enough to place a minimum, and not only to value it.
+/// An equation with fourth-order derivatives, which locating a minimum accurately needs.
 struct Exact<'a> {
     f: RowsAt<'a>,
     steps: &'a [f64],
@@ -35,7 +35,7 @@ impl Equation for Exact<'_> {
 }
 
 /// The generalized method of moments. The first round weights each equation by its size alone, and
-/// the third frees the answer of what that owed to the start.
+/// two more with estimated weights remove the dependence on the start.
 pub fn gmm(f: RowsAt, mut iterate: Iterate) -> Result<Iterate> {
     for round in 0..3 {
         let Some(rows) = f(iterate.theta.as_slice())? else { break };

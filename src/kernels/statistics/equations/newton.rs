@@ -8,18 +8,18 @@ use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 pub const MOST_STEPS: usize = 500;
 pub const MOST_HALVINGS: usize = 200;
-/// On a step, in units of the scales.
+/// The tolerance on a step, in units of the scales.
 pub const TOLERANCE: f64 = 1e-11;
-/// A step this short that does not help has been stopped by rounding.
+/// If a step this short does not help, the search has reached the limit of rounding.
 pub const ROUNDING: f64 = 1e-6;
 
-/// A parameter value, with the lengths that go with it.
+/// A parameter value, with each parameter's scale and finite-difference step.
 #[derive(Clone)]
 pub struct Iterate {
     pub theta: Vector,
     /// sqrt(n) times the sandwich standard errors, which follow units and ignore offsets.
     pub scales: Vector,
-    /// For derivatives.
+    /// The steps of the finite differences.
     pub steps: Vec<f64>,
 }
 
@@ -36,7 +36,7 @@ impl Iterate {
         }
     }
 
-    /// Takes the scales from `rows`, whose sum `inverse_jacobian` turns into a change of the parameters.
+    /// Sets the scales from the rows and the inverse Jacobian of their sum.
     pub fn measure(&mut self, rows: &Matrix, inverse_jacobian: &Matrix) {
         let shares = linalg::product(rows, &inverse_jacobian.transpose());
         self.scales = linalg::norms(&shares) * (rows.nrows() as f64).sqrt();
@@ -53,8 +53,8 @@ impl Iterate {
         change.iter().zip(&reach).all(|(change, &reach)| change.abs() <= reach)
     }
 
-    /// The matrix that turns a sum of rows into the change of the parameters that would make it,
-    /// and whether the derivatives have full rank. It tunes the steps.
+    /// The inverse Jacobian of the rows' sum, and whether it has full rank. It also tunes the
+    /// steps.
     pub fn inverse_jacobian(
         &mut self,
         f: RowsAt,
@@ -75,8 +75,8 @@ impl Iterate {
     }
 }
 
-/// The root of the rows' sum. Given a `weighting`, it is roughly the least length of that times the
-/// sum, which is only ever a start.
+/// The root of the rows' sum. With a `weighting`, a rough minimum of the weighted sum's length,
+/// which serves only as a start for GMM.
 pub fn solve(f: RowsAt, mut iterate: Iterate, weighting: Option<&Matrix>) -> Result<Iterate> {
     let Some(mut rows) = f(iterate.theta.as_slice())? else { return not_converged() };
     let (start, mut has_full_rank) = (iterate.theta.clone(), true);
@@ -117,7 +117,7 @@ pub fn solve(f: RowsAt, mut iterate: Iterate, weighting: Option<&Matrix>) -> Res
             None => break,
         }
     }
-    // Rows also vanish where a search runs off, so dependence must show at the start too.
+    // Rows can also look dependent where a search has diverged, so check at the start too.
     let are_dependent = |rows: &Matrix| Ok(!linalg::whitening(rows, None)?.1);
     let at_start = || f(start.as_slice())?.map_or(Ok(false), |rows| are_dependent(&rows));
     match (has_full_rank, weighting) {

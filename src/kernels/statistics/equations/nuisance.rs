@@ -37,7 +37,7 @@ impl<'a> Jackknifed<'a> {
     ) -> Result<Self> {
         let is_nuisance = |k: &usize| *k < estimate.theta.len() && !interest.contains(k);
         let (nuisance, others): (Vec<_>, Vec<_>) = (0..function.width).partition(is_nuisance);
-        // Against each whole equation, so that a derivative of mere rounding counts as zero.
+        // Compared with the whole equation's derivative, so that rounding error counts as zero.
         let scaled =
             linalg::scale_columns(jacobian.select_rows(&nuisance), estimate.scales.iter().copied());
         let own = scaled.select_columns(&nuisance);
@@ -51,7 +51,7 @@ impl<'a> Jackknifed<'a> {
         Ok(Self { function, design, estimate, interest, nuisance, order, drift, is_exact })
     }
 
-    /// The nuisance parameters where they are foreseen for these values of the others.
+    /// The nuisance parameters predicted, to first order, for these values of the others.
     fn start(&self, values: &[f64]) -> Iterate {
         let Iterate { theta, scales, steps } = self.estimate;
         let change = Vector::from_column_slice(values) - theta.select_rows(self.interest);

@@ -15,11 +15,11 @@ const THIRD_ORDER: f64 = 1e-6;
 pub struct Refits<'a> {
     pub system: RowsAt<'a>,
     pub linear: &'a Linearization,
-    /// The slow and sure way to the parameters on these rows of the system.
+    /// Solves for the parameters on these rows from scratch, which is slow but reliable.
     pub solve_afresh: &'a dyn Fn(&[usize]) -> Result<Vector>,
     /// The parameters to report.
     pub components: &'a [usize],
-    /// The refusal of a deletion that leaves the derivative singular.
+    /// The message for a deletion that leaves the derivative singular.
     pub singular: &'a str,
 }
 

@@ -44,7 +44,7 @@ fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Syn
         None => simd::sums([values], inline!(move |[value]| [term(value)])),
         Some(counts) => simd::sums(
             [values, counts],
-            // A row that is left out may be far outside the frame, and 0 * infinity is NaN.
+            // A deleted row may overflow on this scale, and 0 * infinity is NaN.
             inline!(move |[value, count]| [count * lesser(2.0, greater(-2.0, term(value)))]),
         ),
     };

@@ -82,7 +82,7 @@ impl Statistic for GiniMeanDifference {
 
 struct Differences<'a> {
     values: Cow<'a, [f64]>,
-    /// Serves single, unweighted rows.
+    /// The same statistic as an L-statistic, which is faster for single, unweighted rows.
     sums: LStatisticFit,
     /// Distances are multiplied by it, so that their sums cannot overflow.
     scale: f64,
@@ -97,7 +97,7 @@ struct Differences<'a> {
 struct Walk {
     position: f64,
     mass: f64,
-    /// From the position to the mass that was passed.
+    /// The weighted sum of distances from the position to the values that were passed.
     distance: f64,
     /// Over the pairs that were passed, each once: their weighted distances, and their weights.
     pair_distance: f64,
@@ -224,7 +224,7 @@ impl Fitted for Differences<'_> {
         let (full, to_all) = (self.full, self.distances(|_| 0, 1));
         let (mean, factor) = (full.pair_distance / full.pair_mass, design.pseudo_value_scale());
         let unit = self.scale.recip();
-        // From the changes of the total weight, its squares and the distance. NaN where they cancel.
+        // Takes the changes of the weight, its squares and the distance. NaN asks for a refit.
         let deletion = move |mass: f64, squares: f64, distance: f64| {
             let pairs = mass * (full.mass + mass / 2.0) - squares / 2.0;
             let value = factor * (mean * pairs - distance) / (full.pair_mass + pairs) * unit;

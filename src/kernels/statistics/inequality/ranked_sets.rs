@@ -45,7 +45,7 @@ impl Statistic for RankedSetMean {
     }
 }
 
-/// The rows of one rank. Their mean is `centre + excess`, so that an offset costs no digits.
+/// The rows of one rank. Their mean is `centre + excess`, which keeps precision under an offset.
 #[derive(Clone, Copy)]
 struct Class {
     centre: f64,

@@ -38,8 +38,8 @@ impl Alignment {
     }
 }
 
-/// U V' of the SVD. nalgebra's keeps only half the digits where singular values nearly tie, as they
-/// do here at 1, so it serves only the nearly singular matrices that Newton's iteration cannot.
+/// U V' of the SVD, by Newton's iteration. nalgebra's SVD loses half the digits where singular
+/// values nearly tie, as they do here, so it is only the fallback for nearly singular matrices.
 fn nearest_rotation(matrix: Matrix) -> Option<Matrix> {
     let (mut current, size) = (matrix.clone(), matrix.nrows());
     for _ in 0..MOST_STEPS {

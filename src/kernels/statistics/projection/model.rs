@@ -66,7 +66,7 @@ impl<M> Projection<M> {
 
 impl<M: Method> Statistic for Projection<M> {
     fn fixed_cost(&self) -> usize {
-        // A decomposition can be long beside the size of its input, and only the pool is stoppable.
+        // High enough to run on the pool, where a slow decomposition can be interrupted.
         200_000
     }
 
@@ -132,7 +132,7 @@ impl<M: Method> Model<'_, M> {
             .try_for_each(|reference| alignment.apply(out, reference, self.scaled.width))
     }
 
-    /// Fits these rows in a frame of their own, which owes no digit to the others.
+    /// Centres, scales and fits these rows afresh, so that the other rows cost them no precision.
     fn refit(
         &self,
         counts: Vec<f64>,

@@ -1,4 +1,4 @@
-//! The means and centred cross-products of some of a frame's rows.
+//! The means and centred cross-products of some rows of the scaled data.
 
 use super::scaled_data::{ScaledData, Totals};
 use crate::kernels::error::Result;
@@ -8,7 +8,7 @@ use crate::kernels::statistic::KEPT;
 enum Source<'a> {
     /// How often each row counts.
     Counts(Vec<f64>),
-    /// X'X of all rows, and the rows of the table that are taken out of it, one after another.
+    /// X'X of all rows, and the deleted rows, one after another.
     Without(&'a Matrix, Vec<f64>),
 }
 
@@ -16,9 +16,9 @@ pub struct Moments<'a> {
     pub scaled: &'a ScaledData,
     source: Source<'a>,
     pub count: f64,
-    /// Of each column of the table.
+    /// The mean of each column of X and y.
     means: Vec<f64>,
-    /// Centred, before any standardizing.
+    /// Each column's centred sum of squares, before any standardizing.
     squares: Vec<f64>,
     /// What standardizing multiplies each coordinate by, or 1.
     pub factors: Vec<f64>,
@@ -70,7 +70,7 @@ impl<'a> Moments<'a> {
         Self { scaled, source, count, means, squares, factors, cross }
     }
 
-    /// Whether these rows hold so little of the frame's variation that they need their own frame.
+    /// Whether these rows hold so little of the variation that they must be centred afresh.
     pub fn is_cancelled(&self, all: &Totals) -> bool {
         let d = self.scaled.dimension;
         let is_lost =
@@ -101,7 +101,7 @@ impl<'a> Moments<'a> {
         self.squares[self.scaled.dimension..].iter().sum::<f64>().sqrt()
     }
 
-    /// A row of the table as these rows would centre and standardize it.
+    /// One row, centred and standardized by these moments.
     pub fn locate(&self, row: usize) -> Vec<f64> {
         let mut values = self.means.clone();
         values.iter_mut().zip(self.scaled.row(row)).for_each(|(mean, value)| *mean = value - *mean);

@@ -12,7 +12,7 @@ use crate::kernels::numeric::simd;
 
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;
-/// A column that the components hold all but this share of cannot be predicted from the others.
+/// A column that the components explain all but this share of cannot be predicted from the others.
 const EXPLAINED: f64 = 1e-10;
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]

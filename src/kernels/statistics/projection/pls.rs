@@ -63,7 +63,8 @@ impl Method for Pls {
         for component in 0..count {
             parallel::check()?;
             let is_spent = |c: &[f64]| c.iter().zip(&lengths).all(|(c, l)| c.abs() <= rounding * l);
-            // A gradual fall keeps its digits however far it goes, but a sudden one leaves noise.
+            // Cross-products that shrink gradually stay accurate, but a sudden drop leaves only
+            // rounding error.
             let squares = dot(&cross, &cross);
             let is_sudden = squares <= SUDDEN * SUDDEN * std::mem::replace(&mut before, squares);
             if squares < UNDERFLOW || (is_sudden && cross.chunks(d).all(is_spent)) {
@@ -90,7 +91,8 @@ impl Method for Pls {
                 let response_loading = dot(cross, rotation) / score_squares;
                 add_scaled(cross, -response_loading, loading);
                 response_loadings.push(response_loading);
-                // What is left is orthogonal to the weights, but for rounding that would soon lead.
+                // The rest should be orthogonal to the weights. Enforce that, or rounding error
+                // soon dominates.
                 for weight in earlier_weights.chunks(d).chain([&*weight]) {
                     add_scaled(cross, -dot(cross, weight), weight);
                 }

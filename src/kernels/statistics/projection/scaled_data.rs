@@ -25,7 +25,7 @@ pub struct ScaledData {
     pub y_scale: f64,
 }
 
-/// Sums over rows of a frame's table.
+/// Sums over some rows of the scaled data.
 #[derive(Clone)]
 pub struct Totals {
     pub count: f64,
@@ -69,7 +69,7 @@ impl ScaledData {
         })
     }
 
-    /// With no more coordinates than rows, where a rotation leaves the method unchanged.
+    /// Rotates a wide X to as many coordinates as it has rows, unless standardizing rules that out.
     pub fn compressed(self) -> Result<Self> {
         if self.standardizes || self.width <= self.rows {
             return Ok(self);

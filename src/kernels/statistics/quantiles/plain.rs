@@ -12,7 +12,7 @@ use crate::kernels::shared::smooth_step::{require_row_beyond, thin_tail_note};
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Shortcut, Statistic, arguments};
 
 const FEW_BEYOND: f64 = 5.0;
-/// Below this, drawing rows is quick enough, and keeps the replicates those of a batch's column.
+/// With fewer rows, drawing them is quick, and gives the same replicates as a column of a batch.
 const ROWS_WORTH_SKIPPING: usize = 5000;
 
 pub struct Quantile {
@@ -67,8 +67,8 @@ impl Fitted for Sample {
         Ok(())
     }
 
-    /// The j-th smallest of n uniform draws has the law Beta(j, n + 1 - j), and the next one is the
-    /// smallest of the n - j above it. They index the sorted data, so no row need be drawn.
+    /// The j-th smallest of n uniform draws is Beta(j, n + 1 - j), and the next one is the smallest
+    /// of the n - j above it. They index the sorted data, so no row need be drawn.
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
         let (values, count) = (&self.sorted.values, self.sorted.values.len());
         let &[Some(QuantileEquation { q, .. })] = self.equations.as_slice() else { return None };

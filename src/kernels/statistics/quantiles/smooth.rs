@@ -57,7 +57,7 @@ impl Statistic for SmoothQuantiles {
             notes.extend(caveat(step, values));
             Ok((term.sample, LStatistic::new(step)))
         };
-        // Every term is weighed before any refusal is passed on, so that each has its bandwidth.
+        // Every term is prepared before a refusal is passed on, so that each gets its bandwidth.
         let point = |terms: &mut Vec<Term>| {
             terms.iter_mut().map(&mut prepare_term).collect::<Vec<_>>().into_iter().collect()
         };

@@ -12,7 +12,7 @@ pub struct Steps {
 }
 
 impl Steps {
-    /// `at` is anchor + shift, in two parts so that an offset costs no digits.
+    /// `at` is anchor + shift, in two parts so that a large offset loses no precision.
     pub fn smooth(sorted: &[f64], kernel: Kernel, anchor: f64, shift: f64, bandwidth: f64) -> Self {
         let reach = bandwidth * kernel.reach();
         let first = sorted.partition_point(|value| anchor - value + shift >= reach);

@@ -1,8 +1,8 @@
 //! For each item of a sequence, the total mass of the earlier items that have a lower key.
 //!
-//! A long sequence is cut into chunks, and its keys into buckets. An earlier item with a lower key
-//! is in the same bucket, or in a lower bucket of the same chunk, or in a lower bucket of an earlier
-//! chunk. The first two are small problems of the same kind, and the third is a table.
+//! A long sequence is split into chunks, and its keys into buckets. An earlier item with a lower
+//! key is in the same bucket, or in a lower bucket of the same chunk, or in a lower bucket of an
+//! earlier chunk. The first two are small problems of the same kind; the third is a lookup.
 
 use std::ops::Add;
 
@@ -14,7 +14,7 @@ use crate::kernels::numeric::{parallel, simd};
 const FAN_BITS: usize = 4;
 const FAN: usize = 1 << FAN_BITS;
 const BUCKETS: usize = FAN * FAN;
-/// Sequences up to this length are not cut.
+/// Sequences up to this length are not split.
 const ONE_CHUNK: usize = 1 << 16;
 const COST_PER_ITEM: usize = 3;
 
@@ -89,7 +89,7 @@ pub fn earlier_below<M: Mass>(
     Ok(out)
 }
 
-/// Of the keys below `bound`.
+/// The number of bits in a key below `bound`.
 fn bit_length(bound: usize) -> usize {
     bound.next_power_of_two().trailing_zeros() as usize
 }

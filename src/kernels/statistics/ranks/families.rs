@@ -91,14 +91,14 @@ impl Scores {
     }
 }
 
-/// Of the normal quantiles.
+/// The score, given the normal quantiles of u and v.
 #[inline]
 fn gaussian(a: f64, b: f64, theta: f64) -> f64 {
     let rest = (1.0 - theta) * (1.0 + theta);
     (theta * (rest - (a - b).powi(2)) + (1.0 - theta).powi(2) * a * b) / (rest * rest)
 }
 
-/// Of p = -log(min(u, v)) and q = -log(max(u, v)).
+/// The score, given p = -log(min(u, v)) and q = -log(max(u, v)).
 #[inline]
 fn clayton(p: f64, q: f64, theta: f64) -> f64 {
     if theta < 1e-8 {
@@ -112,7 +112,7 @@ fn clayton(p: f64, q: f64, theta: f64) -> f64 {
         + inverse * (p - weighted + z.ln_1p() * inverse)
 }
 
-/// Of the logarithms of Clayton's p and q.
+/// The score, given the logarithms of Clayton's p and q.
 #[inline]
 fn gumbel(log_p: f64, log_q: f64, theta: f64) -> f64 {
     let gap = log_q - log_p;
@@ -122,7 +122,7 @@ fn gumbel(log_p: f64, log_q: f64, theta: f64) -> f64 {
     gap - 2.0 * b + (1.0 - w) * d + (w * d + 1.0) / (w + (theta - 1.0))
 }
 
-/// Of min(u, v) and max(u, v). `constant` is 1 / theta + 1 / (exp(theta) - 1).
+/// The score, given min(u, v) and max(u, v). `constant` is 1 / theta + 1 / (exp(theta) - 1).
 #[inline]
 fn frank(low: f64, high: f64, theta: f64, constant: f64) -> f64 {
     if theta < 1e-5 {

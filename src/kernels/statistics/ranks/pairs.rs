@@ -19,7 +19,7 @@ pub struct Pairs {
 
 /// One column. Its distinct values, in rising order, are its *levels*.
 pub struct Margin {
-    /// Of each point.
+    /// The level of each point.
     pub level: Buffer<u32>,
     /// The number of rows below each level, and then the number of all.
     starts: Buffer<u32>,

@@ -12,7 +12,7 @@ pub struct ErrorVariance {
     fit: LeastSquares,
     /// Rows minus coefficients.
     df: f64,
-    /// Of the scaled residuals.
+    /// The variance of the scaled residuals.
     variance: f64,
 }
 
@@ -73,7 +73,7 @@ impl Target for ErrorVariance {
     }
 
     fn tolerance(&self, _design: &Design, _deletions: &mut [f64]) -> Tolerance {
-        // Capped, because residuals that barely exceed their rounding still vary by their own size.
+        // Capped, so that residuals barely above their rounding error do not all count as equal.
         let relative = (self.fit.rounding / self.fit.rss.sqrt()).min(1e-3);
         Tolerance { relative, absolute: 0.0 }
     }

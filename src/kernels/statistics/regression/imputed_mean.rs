@@ -10,12 +10,12 @@ use crate::kernels::numeric::simd;
 use crate::kernels::statistic::{KEPT, Tolerance};
 
 pub struct ImputedMean {
-    /// On the respondents.
+    /// The regression on the respondents.
     fit: LeastSquares,
     mean: f64,
     masses: Vec<f64>,
     mass: f64,
-    /// Of each response or prediction from the mean, times the fit's scale.
+    /// Each response or prediction minus the mean, times the fit's scale.
     deviations: Vec<f64>,
     /// The non-respondents' total of each basis column.
     imputed_totals: Vec<f64>,
@@ -31,7 +31,7 @@ impl Target for ImputedMean {
             y.iter().zip(&masses).map(|(y, mass)| mass * f64::from(y.is_nan() == missing)).collect()
         };
         let (present, absent) = (masses_where(false), masses_where(true));
-        // A missing response stands at this origin, so its prediction is that minus its residual.
+        // A missing response is set to this origin, and predicted as that minus its residual.
         let heaviest = (0..y.len()).fold(0, |a, b| if present[b] > present[a] { b } else { a });
         let origin = y[heaviest];
         let mut deviations: Vec<f64> =

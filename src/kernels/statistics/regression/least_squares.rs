@@ -36,14 +36,14 @@ pub struct LeastSquares {
     pub to_coefficients: Matrix,
     pub units: Vec<f64>,
     pub scale: f64,
-    /// Of the scaled residuals. Exactly zero if they are rounding errors.
+    /// The sum of squares of the scaled residuals. Exactly zero if they are rounding errors.
     pub rss: f64,
     /// The length up to which scaled residuals are rounding errors.
     pub rounding: f64,
 }
 
 /// A column enters as `value * scale - shift * anchor`, where the anchor is the scaled column that
-/// is most nearly constant. With an intercept that is centring; without, it spares as many digits.
+/// is most nearly constant. With an intercept that is centring, and without one it is as accurate.
 struct Entry<'a> {
     values: &'a [f64],
     scale: f64,
@@ -67,7 +67,7 @@ impl LeastSquares {
 
         let mut products = cross_products(&columns, roots)?;
         let lengths = products.diagonal().map(f64::sqrt);
-        // A value is known only to its last digit, however much of it the shift took away.
+        // Centring does not shrink a value's rounding error, so the shift counts towards it.
         let uncertainty = |share: f64| {
             let of_column = |j: usize, _| {
                 share * lengths[j] + 2.0 * f64::EPSILON * entries[j].shift.abs() * mass.sqrt()
@@ -218,7 +218,7 @@ fn orthonormalizer(products: &Matrix) -> Option<(Matrix, bool)> {
     Some((step, is_last))
 }
 
-/// Multiplies the table by an upper triangular matrix, in place.
+/// Multiplies the matrix by an upper triangular one, in place.
 fn transform(matrix: &mut [f64], rows: usize, step: &Matrix) -> Result<()> {
     let count = step.nrows();
     for_each_band(matrix, rows, count + count * count / 16, |band, parts| {

@@ -45,7 +45,7 @@ pub trait Target: Sized + Send + Sync + 'static {
 
     fn write(&self, out: &mut [f64]);
 
-    /// Refuses a fit that would be acceptable for a deletion or a resample.
+    /// Further checks of the full fit, which a deletion or a resample need not pass.
     fn check(&self) -> Result<()> {
         Ok(())
     }
@@ -63,7 +63,7 @@ pub trait Target: Sized + Send + Sync + 'static {
     /// NaN asks for a refit.
     fn delete_rows(&self, design: &Design, press_residuals: &[f64], out: &mut [f64]) -> Result<()>;
 
-    /// The rounding error of the deletions, which it may also clear of it.
+    /// The rounding error of the deletions. It may also zero those that are only rounding error.
     fn tolerance(&self, design: &Design, deletions: &mut [f64]) -> Tolerance;
 
     /// By-products of deleting single rows.
@@ -230,7 +230,7 @@ impl<T: Target> Fitted for Model<'_, T> {
         let mut own = fit.own_products();
         own.extend(terms.chunks(fit.rows).map(|term| dot(term, &weights)));
         let lines = if scheme.draws_blocks() { fit.rows } else { design.unit_count() };
-        // A table pays where one of its lines stands for several rows, or it is short and in cache.
+        // A table of totals pays if each line stands for several rows, or it fits in the cache.
         let is_small = own.len() <= 16 && lines * own.len() <= CACHED_TABLE;
         let pays = scheme.draws_blocks() || 4 * lines <= fit.rows || is_small;
         let table = (pays && lines * own.len() <= LARGEST_TABLE)

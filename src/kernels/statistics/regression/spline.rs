@@ -29,7 +29,7 @@ pub struct Spline {
 pub struct Residuals {
     /// Square and upper triangular, with their cross-products.
     pub triangle: Matrix,
-    /// Of the columns that were projected out.
+    /// The rank of the columns that were projected out.
     pub rank: usize,
 }
 
@@ -54,7 +54,7 @@ impl Spline {
             let [from, to] = [0, 1].map(|end| knots[piece as usize + end] * scale);
             (t * scale - from) / (to - from)
         };
-        // An offset leaves fewer digits in which columns can be seen to be dependent.
+        // A large offset leaves fewer significant digits, so the test of dependence must be looser.
         let offsets = varying.iter().map(|column| (column.centre * column.scale).abs());
         let offset = offsets.fold(1.0 / (knots[count] * scale - knots[0] * scale), f64::max);
         let mut spline = Self {

@@ -1,7 +1,7 @@
 //! What a change in the rows' masses does to a fit, from the change in its cross-products.
 //!
 //! In the fit's own basis those are the identity, zeros and the residual sum of squares, so solving
-//! the changed normal equations costs no accuracy. They are packed as the rows of a lower triangle.
+//! the changed normal equations loses no accuracy. They are packed as the rows of a lower triangle.
 
 use super::least_squares::LeastSquares;
 use crate::kernels::error::Result;
@@ -9,7 +9,7 @@ use crate::kernels::numeric::linalg::{self, Matrix, Vector, cross_products};
 use crate::kernels::statistic::KEPT;
 
 pub struct Update {
-    /// Of the fitted values, along the basis.
+    /// The change of the fitted values, along the basis.
     pub shift: Vector,
     pub rss_change: f64,
 }

@@ -77,12 +77,12 @@ impl Statistic for VaryingCoefficientErrorVariance {
 /// All in the columns' scaled units.
 struct Model {
     spline: Spline,
-    /// Of X and then y.
+    /// The residuals of X and then y, once the varying part is projected out.
     full: Residuals,
     error_cov: Matrix,
     /// For each of those columns, the length up to which residuals are rounding errors.
     rounding: Vec<f64>,
-    /// Of y.
+    /// The unit of y.
     unit: f64,
     rows: usize,
 }
@@ -108,7 +108,8 @@ impl Model {
         Ok((rows - residuals.rank) as f64)
     }
 
-    /// Works from the uncorrected fit, so that a close fit costs no digits.
+    /// Corrects for measurement error. It starts from the uncorrected fit, to stay accurate when
+    /// that is close.
     fn correct(&self, residuals: &Residuals, df: f64) -> Result<Corrected> {
         let (triangle, p) = (&residuals.triangle, self.error_cov.nrows());
         if let Some(j) = (0..p).find(|&j| triangle[(j, j)].abs() <= self.rounding[j]) {

@@ -1,7 +1,7 @@
 //! Expected shortfall: the mean of q + max(x - q, 0) / (1 - level), with q the quantile at the level.
 //!
-//! A resample finds its own q. A deletion keeps the sample's, since a q that jumps between two order
-//! statistics adds noise that spoils the coverage.
+//! A resample finds its own q. A deletion keeps the sample's, since a q that jumps between two
+//! order statistics adds variance that spoils the coverage.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::means::Means;
 use crate::kernels::statistic::{Array, Data, FitInfo, Fitted, Statistic, Tolerance};
 
-/// Fewer rows than these beyond the quantile are refused, and get a warning.
+/// With fewer rows beyond the quantile than the first, it is refused; than the second, it warns.
 const FEWEST_BEYOND: usize = 2;
 const FEW_BEYOND: usize = 10;
 
@@ -35,7 +35,7 @@ struct TailMean {
     level: f64,
 }
 
-/// Of the quantile, counted from 1. A product that rounds to just above a whole number is that number.
+/// The quantile's rank, from 1. A product that rounds to just above an integer is that integer.
 fn rank(level: f64, rows: usize) -> usize {
     let position = rows as f64 * level;
     (position - (2.0 * f64::EPSILON * position).max(1e-9)).ceil().max(1.0) as usize
@@ -104,7 +104,7 @@ struct FixedQuantile<'a> {
 
 impl Fitted for FixedQuantile<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        // The mean would take weights, but the quantile has not.
+        // The mean could take weights, but the quantile was found without them.
         rows.unweighted()?;
         self.mean.estimate(rows, out)
     }

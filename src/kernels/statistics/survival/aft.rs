@@ -12,7 +12,7 @@ use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::summary::{Extent, Summary};
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic};
 
-/// A ramp that is this many doublings wider takes in every pair.
+/// After this many doublings of its width, the ramp covers every pair.
 const MOST_DOUBLINGS: usize = 60;
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
     let failures: Vec<usize> =
         (0..data.events.len()).filter(|&row| data.events[row] == 1.0).collect();
     let Gehan { log_times, x, .. } = data.take(&failures);
-    // Whitening has left a column that is constant here varying by its rounding.
+    // Whitening makes a constant column vary by rounding error, so test the original columns.
     let given = linalg::product(&x, &basis.whitening);
     let spreads = linalg::norms(&basis.whitening);
     if let Some(index) = linalg::columns(&given)
@@ -109,7 +109,7 @@ impl Ranks {
 
     fn solve(&self, start: Vector) -> Result<Vector> {
         if let Search::Root(root) = self.search(start, 0)? {
-            // At the edge of a flat stretch, only a pair on the very end of the ramp gives it a slope.
+            // A narrower ramp exposes a root at the edge of a stretch where U is constant.
             let derivative = self.widened(1.0 - 1e-6).derivative(&root)?;
             if regression::inverse(derivative, self.reach()).is_some() {
                 return Ok(root);

@@ -7,7 +7,7 @@ use crate::kernels::numeric::summary::Summary;
 pub struct Basis {
     /// Turns the coefficients of the new columns into those of the given ones.
     pub restoring: Matrix,
-    /// And the reverse.
+    /// Turns the coefficients of the given columns into those of the new ones.
     pub whitening: Matrix,
 }
 

@@ -12,7 +12,7 @@ use crate::kernels::likelihood::vector::{Maximum, OUTSIDE};
 use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::simd;
 
-/// On the distance to a root, in standard errors. A last Newton step squares it.
+/// The tolerance on the distance to a root, in standard errors. A last Newton step squares it.
 const TOLERANCE: f64 = 1e-8;
 
 pub struct Censored<'a>(pub &'a Runs);
@@ -29,7 +29,7 @@ struct Stretch<'a> {
 struct Tilted {
     multiplier: f64,
     ratio: f64,
-    /// Of the chance of surviving the stretch, and the derivative of that by the multiplier.
+    /// The log of the chance of surviving the stretch, and its derivative by the multiplier.
     log_chance: f64,
     slope: f64,
 }
@@ -202,7 +202,7 @@ impl Likelihood for Censored<'_> {
             if part.is_infinite() || before <= 0.0 {
                 return Ok((OUTSIDE, components.len()));
             }
-            // With no failure to carry it, or no row left, the mass lies on no row.
+            // No weights exist if the constraint puts probability where there is no row.
             has_weights &= !stretch.span.is_empty() || part == 0.0;
             for run in stretch.span.clone() {
                 hazards[run] =

@@ -10,7 +10,7 @@ use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, LANES, greater, lesser};
 
-/// Each task has its own table of sums, so there are few.
+/// Each task needs its own matrix of sums, so the tasks are kept few.
 const MOST_TASKS: usize = 16;
 /// The sum of two exponentials of this size is still finite.
 const LARGEST_EXPONENT: f64 = 700.0;

@@ -16,7 +16,7 @@ use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, arr
 
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: usize = 50;
-/// On a Newton step, which is then still taken, in units of the model's reach.
+/// The tolerance on a Newton step, in units of the model's reach. That last step is still taken.
 const TOLERANCE: f64 = 1e-8;
 /// The derivative's least eigenvalue times the reach, below which it is rounding.
 const SINGULAR: f64 = 1e-11;
@@ -32,7 +32,7 @@ pub trait Model: Send + Sync {
     /// U and its derivative.
     fn score(&self, beta: &Vector) -> Result<(Vector, Matrix)>;
 
-    /// The root for these counts of the rows, from one that is near.
+    /// The root for these counts of the rows, searched from a nearby `start`.
     fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector>;
 
     /// The pseudo-values of U, a row for each unit.
@@ -131,7 +131,7 @@ pub fn newton(model: &impl Model, mut beta: Vector) -> Result<Search> {
                         (beta, score, inverse_jacobian) = (next, there, inverse);
                         continue 'steps;
                     }
-                    // Still downhill, and flat even a short way on.
+                    // Still falling, but the derivative is singular even after a short step.
                     None if was_singular && halving > 8 => return Ok(Search::SingularEnd),
                     None => was_singular = true,
                 }
@@ -245,7 +245,7 @@ impl Jackknifed<'_> {
 impl Equation for Jackknifed<'_> {
     fn rows(&self, theta: &[f64]) -> Result<Option<Matrix>> {
         let beta = self.whitened(theta);
-        // Further out, the linear predictor has no digits left for the times.
+        // Beyond this the times are lost in the linear predictor's rounding error.
         let is_near = beta.iter().all(|value| value.abs() < 1e14 * self.model.reach());
         is_near.then(|| self.model.rows(&beta, self.design)).transpose()
     }

@@ -24,7 +24,7 @@ pub trait Kernel: Send + Sync {
     fn evaluate(&self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()>;
 }
 
-/// It gets all of a batch's observations for each argument, column after column.
+/// A Python kernel. It gets all of a batch's observations for each argument, column after column.
 pub struct Vectorized(pub Arc<dyn UserFunction>);
 
 impl Kernel for Vectorized {

@@ -127,7 +127,7 @@ impl Means<'_> {
         })
     }
 
-    /// Of the kernel's values, times the square of the scale.
+    /// The variance of the kernel's values, times the square of the scale.
     fn variance(&self, component: usize) -> f64 {
         let (sums, scale) = (&self.sums[component], self.centrings[component].scale);
         (sums.scaled_squares / self.count - (sums.total / self.count * scale).powi(2)).max(0.0)
@@ -154,7 +154,7 @@ impl Fitted for Means<'_> {
                 counts.split_off(..size).into_iter().flatten().sum::<u32>() as usize
             };
             count = self.statistic.count(&self.sizes.iter().map(total).collect::<Vec<_>>())?;
-            // Only resamples are many enough to repay a table, and only they pair a row with itself.
+            // Storing all pairs pays only for resamples, which alone have repeated rows.
             let is_pair_resample =
                 self.statistic.arity() == 2 && all.iter().any(|&copies| copies > 1);
             match if is_pair_resample { self.table()? } else { None } {
@@ -199,7 +199,7 @@ impl Fitted for Means<'_> {
                 Ok(())
             })?;
         }
-        // One figure serves all components, so it is that of the one in the smallest units.
+        // All components share one tolerance, so take that of the component with the least spread.
         let spread = |component| self.variance(component).sqrt() / self.centrings[component].scale;
         let least = (0..self.sums.len()).map(spread).fold(f64::INFINITY, f64::min);
         Ok(Tolerance::direct(least * (design.row_count() as f64).sqrt()))

@@ -13,7 +13,7 @@ use crate::kernels::statistic::Array;
 const PROBES: u64 = 256;
 /// A share of the largest value, by which swapped arguments may change the kernel.
 const ASYMMETRY: f64 = 1e-6;
-/// Each task has its own sums for all rows, so there are few, and each has many choices for a row.
+/// Each task needs its own sums for all rows, so the tasks are kept few and large.
 const MOST_TASKS: usize = 32;
 const LEAST_TASK: usize = 1 << 12;
 
@@ -24,7 +24,7 @@ pub struct Centring {
     pub scale: f64,
 }
 
-/// Of one component's values about its centre.
+/// Sums of one component's values about its centre.
 #[derive(Clone)]
 pub struct Sums {
     pub total: f64,

@@ -10,7 +10,7 @@ use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::summary::Extent;
 use crate::kernels::statistics::ranks::families::Family;
 
-/// On the secant step, relative to the distance travelled. The error is far smaller.
+/// The tolerance on the secant step, relative to the distance travelled. The error is far smaller.
 const TOLERANCE: f64 = 1e-11;
 /// Solving this many deletions directly is cheaper than a wider bracket or a higher degree.
 const FEW: usize = 4;
@@ -55,7 +55,7 @@ pub fn next(
 }
 
 /// The estimate without each point. A few sweeps give every point's mean score as a polynomial on
-/// one bracket, and only a point whose root that misses is solved directly.
+/// one bracket. A point whose root is not found that way is solved directly.
 pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
     let mut scores = NodeScores::bracketing(model)?;
     let mut roots = Vec::new();
