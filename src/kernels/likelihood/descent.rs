@@ -86,7 +86,7 @@ pub struct Point {
     pub theta: Vector,
     pub maximum: Maximum,
     pub multiplier: Vector,
-    /// With the adjusting row, if there is one.
+    /// The equation's rows, and then the adjusting row if there is one.
     rows: Matrix,
 }
 

@@ -4,9 +4,8 @@ use std::f64::consts::TAU;
 
 use super::vector::Maximum;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::summary::Summary;
+use crate::kernels::numeric::{Summary, parallel};
 
 /// An end that lies further than this many steps from the centre is taken as never reached.
 const FURTHEST: f64 = 1e12;
@@ -56,8 +55,8 @@ pub trait Likelihood: Sync {
     }
 }
 
-/// The distance at which `ratio(distance)` reaches `critical`, or `limit` if it stays below up to there.
-/// The ratio should be near zero at 0 and near the squared distance beyond. It may be infinite.
+/// The distance at which `ratio(distance)` reaches `critical`, or `limit` if it never does. The
+/// ratio should be near zero at 0 and near the squared distance beyond. It may be infinite.
 pub fn crossing(
     critical: f64,
     limit: f64,

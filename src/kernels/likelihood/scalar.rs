@@ -7,7 +7,7 @@
 use super::adjustment;
 use super::tilt::Tilt;
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::summary::{Points, Summary};
+use crate::kernels::numeric::{Points, Summary};
 
 /// The last step is a Taylor expansion, so the error is the cube of this.
 const END_TOLERANCE: f64 = 5e-5;

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Points, Summary};
+use crate::kernels::numeric::{Points, Summary, simd};
 
 /// Up to this size of u, log(1 + u) comes from its series, which keeps the digits of a small ratio.
 const SMALL: f64 = 1.0 / 64.0;

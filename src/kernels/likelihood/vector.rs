@@ -8,8 +8,7 @@ use super::adjustment;
 use super::scalar::ScalarEl;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Column, Correlation, Matrix, Vector};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, Summary};
+use crate::kernels::numeric::{Extent, Summary, simd};
 
 const MOST_STEPS: usize = 300;
 /// A combination of standardized columns that varies less than this is constant.

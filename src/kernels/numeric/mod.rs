@@ -4,11 +4,15 @@
 #[macro_use]
 pub mod simd;
 
-pub mod buffer;
+mod buffer;
 pub mod chebyshev;
 pub mod linalg;
 pub mod normal;
 pub mod parallel;
 pub mod root;
-pub mod sort;
+mod sort;
 pub mod summary;
+
+pub use buffer::{Buffer, Item};
+pub use sort::Sorted;
+pub use summary::{Extent, Points, Summary, prefix_sums, total_mass, unit_scale};

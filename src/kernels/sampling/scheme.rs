@@ -20,7 +20,7 @@ pub struct Scheme<'a> {
 /// One resample written out, sample after sample.
 pub struct Resample {
     pub rows: Vec<u32>,
-    /// With each drawn copy of a cluster as a cluster of its own.
+    /// The resample's design, in which each drawn copy of a cluster is a cluster of its own.
     pub design: Design,
 }
 

@@ -8,10 +8,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::prefix_sums;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, Sorted, parallel, prefix_sums, simd};
 use crate::kernels::statistic::Window;
 
 /// Tables are kept until there are this many and they hold this many numbers.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::l_statistic::{LStatistic, Tally};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::{Sorted, parallel};
 use crate::kernels::statistic::{FitInfo, Fitted, Tolerance, Window, refit_deletions};
 
 pub struct LStatisticFit {

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
+use crate::kernels::numeric::{Extent, simd, total_mass, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::{
     Array, DOMINANT, Data, Fitted, Shortcut, Statistic, Tolerance, refit_gaps,

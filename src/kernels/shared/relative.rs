@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, simd, unit_scale};
 use crate::kernels::statistic::{
     Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_gaps,
 };

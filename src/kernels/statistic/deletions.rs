@@ -3,8 +3,7 @@
 use super::Fitted;
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::summary::Extent;
+use crate::kernels::numeric::{Extent, parallel};
 
 /// Taking more than this share out of a total may cancel digits, so that deletion is refitted.
 pub const DOMINANT: f64 = 0.25;

@@ -8,8 +8,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
 
 /// Columns in one task of the first pass.
 const COLUMNS: usize = 1024;

@@ -8,8 +8,7 @@ use std::borrow::Cow;
 use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::linalg::{Correlation, Matrix, Vector};
-use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Extent, parallel, simd, total_mass, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::{
     Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_gaps,

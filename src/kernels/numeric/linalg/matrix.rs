@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::{Column, Matrix, Vector, combine, dot};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
 
 /// Rows in one task of a pass over all columns.
 const BAND: usize = 2048;

@@ -4,8 +4,7 @@ use nalgebra::{Cholesky, Dyn};
 
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector, dot};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::summary::Summary;
+use crate::kernels::numeric::{Summary, parallel};
 
 const MOST_STEPS: usize = 30;
 const ROWS_PER_TASK: usize = 4096;

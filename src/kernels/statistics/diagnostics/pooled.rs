@@ -2,8 +2,7 @@
 
 use crate::kernels::design::Rows;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::{Sorted, simd};
 use crate::kernels::statistic::{Data, arguments};
 
 pub struct Pooled<const K: usize> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
+use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::simd::{greater, lesser};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{CoefficientTable, LStatistic, Tally};

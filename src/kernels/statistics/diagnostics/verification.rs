@@ -9,10 +9,9 @@ use std::borrow::Cow;
 use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{self, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::linalg::{Matrix, Vector, add_scaled, dot};
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::add;
+use crate::kernels::numeric::{Buffer, parallel};
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance};
 
 const SMALL_PROBABILITY: f64 = 0.02;

@@ -3,8 +3,7 @@
 use super::function::RowsAt;
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::unit_scale;
+use crate::kernels::numeric::{simd, unit_scale};
 
 /// A step, as a share of its parameter's scale.
 const STEP: f64 = 1e-3;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::kernels::design::{Design, Units};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::Extent;
 use crate::kernels::numeric::linalg::Matrix;
-use crate::kernels::numeric::summary::Extent;
 use crate::kernels::statistic::{Data, UserFunction};
 
 /// The rows of a function at a parameter value, or `None` outside the parameter space.

@@ -37,7 +37,7 @@ impl Statistic for MaximumLikelihood {
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let function = Function::new(self.logpdf.clone(), data, &self.start, "logpdf")?;
         let logpdf = |theta: &[f64]| function.at(theta);
-        // A density's formula often stays finite, and grows without bound, for a negative shape or scale.
+        // A density's formula often stays finite, and is unbounded, for a negative shape or scale.
         let with_signs_kept = |theta: &[f64]| {
             let crosses = theta.iter().zip(&self.start).any(|(value, start)| value * start < 0.0);
             if crosses { Ok(None) } else { logpdf(theta) }

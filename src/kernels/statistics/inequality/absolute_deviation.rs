@@ -7,11 +7,10 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::buffer::Buffer;
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, greater, lesser};
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::{Extent, prefix_sums, total_mass, unit_scale};
+use crate::kernels::numeric::{
+    Buffer, Extent, Sorted, parallel, prefix_sums, total_mass, unit_scale,
+};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
 pub struct MeanAbsoluteDeviation;

@@ -5,11 +5,8 @@ use std::sync::Arc;
 
 use crate::kernels::design::{Design, FullSample, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::unit_scale;
+use crate::kernels::numeric::{Buffer, Sorted, simd, unit_scale};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::relative::Relative;

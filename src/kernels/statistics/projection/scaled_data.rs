@@ -3,8 +3,7 @@
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, multiply};
 use crate::kernels::numeric::parallel::{self, stoppable};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, simd, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// X and y, shifted to about their means and scaled by powers of two.

@@ -8,8 +8,7 @@ use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::likelihood::vector::VectorEl;
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::Points;
+use crate::kernels::numeric::{Points, Sorted};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
 

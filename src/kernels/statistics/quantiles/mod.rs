@@ -11,7 +11,7 @@ pub use plain::Quantile;
 pub use smooth::{Contrast, SmoothQuantiles};
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::Sorted;
 
 fn sort_varying(values: &[f64]) -> Result<Sorted> {
     let sorted = Sorted::new(&[values])?;

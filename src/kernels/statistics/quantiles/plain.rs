@@ -5,7 +5,7 @@ use super::{interpolate, quantile, sort_varying};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Error, Result, Status, contain, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::Sorted;
 use crate::kernels::sampling::Scheme;
 use crate::kernels::shared::l_statistic::Tally;
 use crate::kernels::shared::smooth_step::{require_row_beyond, thin_tail_note};

@@ -3,7 +3,7 @@
 use super::sort_varying;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::Sorted;
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic, Tally};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};

@@ -1,11 +1,10 @@
 //! The terms of a smoothed distribution function, of which few are neither 0 nor 1.
 
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::Extent;
+use crate::kernels::numeric::{Extent, simd};
 use crate::kernels::shared::smoothing::Kernel;
 use crate::kernels::statistic::Window;
 
-/// A sorted sample's steps K((at - value) / bandwidth), which are 1 before `first` and 0 after `values`.
+/// A sorted sample's K((at - value) / bandwidth): 1 before `first`, then `values`, and then 0.
 pub struct Steps {
     pub first: usize,
     pub values: Vec<f64>,

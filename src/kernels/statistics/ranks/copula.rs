@@ -6,7 +6,7 @@ use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
+use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::smoothing;

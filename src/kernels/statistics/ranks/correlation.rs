@@ -7,8 +7,7 @@ use super::dominance::earlier_below;
 use super::pairs::{Margin, Pairs, require_variation, runs};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status};
-use crate::kernels::numeric::buffer::Buffer;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, parallel, simd};
 use crate::kernels::shared::change::{Change, Number};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 

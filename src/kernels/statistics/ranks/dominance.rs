@@ -7,8 +7,7 @@
 use std::ops::Add;
 
 use crate::kernels::error::Result;
-use crate::kernels::numeric::buffer::{Buffer, Item};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, Item, parallel, simd};
 
 /// A node of the tree has 2^FAN_BITS children, so that updating it is one or two vector additions.
 const FAN_BITS: usize = 4;

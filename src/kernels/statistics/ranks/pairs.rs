@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::parallel::collect;
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::{Buffer, Sorted, simd};
 
 pub const NAMES: [&str; 2] = ["x", "y"];
 
@@ -133,7 +131,7 @@ pub fn runs(level: &[u32], points: Range<usize>) -> impl Iterator<Item = Range<u
 }
 
 impl Margin {
-    /// With the points in the order of these values, and that order.
+    /// The margin of points that are sorted by these values, and the sorting order.
     fn sorting(values: &[f64]) -> Result<(Self, Buffer<u32>)> {
         let Sorted { values, rows } = Sorted::new(&[values])?;
         let count = values.len();
@@ -188,7 +186,7 @@ impl Margin {
         span.start as usize + span.end as usize + 1
     }
 
-    /// As in `Ranks`.
+    /// The rows below a level minus the rows above it.
     #[inline(always)]
     pub fn centred(&self, level: u32) -> f64 {
         (self.doubled(level) as i64 - self.level.len() as i64 - 1) as f64

@@ -8,8 +8,7 @@
 use super::dominance::earlier_below;
 use super::pairs::runs;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::buffer::Buffer;
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Buffer, parallel};
 
 /// A point's state is how many half ranks it loses.
 const BELOW: usize = 0;

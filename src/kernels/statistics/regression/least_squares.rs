@@ -8,8 +8,7 @@ use crate::kernels::numeric::linalg::{
     self, Matrix, Vector, cross_products, for_each_band, mat_vec,
 };
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, total_mass, unit_scale};
+use crate::kernels::numeric::{Extent, simd, total_mass, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// Each pass gains five digits of conditioning or more.

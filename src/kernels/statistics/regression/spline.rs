@@ -8,8 +8,7 @@
 use crate::kernels::design::{Counts, Members, copies};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
 use crate::kernels::numeric::linalg::{Column, Matrix, add_scaled, dot, normalize};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::summary::unit_scale;
+use crate::kernels::numeric::{parallel, unit_scale};
 
 pub struct Spline {
     /// The columns whose coefficients vary.

@@ -5,7 +5,7 @@ use super::spline::{Residuals, Spline};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Column, Matrix, Vector, dot};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, unit_scale};
 use crate::kernels::statistic::{
     Array, Data, Fitted, Statistic, Tolerance, arrays, refit_deletions,
 };

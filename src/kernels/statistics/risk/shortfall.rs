@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse, too_large};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::Extent;
+use crate::kernels::numeric::{Extent, simd};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::means::Means;

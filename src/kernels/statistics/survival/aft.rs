@@ -8,8 +8,7 @@ use super::regression::{self, Model, Regression, Sample, Search};
 use crate::kernels::design::{Design, Units, repeated};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::summary::{Extent, Summary};
+use crate::kernels::numeric::{Extent, Summary, parallel};
 use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic};
 
 /// After this many doublings of its width, the ramp covers every pair.

@@ -1,8 +1,8 @@
 //! Predictors made uncorrelated and of unit variance, so that no solver sees their units.
 
 use crate::kernels::error::{Result, Status, refuse, too_large};
+use crate::kernels::numeric::Summary;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::summary::Summary;
 
 pub struct Basis {
     /// Turns the coefficients of the new columns into those of the given ones.

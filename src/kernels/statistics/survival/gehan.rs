@@ -3,11 +3,8 @@
 //! Row i's sum is R_i = sum over j of (x_i - x_j) [d_i G(e_j - e_i) - d_j G(e_i - e_j)].
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::Extent;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, Extent, Sorted, parallel, simd};
 
 /// G is 0 below -`width`, 1 above `width`, and `level + slope * v` between.
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ pub use kaplan_meier::SurvivalProbability;
 pub use transformation::TransformationModel;
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::Sorted;
 
 fn check_events(events: &[f64]) -> Result<()> {
     match events.iter().find(|&&event| event != 0.0 && event != 1.0) {

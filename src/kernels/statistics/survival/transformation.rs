@@ -11,7 +11,7 @@ use super::regression::{self, Model, Regression, Sample, Search};
 use super::timeline;
 use crate::kernels::design::{Design, Units};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::buffer::Buffer;
+use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Statistic};
 

@@ -6,8 +6,7 @@ use super::UStatistic;
 use super::choices::{self, Batch, Choices};
 use super::kernel::Workspace;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
 use crate::kernels::statistic::Array;
 
 const PROBES: u64 = 256;

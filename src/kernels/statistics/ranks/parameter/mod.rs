@@ -11,8 +11,7 @@ use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::numeric::buffer::Buffer;
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Buffer, parallel};
 use crate::kernels::statistic::{
     Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_deletions,
 };
@@ -52,7 +51,7 @@ struct Model {
     pairs: Pairs,
     ranks: Ranks,
     scores: Scores,
-    /// In a sample of one row fewer.
+    /// The scores in a sample of one row fewer.
     fewer_scores: Scores,
     theta: f64,
     centre_and_error: OnceLock<(f64, f64)>,

@@ -3,11 +3,10 @@
 use super::Model;
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::buffer::Buffer;
 use crate::kernels::numeric::chebyshev::{self, Chebyshev};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::summary::Extent;
+use crate::kernels::numeric::{Buffer, Extent};
 use crate::kernels::statistics::ranks::families::Family;
 
 /// The tolerance on the secant step, relative to the distance travelled. The error is far smaller.
