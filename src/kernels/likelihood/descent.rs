@@ -161,10 +161,8 @@ impl Descent<'_> {
             for axis in axes.l().column_iter() {
                 for length in lengths.iter().flat_map(|&length| [-length, length]) {
                     let bound = lowest.as_ref().unwrap_or(&point).maximum.ratio * (1.0 - 1e-9);
-                    lowest = self
-                        .beside(&point, &(axis * length))?
-                        .filter(|other| other.maximum.ratio < bound)
-                        .or(lowest);
+                    let other = self.beside(&point, &(axis * length))?;
+                    lowest = other.filter(|other| other.maximum.ratio < bound).or(lowest);
                 }
             }
             let Some(lower) = lowest else { break };

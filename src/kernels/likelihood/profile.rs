@@ -118,12 +118,8 @@ impl<E: Equation> Profiled<'_, E> {
     pub fn centre(&self, adjusted: bool) -> Result<&(Vector, f64)> {
         get_or_try_init(&self.cache.centres[usize::from(adjusted)], || {
             let (sandwich, all) = (self.sandwich()?, Vec::from_iter(0..self.estimate.len()));
-            let descent = Descent {
-                equation: &self.equation,
-                adjusted,
-                free: &all,
-                scales: &sandwich.errors,
-            };
+            let (equation, scales) = (&self.equation, &sandwich.errors);
+            let descent = Descent { equation, adjusted, free: &all, scales };
             let Some(start) = descent.at(self.estimate.clone(), None)? else {
                 return refuse(
                     Status::OutsideHull,
@@ -198,12 +194,8 @@ struct Path<'a> {
 
 impl Path<'_> {
     fn descent(&self) -> Descent<'_> {
-        Descent {
-            equation: self.equation,
-            adjusted: self.adjusted,
-            free: &self.free,
-            scales: self.errors,
-        }
+        let Self { equation, adjusted, errors, .. } = *self;
+        Descent { equation, adjusted, free: &self.free, scales: errors }
     }
 
     fn excess(&self, point: Option<Point>) -> Maximum {

@@ -30,13 +30,11 @@ pub struct Sums {
 impl Sums {
     pub fn include(&mut self, u: f64, copies: f64) {
         let [log, y, uy, y2, y3] = terms(u, |_| u.ln_1p()).map(|term| term * copies);
-        *self = Self {
-            log: self.log + log,
-            y: self.y + y,
-            uy: self.uy + uy,
-            y2: self.y2 + y2,
-            y3: self.y3 + y3,
-        };
+        self.log += log;
+        self.y += y;
+        self.uy += uy;
+        self.y2 += y2;
+        self.y3 += y3;
     }
 }
 

@@ -270,10 +270,8 @@ fn enter_in_turn<I: Send, T: Send>(
 fn job_worth(cost: usize) -> Option<Arc<Job>> {
     let on_worker = || rayon::current_thread_index().is_some();
     let worth = cost >= WORTH_WAKING || (cost >= 2 * TASK_COST && on_worker());
-    worth
-        .then(|| JOB.with_borrow(Clone::clone))
-        .flatten()
-        .filter(|job| job.threads != Threads::Caller)
+    let job = if worth { JOB.with_borrow(Clone::clone) } else { None };
+    job.filter(|job| job.threads != Threads::Caller)
 }
 
 fn job_to_share(count: usize, cost_each: usize) -> Option<Arc<Job>> {

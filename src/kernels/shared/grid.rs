@@ -25,14 +25,8 @@ pub trait GridData: Send + Sync + 'static {
 
     fn tolerance(design: &Design) -> Tolerance;
 
-    /// `Fitted::deletions` in any other design, if there is a way faster than refits.
-    fn deletions(
-        &self,
-        _point: &Self::Point,
-        _design: &Design,
-        _estimate: f64,
-        _out: &mut [f64],
-    ) -> Option<Result<()>> {
+    /// `Fitted::deletions` at one point in any other design, if there is a way faster than refits.
+    fn deletions(&self, _: &Self::Point, _: &Design, _: f64, _: &mut [f64]) -> Option<Result<()>> {
         None
     }
 }
@@ -60,13 +54,8 @@ impl<D: GridData> GridPlan<D> {
         let extras =
             Vec::from_iter((!self.bandwidths.is_empty()).then_some(("bandwidth", self.bandwidths)));
         let info = FitInfo { notes: self.notes, refusals, extras };
-        Ok(Box::new(Grid {
-            data,
-            points,
-            info,
-            frozen: self.frozen,
-            point_cost: 50 + design.row_count() / 16,
-        }))
+        let point_cost = 50 + design.row_count() / 16;
+        Ok(Box::new(Grid { data, points, info, frozen: self.frozen, point_cost }))
     }
 }
 
@@ -112,9 +101,8 @@ impl<D: GridData> Fitted for GridPoint<D> {
     }
 
     fn windows(&self, design: &Design, estimate: f64) -> Option<(Vec<Window<'_>>, Tolerance)> {
-        let windows = design
-            .is_plain()
-            .then(|| self.data.windows(&self.point, design.pseudo_value_scale(), estimate))?;
+        let pv_scale = design.is_plain().then(|| design.pseudo_value_scale())?;
+        let windows = self.data.windows(&self.point, pv_scale, estimate);
         Some((windows.ok()?, D::tolerance(design)))
     }
 
@@ -127,9 +115,8 @@ impl<D: GridData> Fitted for Grid<D> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let tally = self.data.tally(rows)?;
         parallel::try_map(self.points.iter().zip(out), self.point_cost, |(single, out)| {
-            *out = single
-                .as_ref()
-                .map_or(Ok(f64::NAN), |single| self.data.value(&single.point, &tally))?;
+            let value = |single: &GridPoint<D>| self.data.value(&single.point, &tally);
+            *out = single.as_ref().map_or(Ok(f64::NAN), value)?;
             Ok(())
         })
         .map(drop)
@@ -137,13 +124,11 @@ impl<D: GridData> Fitted for Grid<D> {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let rows = self.points.iter().zip(estimate).zip(out.chunks_mut(design.unit_count()));
-        let done =
-            parallel::try_map(rows, 3 * design.row_count(), |((single, &estimate), out)| {
-                single
-                    .as_ref()
-                    .map_or(Some(Ok(())), |single| single.fast_deletions(design, estimate, out))
-                    .transpose()
-            })?;
+        let cost = 3 * design.row_count();
+        let done = parallel::try_map(rows, cost, |((single, &estimate), out)| {
+            let Some(single) = single else { return Ok(Some(())) };
+            single.fast_deletions(design, estimate, out).transpose()
+        })?;
         // Refitting all points together lets them share each deletion's tally.
         if done.contains(&None) {
             refit_deletions(self, design, estimate, out)

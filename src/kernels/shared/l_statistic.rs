@@ -45,7 +45,7 @@ pub struct CoefficientTable {
 
 impl CoefficientTable {
     #[inline(always)]
-    pub fn at(&self, j: usize) -> f64 {
+    fn at(&self, j: usize) -> f64 {
         let outside = if j < self.support.start { self.total } else { 0.0 };
         self.values.get(j.wrapping_sub(self.support.start)).copied().unwrap_or(outside)
     }
@@ -151,12 +151,8 @@ impl LStatistic {
             5 * length.min(support.len()),
             |(chunk, out)| self.coefficients.fill(m, support.start + chunk * length, out),
         )?;
-        let table = Arc::new(CoefficientTable {
-            total: self.coefficients.total(),
-            support,
-            values,
-            running: OnceLock::new(),
-        });
+        let (total, running) = (self.coefficients.total(), OnceLock::new());
+        let table = Arc::new(CoefficientTable { total, support, values, running });
         if has_room {
             self.tables.write().unwrap_or_else(PoisonError::into_inner).push((m, table.clone()));
         }

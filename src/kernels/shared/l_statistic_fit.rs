@@ -31,10 +31,8 @@ impl Fitted for LStatisticFit {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let tally = Tally::new(&self.sorted.rows, rows.unweighted()?, 0);
         if tally.as_ref().is_some_and(|tally| tally.total() < self.fewest_rows) {
-            return refuse(
-                Status::TooFewRows,
-                format!("fewer than {} rows remain", self.fewest_rows),
-            );
+            let message = format!("fewer than {} rows remain", self.fewest_rows);
+            return refuse(Status::TooFewRows, message);
         }
         for (statistic, out) in self.statistics.iter().zip(out) {
             *out = statistic.value(&self.sorted.values, tally.as_ref())?;

@@ -131,6 +131,7 @@ impl Fitted for Samples<'_> {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let pv_scale = design.pseudo_value_scale();
+        let row_weights = design.weights.as_ref().filter(|_| design.deletes_single_rows());
         if design.is_plain() {
             for (Sample { values, first_row, full }, sign) in self.samples.iter().zip(SIGNS) {
                 let Mean { origin, excess, weight, .. } = *full;
@@ -142,11 +143,7 @@ impl Fitted for Samples<'_> {
                     inline!(move |[value]| factor * (value - origin - excess)),
                 );
             }
-        } else if let Some(weights) = design
-            .weights
-            .as_ref()
-            .filter(|weights| design.deletes_single_rows() && self.none_dominates(weights))
-        {
+        } else if let Some(weights) = row_weights.filter(|weights| self.none_dominates(weights)) {
             for (Sample { values, first_row, full }, sign) in self.samples.iter().zip(SIGNS) {
                 let Mean { origin, excess, weight: total, .. } = *full;
                 let rows = *first_row..first_row + values.len();

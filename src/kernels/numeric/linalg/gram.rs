@@ -160,8 +160,6 @@ pub fn whitening(matrix: &Matrix, factors: Option<&[f64]>) -> Result<(Matrix, bo
     let correlation = Correlation::new(products);
     let scaled = correlation.whitening(LEAST_VARIANCE.sqrt()).transpose();
     let whitening = scale_columns(scaled, columns.iter().map(|column| column.scale)).transpose();
-    Ok((
-        whitening,
-        has_no_zeros && correlation.matrix.symmetric_eigenvalues().min() > LEAST_VARIANCE,
-    ))
+    let least_variance = || correlation.matrix.symmetric_eigenvalues().min();
+    Ok((whitening, has_no_zeros && least_variance() > LEAST_VARIANCE))
 }

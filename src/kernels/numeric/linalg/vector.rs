@@ -12,17 +12,13 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 /// `out += factor * values`.
 pub fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
-    simd::dispatch(inline!(move || out
-        .iter_mut()
-        .zip(values)
-        .for_each(|(out, value)| *out += factor * value)));
+    let pairs = out.iter_mut().zip(values);
+    simd::dispatch(inline!(move || pairs.for_each(|(out, value)| *out += factor * value)));
 }
 
 pub fn multiply(out: &mut [f64], factors: &[f64]) {
-    simd::dispatch(inline!(move || out
-        .iter_mut()
-        .zip(factors)
-        .for_each(|(out, factor)| *out *= factor)));
+    let pairs = out.iter_mut().zip(factors);
+    simd::dispatch(inline!(move || pairs.for_each(|(out, factor)| *out *= factor)));
 }
 
 /// Scales to length 1.

@@ -96,10 +96,9 @@ impl Scores {
                     of_stratum[stratum] += (reweight - 1.0).powi(2) * excess;
                 }
             }
-            interactions
-                .iter_mut()
-                .enumerate()
-                .for_each(|(unit, sum)| *sum += of_stratum[strata.of(unit)]);
+            for (unit, sum) in interactions.iter_mut().enumerate() {
+                *sum += of_stratum[strata.of(unit)];
+            }
         }
         interactions
     }

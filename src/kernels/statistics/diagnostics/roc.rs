@@ -41,10 +41,8 @@ impl Statistic for Roc {
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let controls = design.sizes[1];
-        let steps = self
-            .points
-            .iter()
-            .map(|&(fpr, bandwidth)| SmoothStep::new(fpr, bandwidth, self.scale, controls));
+        let step = |&(fpr, bandwidth): &_| SmoothStep::new(fpr, bandwidth, self.scale, controls);
+        let steps = self.points.iter().map(step);
         let point = |step: SmoothStep| {
             require_row_beyond("fpr", step.at, controls, "controls").map(|()| LStatistic::new(step))
         };
@@ -252,10 +250,8 @@ impl<C: Credits> GridData for Ranks<C> {
             ..all.support().end.max(fewer.support().end + 1);
         let within = self.cases_within(support, |place| n - place as usize);
         let spans = &self.spans[within.clone()];
-        let (first, end) = spans
-            .first()
-            .zip(spans.last())
-            .map_or((0, 0), |(low, high)| (low[0] as usize, high[1] as usize));
+        let first = spans.first().map_or(0, |span| span[0] as usize);
+        let end = spans.last().map_or(0, |span| span[1] as usize);
 
         // The change from deleting a control, as increments from each control to the next.
         let (mut lowest, mut rises) = (0.0, vec![0.0; end - first + 1]);

@@ -244,12 +244,8 @@ impl Verified<'_> {
                 }
             }
             let Some(factor) = decompose(information.clone()) else { return separated(model) };
-            linearized.push(Linearized {
-                model,
-                information,
-                inverse: factor.inverse(),
-                gradients,
-            });
+            let inverse = factor.inverse();
+            linearized.push(Linearized { model, information, inverse, gradients });
         }
         Ok(linearized)
     }

@@ -30,10 +30,8 @@ impl Iterate {
     }
 
     pub fn with_fresh_steps(self) -> Self {
-        Self {
-            steps: self.scales.iter().map(|&scale| derivatives::step_for(scale)).collect(),
-            ..self
-        }
+        let steps = self.scales.iter().map(|&scale| derivatives::step_for(scale)).collect();
+        Self { steps, ..self }
     }
 
     /// Sets the scales from the rows and the inverse Jacobian of their sum.
@@ -53,8 +51,7 @@ impl Iterate {
         change.iter().zip(&reach).all(|(change, &reach)| change.abs() <= reach)
     }
 
-    /// The inverse Jacobian of the rows' sum, and whether it has full rank. It also tunes the
-    /// steps.
+    /// The inverse Jacobian of the rows' sum, and whether it has full rank. Tunes the steps.
     pub fn inverse_jacobian(
         &mut self,
         f: RowsAt,

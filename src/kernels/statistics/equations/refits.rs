@@ -50,11 +50,8 @@ impl Refits<'_> {
             None => first.clone(),
         };
         let may_skip = rows > ALWAYS_EXACT && curvatures.is_some();
-        let factors: Vec<f64> = self
-            .components
-            .iter()
-            .map(|&k| -design.pseudo_value_scale() * iterate.scales[k])
-            .collect();
+        let factor = |&k: &usize| -design.pseudo_value_scale() * iterate.scales[k];
+        let factors: Vec<f64> = self.components.iter().map(factor).collect();
         let chosen =
             linalg::scale_columns(shifts.select_columns(self.components), factors.iter().copied());
         out.copy_from_slice(chosen.as_slice());

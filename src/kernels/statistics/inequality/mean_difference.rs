@@ -61,19 +61,11 @@ impl Statistic for GiniMeanDifference {
             false => collect(values.len(), |place| rows.weight(sums.sorted.rows[place] as usize)),
         };
         let mut full = Walk::default();
-        sums.sorted
-            .values
-            .iter()
-            .zip(&weights)
-            .for_each(|(&x, &weight)| full.pass(x, scale, weight));
-        Ok(Box::new(Differences {
-            values,
-            sums,
-            scale,
-            prepared_on: design.full_sample(),
-            weights,
-            full,
-        }))
+        for (&x, &weight) in sums.sorted.values.iter().zip(&weights) {
+            full.pass(x, scale, weight);
+        }
+        let prepared_on = design.full_sample();
+        Ok(Box::new(Differences { values, sums, scale, prepared_on, weights, full }))
     }
 }
 

@@ -76,12 +76,10 @@ impl<'a> Moments<'a> {
         let is_lost =
             |part: &[f64], of: &[f64]| part.iter().sum::<f64>() < KEPT * of.iter().sum::<f64>();
         let group = if self.scaled.axes.is_some() { d } else { 1 };
+        let mut groups = self.squares[..d].chunks(group).zip(all.squares.chunks(group));
         self.count < 2.0
             || is_lost(&self.squares[d..], &all.squares[d..])
-            || self.squares[..d]
-                .chunks(group)
-                .zip(all.squares.chunks(group))
-                .any(|(a, b)| is_lost(a, b))
+            || groups.any(|(a, b)| is_lost(a, b))
     }
 
     /// The length of each coordinate, which sets its rounding error. A rotation evens those out.
@@ -158,10 +156,9 @@ impl<'a> Moments<'a> {
             let mut root = Matrix::from_column_slice(scaled.rows, scaled.dimension, scaled.x());
             for (j, column) in root.as_mut_slice().chunks_mut(scaled.rows).enumerate() {
                 let (mean, factor) = (self.means[j], self.factors[j]);
-                column
-                    .iter_mut()
-                    .zip(&roots)
-                    .for_each(|(v, root)| *v = (*v - mean) * factor * root);
+                for (value, root) in column.iter_mut().zip(&roots) {
+                    *value = (*value - mean) * factor * root;
+                }
             }
             root
         })

@@ -56,16 +56,8 @@ impl ScaledData {
             let (centre, scale) = (extents[j].centre(count), *x_scales.get(j).unwrap_or(&y_scale));
             simd::fill(out, [columns[j]], inline!(move |[value]| (value - centre) * scale));
         });
-        Ok(Self {
-            rows,
-            width,
-            dimension: width,
-            matrix,
-            axes: None,
-            standardizes,
-            x_scales,
-            y_scale,
-        })
+        let (dimension, axes) = (width, None);
+        Ok(Self { rows, width, dimension, matrix, axes, standardizes, x_scales, y_scale })
     }
 
     /// Rotates a wide X to as many coordinates as it has rows, unless standardizing rules that out.

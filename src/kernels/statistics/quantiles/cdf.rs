@@ -31,24 +31,15 @@ impl Statistic for SmoothCdf {
         let bandwidth = self.bandwidth.unwrap_or_else(|| match design.is_missing.as_slice() {
             [] => self.default_bandwidth(&sorted.values),
             is_missing => {
-                let observed = sorted
-                    .values
-                    .iter()
-                    .zip(&sorted.rows)
-                    .filter(|&(_, &row)| !is_missing[row as usize]);
+                let pairs = sorted.values.iter().zip(&sorted.rows);
+                let observed = pairs.filter(|&(_, &row)| !is_missing[row as usize]);
                 self.default_bandwidth(&observed.map(|(&value, _)| value).collect::<Vec<_>>())
             }
         });
-        let full = Masses::of(&sorted, design.all_rows());
+        let (prepared_on, full) = (design.full_sample(), Masses::of(&sorted, design.all_rows()));
         let frozen = Self { bandwidth: Some(bandwidth), ..self.clone() };
         GridPlan {
-            data: Sample {
-                sorted,
-                kernel: self.kernel,
-                bandwidth,
-                prepared_on: design.full_sample(),
-                full,
-            },
+            data: Sample { sorted, kernel: self.kernel, bandwidth, prepared_on, full },
             points: self.at.iter().copied().map(Ok).collect(),
             notes: Vec::new(),
             bandwidths: vec![bandwidth; self.at.len()],

@@ -11,6 +11,7 @@ use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::{Points, Sorted};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
+use crate::kernels::statistic::Window;
 
 #[derive(Clone, Copy)]
 pub struct QuantileEquation {
@@ -56,7 +57,7 @@ struct Single<'a> {
     equation: QuantileEquation,
 }
 
-impl Single<'_> {
+impl<'a> Single<'a> {
     fn steps(self, anchor: f64, shift: f64) -> Steps {
         let (values, QuantileEquation { q, bandwidth, .. }) = (&self.sorted.values, self.equation);
         if bandwidth > 0.0 {
@@ -70,12 +71,13 @@ impl Single<'_> {
         Steps { first, values: vec![share; tied] }
     }
 
+    fn window(self, anchor: f64, shift: f64) -> Window<'a> {
+        self.steps(anchor, shift).into_window(&self.sorted.rows, self.equation.q)
+    }
+
     /// The equation's pseudo-values, which are positive on average where the data lie above theta.
     fn rows(self, anchor: f64, shift: f64) -> Result<Vec<f64>> {
-        let mut terms = self
-            .steps(anchor, shift)
-            .into_window(&self.sorted.rows, self.equation.q)
-            .in_row_order();
+        let mut terms = self.window(anchor, shift).in_row_order();
         terms.iter_mut().for_each(|term| *term = -*term);
         if self.design.is_plain() {
             return Ok(terms);
@@ -93,7 +95,7 @@ impl Single<'_> {
         if !self.design.is_plain() {
             return Ok(solve(self.rows(anchor, shift)?.as_slice().into()));
         }
-        let window = self.steps(anchor, shift).into_window(&self.sorted.rows, self.equation.q);
+        let window = self.window(anchor, shift);
         Ok(-solve(Points { values: &window.values, repeated: &window.outside() }))
     }
 
@@ -147,10 +149,8 @@ impl Equations<'_> {
 impl Likelihood for Equations<'_> {
     fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         require_memory([2 * components.len(), self.design.unit_count()], "the joint equations")?;
-        let rows = components
-            .iter()
-            .zip(values)
-            .map(|(&component, &value)| self.single(component)?.rows(value, 0.0));
+        let tested = components.iter().zip(values);
+        let rows = tested.map(|(&component, &value)| self.single(component)?.rows(value, 0.0));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let rows: Vec<&[f64]> = rows.iter().map(Vec::as_slice).collect();
         let el = VectorEl::new(&rows)?;

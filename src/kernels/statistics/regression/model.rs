@@ -108,12 +108,8 @@ impl<T: Target> Statistic for Regression<T> {
         let sample = Sample { y, x, intercept: self.intercept };
         let full = parallel::enter(sample.x.values.len() * width, || T::new(&sample, rows))?;
         full.check()?;
-        Ok(Box::new(Model {
-            sample,
-            prepared_on: design.full_sample(),
-            full,
-            leverages: OnceLock::new(),
-        }))
+        let prepared_on = design.full_sample();
+        Ok(Box::new(Model { sample, prepared_on, full, leverages: OnceLock::new() }))
     }
 }
 

@@ -130,10 +130,9 @@ impl Ranking {
         self.weigh(|_| 1.0, &mut counts);
         self.by_column(|x, out| {
             self.weigh(|j| x[j], out);
-            out.iter_mut()
-                .zip(x)
-                .zip(&counts)
-                .for_each(|((sum, x), count)| *sum = x * count - *sum);
+            for ((sum, x), count) in out.iter_mut().zip(x).zip(&counts) {
+                *sum = x * count - *sum;
+            }
         })
     }
 

@@ -78,11 +78,8 @@ impl Statistic for SurvivalProbability {
         }
         let before = |at: f64| sorted.values.partition_point(|&time| time < at);
         let reaching = self.at.iter().map(|&at| (count - before(at)) as f64).collect();
-        let outliving = sorted.rows[before(latest)..]
-            .iter()
-            .copied()
-            .filter(|&row| cells[row as usize] % 2 == 1);
-        let outliving = outliving.collect();
+        let outlives = |&row: &u32| cells[row as usize] % 2 == 1;
+        let outliving = sorted.rows[before(latest)..].iter().copied().filter(outlives).collect();
         Ok(Box::new(Runs { cells, failures, survivors, survival, ends, reaching, outliving }))
     }
 }

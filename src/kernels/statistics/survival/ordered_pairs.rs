@@ -61,14 +61,8 @@ impl OrderedPairs {
         let failed_keys = padded(failures.iter().map(|&row| keys[row] - offset), f64::INFINITY);
         let failed_x = linalg::take(&x, &failures).resize_vertically(failed_keys.len(), 0.0);
         let length = |key: &f64| failed_keys.partition_point(|failed| failed < key).div_ceil(LANES);
-        Self {
-            lengths: keys.iter().map(length).collect(),
-            x,
-            keys,
-            failures,
-            failed_x,
-            failed_keys,
-        }
+        let lengths = keys.iter().map(length).collect();
+        Self { lengths, x, keys, failures, failed_x, failed_keys }
     }
 
     /// A value for each failure, in the form that `Risks` takes.

@@ -159,10 +159,9 @@ pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Resul
     let factors: Vec<f64> = (0..rest.nrows()).map(factor).collect::<Result<_>>()?;
     for (values, total) in linalg::columns_mut(&mut rest).zip(total) {
         let whole = (pv_scale + 1.0) * total / pairs(rows);
-        values
-            .iter_mut()
-            .zip(&factors)
-            .for_each(|(value, factor)| *value = whole - factor * *value);
+        for (value, factor) in values.iter_mut().zip(&factors) {
+            *value = whole - factor * *value;
+        }
     }
     Ok(rest)
 }
