@@ -1,6 +1,6 @@
 //! Risk measures of losses.
 
-use numpy::{PyArrayMethods, PyReadonlyArray1};
+use numpy::PyReadonlyArray1;
 use pyo3::PyResult;
 
 use super::{Fields, Found};
@@ -28,5 +28,6 @@ fn user_distortion(fields: &Fields) -> PyResult<Distortion> {
         let function = fields.function("function")?;
         return Ok(Distortion::User { function, at_one: Default::default() });
     }
-    Ok(Distortion::Tabulated(tables.iter().map(|table| table.to_vec()).collect::<Result<_, _>>()?))
+    let copy = |table: &PyReadonlyArray1<f64>| Ok(table.as_slice()?.iter().copied().collect());
+    Ok(Distortion::Tabulated(tables.iter().map(copy).collect::<PyResult<_>>()?))
 }

@@ -1,9 +1,11 @@
 //! The items that carry each label.
 
+use crate::kernels::numeric::Buffer;
+
 #[derive(Clone)]
 pub struct Members {
     starts: Vec<u32>,
-    items: Vec<u32>,
+    items: Buffer<u32>,
 }
 
 impl Members {
@@ -17,7 +19,7 @@ impl Members {
             starts[label + 1] += starts[label];
         }
         let mut next = starts.clone();
-        let mut items = vec![0; labels.len()];
+        let mut items = Buffer::stale(labels.len());
         for (item, &label) in labels.iter().enumerate() {
             items[next[label as usize] as usize] = item as u32;
             next[label as usize] += 1;

@@ -5,8 +5,11 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
+use std::mem::take;
 use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::sync::Mutex;
+
+use super::linalg::Matrix;
 
 /// In bytes. The allocator reuses smaller blocks itself, and larger ones are too much to hold on to.
 const KEPT_SIZES: RangeInclusive<usize> = 128 << 10..=32 << 20;
@@ -16,14 +19,14 @@ const MOST_BYTES: usize = 96 << 20;
 /// because in a forked child the thread that held it no longer exists.
 static SPARE: Mutex<VecDeque<(usize, Box<dyn Any + Send>)>> = Mutex::new(VecDeque::new());
 
-pub trait Item: Copy + Default + Send + 'static {}
-impl<T: Copy + Default + Send + 'static> Item for T {}
+pub trait Item: Copy + Send + 'static {}
+impl<T: Copy + Send + 'static> Item for T {}
 
 /// A `Vec` that takes its memory from the spare ones, and returns it to them when dropped.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Buffer<T: Item>(Vec<T>);
 
-impl<T: Item> Buffer<T> {
+impl<T: Item + Default> Buffer<T> {
     /// Holds arbitrary values, all of which the caller must overwrite.
     pub fn stale(length: usize) -> Self {
         let Some(mut spare) = take_spare(length) else { return Self(vec![T::default(); length]) };
@@ -37,7 +40,9 @@ impl<T: Item> Buffer<T> {
         spare.resize(length, T::default());
         Self(spare)
     }
+}
 
+impl<T: Item> Buffer<T> {
     pub fn with_capacity(capacity: usize) -> Self {
         let mut values = take_spare(capacity).unwrap_or_else(|| Vec::with_capacity(capacity));
         values.clear();
@@ -60,7 +65,7 @@ impl<T: Item> Drop for Buffer<T> {
         if KEPT_SIZES.contains(&bytes)
             && let Ok(mut spare) = SPARE.try_lock()
         {
-            spare.push_back((bytes, Box::new(std::mem::take(&mut self.0))));
+            spare.push_back((bytes, Box::new(take(&mut self.0))));
             let mut total: usize = spare.iter().map(|(bytes, _)| bytes).sum();
             while total > MOST_BYTES {
                 total -= spare.pop_front().map_or(total, |(bytes, _)| bytes);
@@ -100,6 +105,29 @@ impl<T: Item> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Vec<T> {
         &mut self.0
+    }
+}
+
+/// A `Buffer` in the shape of a matrix.
+pub struct MatrixBuffer(pub Matrix);
+
+impl MatrixBuffer {
+    pub fn stale((rows, columns): (usize, usize)) -> Self {
+        Self(Matrix::from_vec(rows, columns, take(&mut *Buffer::stale(rows * columns))))
+    }
+}
+
+impl Drop for MatrixBuffer {
+    fn drop(&mut self) {
+        drop(Buffer(Vec::from(take(&mut self.0).data)));
+    }
+}
+
+impl Deref for MatrixBuffer {
+    type Target = Matrix;
+
+    fn deref(&self) -> &Matrix {
+        &self.0
     }
 }
 

@@ -13,6 +13,6 @@ pub mod root;
 mod sort;
 pub mod summary;
 
-pub use buffer::{Buffer, Item};
+pub use buffer::{Buffer, Item, MatrixBuffer};
 pub use sort::Sorted;
 pub use summary::{Extent, Points, Summary, prefix_sums, total_mass, unit_scale};

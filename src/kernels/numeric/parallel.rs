@@ -208,7 +208,7 @@ pub fn fill<S: Default>(
 }
 
 /// `value(index)` for each index below `count`, on all threads.
-pub fn collect<T: Item>(count: usize, value: impl Fn(usize) -> T + Sync) -> Buffer<T> {
+pub fn collect<T: Item + Default>(count: usize, value: impl Fn(usize) -> T + Sync) -> Buffer<T> {
     let mut values = Buffer::stale(count);
     overwrite(&mut values, value);
     values

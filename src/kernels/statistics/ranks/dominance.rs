@@ -17,7 +17,7 @@ const BUCKETS: usize = FAN * FAN;
 const ONE_CHUNK: usize = 1 << 16;
 const COST_PER_ITEM: usize = 3;
 
-pub trait Mass: Item + Add<Output = Self> + Sync {
+pub trait Mass: Item + Default + Add<Output = Self> + Sync {
     /// Itself if `mask` is -1, and zero if it is 0.
     fn masked(self, mask: i32) -> Self;
 }

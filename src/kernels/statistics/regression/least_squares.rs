@@ -8,7 +8,7 @@ use crate::kernels::numeric::linalg::{
     self, Matrix, Vector, cross_products, for_each_band, mat_vec,
 };
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::{Extent, simd, total_mass, unit_scale};
+use crate::kernels::numeric::{Buffer, Extent, simd, total_mass, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// Each pass gains five digits of conditioning or more.
@@ -27,7 +27,7 @@ pub struct LeastSquares {
     /// The number of coefficients.
     pub width: usize,
     /// The basis, orthonormal under the masses, and then the residuals times `scale`.
-    pub columns: Vec<f64>,
+    pub columns: Buffer<f64>,
     /// Rows of mass zero have coordinates and residuals too.
     pub masses: Option<Vec<f64>>,
     pub coefficients: Vec<f64>,
@@ -174,9 +174,9 @@ fn anchored<'a>(
     (entries, anchor)
 }
 
-fn enter(entries: &[Entry], anchor: &Entry) -> Result<Vec<f64>> {
+fn enter(entries: &[Entry], anchor: &Entry) -> Result<Buffer<f64>> {
     let (rows, anchor_scale) = (anchor.values.len(), anchor.scale);
-    let mut columns = vec![0.0; rows * entries.len()];
+    let mut columns = Buffer::stale(rows * entries.len());
     for_each_band(&mut columns, rows, 2 * entries.len(), |band, parts| {
         for (&Entry { values, scale, shift }, part) in entries.iter().zip(parts) {
             simd::fill(

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::kernels::design::Design;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{chebyshev, normal};
+use crate::kernels::numeric::{Buffer, chebyshev, normal};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::statistic::{Data, Fitted, Statistic, UserFunction};
@@ -17,7 +17,7 @@ pub enum Distortion {
     /// Phi(Phi^-1(s) + shift).
     Wang { shift: f64 },
     /// The user's function at 0, 1 / m, ..., 1, for every size m that will be needed.
-    Tabulated(Vec<Vec<f64>>),
+    Tabulated(Vec<Buffer<f64>>),
     /// The same when the sizes are not known beforehand. `at_one` is learnt from the first call.
     User { function: Arc<dyn UserFunction>, at_one: OnceLock<f64> },
 }

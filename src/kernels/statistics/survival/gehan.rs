@@ -4,7 +4,7 @@
 
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::{Buffer, Extent, Sorted, parallel, simd};
+use crate::kernels::numeric::{Buffer, Extent, MatrixBuffer, Sorted, parallel, simd};
 
 /// G is 0 below -`width`, 1 above `width`, and `level + slope * v` between.
 #[derive(Clone, Copy)]
@@ -53,7 +53,11 @@ impl Gehan {
         let rows: Buffer<usize> = rows.iter().map(|&row| row as usize).collect();
         let events = rows.iter().map(|&row| self.events[row]).collect();
         let windows = windows(&residuals, ramp.width);
-        Ok(Ranking { x: linalg::take(&self.x, &rows), rows, residuals, events, windows, ramp })
+        let mut x = MatrixBuffer::stale(self.x.shape());
+        for (out, column) in linalg::columns_mut(&mut x.0).zip(linalg::columns(&self.x)) {
+            out.iter_mut().zip(&rows).for_each(|(out, &row)| *out = column[row]);
+        }
+        Ok(Ranking { x, rows, residuals, events, windows, ramp })
     }
 }
 
@@ -77,7 +81,7 @@ pub struct Ranking {
     pub rows: Buffer<usize>,
     residuals: Buffer<f64>,
     events: Buffer<f64>,
-    x: Matrix,
+    x: MatrixBuffer,
     windows: Buffer<[u32; 2]>,
     ramp: Ramp,
 }
@@ -92,7 +96,7 @@ impl Ranking {
         terms: impl Fn(usize) -> [f64; K],
         finish: impl Fn(usize, [f64; K], [f64; K], [f64; K]) -> f64,
     ) {
-        let (mut prefixes, mut all) = (Vec::with_capacity(out.len() + 1), [0.0; K]);
+        let (mut prefixes, mut all) = (Buffer::with_capacity(out.len() + 1), [0.0; K]);
         prefixes.push(all);
         prefixes.extend((0..out.len()).map(|place| {
             all = simd::add(all, terms(place));
@@ -104,9 +108,9 @@ impl Ranking {
     }
 
     /// Makes a column by `each(predictor, out)` for each predictor.
-    fn by_column(&self, each: impl Fn(&[f64], &mut [f64]) + Sync) -> Matrix {
-        let mut out = Matrix::zeros(self.x.nrows(), self.x.ncols());
-        let columns = linalg::columns(&self.x).zip(linalg::columns_mut(&mut out));
+    fn by_column(&self, each: impl Fn(&[f64], &mut [f64]) + Sync) -> MatrixBuffer {
+        let mut out = MatrixBuffer::stale(self.x.shape());
+        let columns = linalg::columns(&self.x).zip(linalg::columns_mut(&mut out.0));
         parallel::map(columns, 4 * self.rows.len(), |(x, out)| each(x, out));
         out
     }
@@ -125,7 +129,7 @@ impl Ranking {
     }
 
     /// Every R_i, in this order of the rows.
-    pub fn sums(&self) -> Matrix {
+    pub fn sums(&self) -> MatrixBuffer {
         let mut counts = Buffer::stale(self.rows.len());
         self.weigh(|_| 1.0, &mut counts);
         self.by_column(|x, out| {
