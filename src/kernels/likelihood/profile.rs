@@ -86,12 +86,10 @@ pub fn require_units(units: usize, equations: usize) -> Result<()> {
         return Ok(());
     }
     let needed = equations + 2;
-    refuse(
-        Status::TooFewUnits,
-        format!(
-            "too few units: {equations} equations need at least {needed} rows, clusters or blocks, not {units}"
-        ),
-    )
+    let message = format!(
+        "too few units: {equations} equations need at least {needed} rows, clusters or blocks, not {units}"
+    );
+    refuse(Status::TooFewUnits, message)
 }
 
 pub struct Profiled<'a, E> {

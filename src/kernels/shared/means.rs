@@ -192,3 +192,20 @@ impl Fitted for Samples<'_> {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cached_mean_serves_only_the_rows_it_was_prepared_on() {
+        let design = Design { weights: Some(vec![3.0, 1.0]), ..Design::plain(vec![2]) };
+        let fitted = Means.prepare(vec![Array::vector(vec![0.0, 4.0])], &design).unwrap();
+        let reweighted = Rows::new(None, Some(&[1.0, 3.0]));
+        for (rows, expected) in [(design.all_rows(), 1.0), (Rows::All, 2.0), (reweighted, 3.0)] {
+            let mut mean = [0.0];
+            fitted.estimate(rows, &mut mean).unwrap();
+            assert_eq!(mean, [expected]);
+        }
+    }
+}

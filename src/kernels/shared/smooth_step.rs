@@ -71,10 +71,9 @@ pub fn require_row_beyond(name: &str, at: f64, rows: usize, of: &str) -> Result<
         return Ok(());
     }
     let needed = rows_beyond(at, 1).recip().ceil();
-    refuse(
-        Status::TooFewRows,
-        format!("too few {of} for {name}={at}: it needs at least {needed}, and there are {rows}"),
-    )
+    let message =
+        format!("too few {of} for {name}={at}: it needs at least {needed}, and there are {rows}");
+    refuse(Status::TooFewRows, message)
 }
 
 /// A warning if fewer than `few` rows are expected beyond a probability.

@@ -161,10 +161,8 @@ impl Sample<'_> {
             if self.is_row_major() { self.values.view() } else { self.values.t() };
         let Some(((i, j), value)) = in_memory_order.indexed_iter().find(|(_, v)| !v.is_finite())
         else {
-            return refuse(
-                Status::Overflow,
-                format!("`{}` is too large to sum: rescale the data", self.name),
-            );
+            let message = format!("`{}` is too large to sum: rescale the data", self.name);
+            return refuse(Status::Overflow, message);
         };
         let (row, column) = if self.is_row_major() { (i, j) } else { (j, i) };
         let kind = if value.is_nan() { "a missing" } else { "an infinite" };

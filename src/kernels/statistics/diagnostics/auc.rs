@@ -112,10 +112,8 @@ impl Fitted for Scores {
             .sweep(rows, inline!(|_, at, below| ordered += at[0] * (below[1] + at[1] / 2.0)));
         if cases == 0.0 || controls == 0.0 {
             let sample = if cases == 0.0 { "cases" } else { "controls" };
-            return refuse(
-                Status::TooFewRows,
-                format!("no row with a positive weight remains in `{sample}`"),
-            );
+            let message = format!("no row with a positive weight remains in `{sample}`");
+            return refuse(Status::TooFewRows, message);
         }
         out[0] = (ordered / (cases * controls)).min(1.0);
         Ok(())

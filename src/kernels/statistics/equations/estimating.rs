@@ -45,12 +45,10 @@ impl Statistic for EstimatingEquations {
         let function = Function::new(self.g.clone(), data, &self.start, "g")?;
         let (equations, parameters) = (function.width, self.start.len());
         if equations < parameters {
-            return refuse(
-                Status::NotIdentified,
-                format!(
-                    "fewer equations than parameters: `g` returns {equations} columns, and `start` has {parameters} values"
-                ),
+            let message = format!(
+                "fewer equations than parameters: `g` returns {equations} columns, and `start` has {parameters} values"
             );
+            return refuse(Status::NotIdentified, message);
         }
         require_units(function.rows, equations)?;
         // With more equations than parameters, the estimate depends on how the rows form units.
@@ -113,12 +111,10 @@ fn examine(f: RowsAt, rough: Iterate) -> Result<(Iterate, Matrix)> {
                 changes[equation] > 1e-9 * sizes[equation] && is_constant(&nearby, equation)
             };
             if let Some(equation) = constant.iter().find(jumps) {
-                return refuse(
-                    Status::NotSmooth,
-                    format!(
-                        "equation {equation} of `g` is a step function of parameter {k}, and must be smooth"
-                    ),
+                let message = format!(
+                    "equation {equation} of `g` is a step function of parameter {k}, and must be smooth"
                 );
+                return refuse(Status::NotSmooth, message);
             }
         }
     }

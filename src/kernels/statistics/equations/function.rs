@@ -33,10 +33,9 @@ impl<'a> Function<'a> {
             None => Ok(function),
             Some(place) => {
                 let (value, row) = (values[place], place % function.rows);
-                refuse(
-                    Status::Undefined,
-                    format!("`{name}` is not finite at `start`: it gives {value} in row {row}"),
-                )
+                let message =
+                    format!("`{name}` is not finite at `start`: it gives {value} in row {row}");
+                refuse(Status::Undefined, message)
             }
         }
     }
@@ -53,10 +52,9 @@ impl<'a> Function<'a> {
         let values = self.call(theta)?;
         if values.len() != self.rows * self.width {
             let (first, now) = (self.width, values.len() / self.rows);
-            return refuse(
-                Status::Undefined,
-                format!("the function returned {first} columns at `start`, and then {now}"),
-            );
+            let message =
+                format!("the function returned {first} columns at `start`, and then {now}");
+            return refuse(Status::Undefined, message);
         }
         let is_finite = Extent::of(&values).sum.is_finite();
         Ok(is_finite.then(|| Matrix::from_vec(self.rows, self.width, values)))

@@ -62,12 +62,10 @@ impl Pca {
         };
         let Some(tie) = (first..self.components).find(is_tied) else { return Ok(()) };
         let (a, b) = (tie + 1, tie + 2);
-        refuse(
-            Status::Tied,
-            format!(
-                "components {a} and {b} have equal variances, so their loadings are not determined"
-            ),
-        )
+        let message = format!(
+            "components {a} and {b} have equal variances, so their loadings are not determined"
+        );
+        refuse(Status::Tied, message)
     }
 }
 

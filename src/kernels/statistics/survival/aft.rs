@@ -27,10 +27,8 @@ impl Statistic for Aft {
         let Sample { times, events, x, basis } = Sample::new(data)?;
         let (extent, count) = (Extent::of(&times), times.len() as f64);
         if extent.min <= 0.0 {
-            return refuse(
-                Status::Invalid,
-                format!("`time` must be positive, but holds {}", extent.min),
-            );
+            let message = format!("`time` must be positive, but holds {}", extent.min);
+            return refuse(Status::Invalid, message);
         }
         // Centred, so that the prefix sums of the residuals keep their digits.
         let mut log_times: Vec<f64> = times.iter().map(|time| time.ln()).collect();

@@ -17,10 +17,8 @@ impl Basis {
         let mut scales = Vector::zeros(x.ncols());
         for (index, values) in linalg::columns_mut(&mut x).enumerate() {
             let Some(summary) = Summary::of((&*values).into()).filter(|s| s.min < s.max) else {
-                return refuse(
-                    Status::Collinear,
-                    format!("column {index} of `X` is constant{among}"),
-                );
+                let message = format!("column {index} of `X` is constant{among}");
+                return refuse(Status::Collinear, message);
             };
             values.iter_mut().for_each(|value| *value = summary.standardize(*value));
             scales[index] = summary.scale;
