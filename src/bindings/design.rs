@@ -33,7 +33,8 @@ pub struct StrataFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Op
 impl StrataFields<'_> {
     pub fn into_strata(self) -> PyResult<Strata> {
         let Self(sizes, of_unit, reweighted, block_share) = self;
-        let of_unit = of_unit.map(|strata| strata.to_vec()).transpose()?;
+        let of_unit =
+            of_unit.map(|s| s.as_slice().map(|s| s.iter().copied().collect())).transpose()?;
         Ok(Strata { sizes, of_unit, reweighted, block_share })
     }
 }
@@ -85,7 +86,7 @@ impl NativeDesign {
         py: Python<'py>,
     ) -> (Vec<usize>, Option<Vector<'py, u32>>, Vec<bool>, Option<f64>) {
         let Strata { sizes, of_unit, reweighted, block_share } = self.0.strata.clone();
-        (sizes, of_unit.map(|strata| strata.into_pyarray(py)), reweighted, block_share)
+        (sizes, of_unit.map(|strata| PyArray1::from_slice(py, &strata)), reweighted, block_share)
     }
 
     /// Whether a deletion removes one row and leaves the other rows' weights alone.

@@ -1,13 +1,14 @@
 //! How the units divide into samples, strata or series, and what that makes of a deletion.
 
 use super::Members;
+use crate::kernels::numeric::Buffer;
 
 #[derive(Clone)]
 pub struct Strata {
     /// Units in each stratum.
     pub sizes: Vec<usize>,
     /// `None` when each stratum's units are consecutive.
-    pub of_unit: Option<Vec<u32>>,
+    pub of_unit: Option<Buffer<u32>>,
     /// For each stratum, whether its other units make up for a deleted one. Empty when none does.
     pub reweighted: Vec<bool>,
     /// Where the units are blocks: the share of all rows that one holds.
@@ -68,7 +69,7 @@ impl Strata {
 
     /// The strata of these units alone.
     pub fn keeping(&self, units: &[u32]) -> Self {
-        let strata: Vec<u32> = units.iter().map(|&unit| self.of(unit as usize) as u32).collect();
+        let strata: Buffer<u32> = units.iter().map(|&unit| self.of(unit as usize) as u32).collect();
         let mut sizes = vec![0; self.sizes.len()];
         strata.iter().for_each(|&stratum| sizes[stratum as usize] += 1);
         let of_unit = self.of_unit.is_some().then_some(strata);

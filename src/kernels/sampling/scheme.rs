@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::stream::{Geometric, Stream, Uniform};
 use crate::kernels::design::{Design, Members, Rows, Strata, Units};
+use crate::kernels::numeric::Buffer;
 
 pub struct Scheme<'a> {
     pub design: &'a Design,
@@ -164,7 +165,7 @@ impl<'a> Scheme<'a> {
         let ends: Vec<usize> =
             (0..design.sizes.len()).map(|sample| design.sample_rows(sample).end).collect();
         let mut by_sample = vec![Vec::new(); ends.len()];
-        let mut stratum_of_draw = Vec::new();
+        let mut stratum_of_draw = Buffer::with_capacity(design.unit_count());
         self.draw_rows(stream, |stratum, draw, row| {
             by_sample[ends.partition_point(|&end| end <= row)].push((row as u32, draw as u32));
             stratum_of_draw.resize(draw + 1, stratum as u32);
