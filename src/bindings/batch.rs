@@ -61,10 +61,9 @@ impl NativeBatch {
             batch.map(out, cost.saturating_add(self.statistic.fixed_cost()), |column, out| {
                 let mut noted = None;
                 let mut note = |fit: &Fit| {
-                    let remarks = fit.fitted.remarks(&fit.design);
+                    let info = fit.fitted.info(&fit.design);
                     let sizes = fit.sample_sizes(&self.design);
-                    noted = (sizes.is_some() || !remarks.is_empty())
-                        .then(|| Box::new((remarks, sizes)));
+                    noted = (sizes.is_some() || !info.is_empty()).then(|| Box::new((info, sizes)));
                 };
                 Ok((work(column, out, &mut note)?, noted))
             })
@@ -72,8 +71,8 @@ impl NativeBatch {
         let mut report = Report::new(self.columns, self.components);
         let record = |(column, outcome)| match outcome {
             Ok((found, noted)) => {
-                if let Some((remarks, sizes)) = Option::map(noted, |noted: Box<_>| *noted) {
-                    report.add_remarks(column, remarks, sizes);
+                if let Some((info, sizes)) = Option::map(noted, |noted: Box<_>| *noted) {
+                    report.add_fit(column, info, sizes);
                 }
                 Some(found)
             }

@@ -35,7 +35,8 @@ pub struct StrataFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Op
 impl StrataFields<'_> {
     pub fn into_strata(self) -> PyResult<Strata> {
         let Self(sizes, of_unit, reweighted, block_share) = self;
-        let of_unit = of_unit.map(|strata| strata.to_vec()).transpose()?;
+        let of_unit =
+            of_unit.map(|s| s.as_slice().map(|s| s.iter().copied().collect())).transpose()?;
         Ok(Strata { sizes, of_unit, reweighted, block_share })
     }
 }
@@ -62,7 +63,7 @@ impl NativeDesign {
             _ => Units::Rows,
         };
         let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(Design { sizes, weights, units, strata, muted: Vec::new() }.into()))
+        Ok(Self(Design { sizes, weights, units, strata, is_missing: Vec::new() }.into()))
     }
 
     #[getter]
@@ -124,9 +125,8 @@ impl NativeDesign {
     ) -> (Vector<'py, bool>, Option<Vector<'py, f64>>) {
         let mut remainder = Remainder::default();
         let rows = self.0.delete(unit, &mut remainder);
-        let kept =
-            PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.count(row) > 0.0));
-        (kept, rows.weights.map(|weights| PyArray1::from_slice(py, weights)))
+        let kept = PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.keeps(row)));
+        (kept, rows.weights().map(|weights| PyArray1::from_slice(py, weights)))
     }
 
     /// The rows of one replicate, sample after sample, and their design.

@@ -17,7 +17,7 @@ use crate::kernels::error::contain;
 use crate::kernels::numeric::parallel;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("REFIT_ROUNDING", pseudo_values::REFIT_ROUNDING)?;
+    module.add("REFIT_ROUNDING", crate::kernels::statistic::REFIT_ROUNDING)?;
     module.add_function(wrap_pyfunction!(from_deletions, module)?)?;
     module.add_function(wrap_pyfunction!(to_changes, module)?)?;
     module.add_function(wrap_pyfunction!(resample_standard_errors, module)?)?;

@@ -11,7 +11,7 @@ use pyo3::types::PyDict;
 use crate::kernels::engine::omission::SampleSizes;
 use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::error::Refusal;
-use crate::kernels::statistic::Remarks;
+use crate::kernels::statistic::FitInfo;
 
 /// Each column of a batch may word its note differently, and one warning cannot hold them all.
 pub const MOST_NOTES: usize = 3;
@@ -54,12 +54,12 @@ impl Report {
         self.failures.extend(elements.map(|element| failure(element, refusal)));
     }
 
-    pub fn add_remarks(&mut self, column: usize, remarks: Remarks, sizes: Option<SampleSizes>) {
+    pub fn add_fit(&mut self, column: usize, info: FitInfo, sizes: Option<SampleSizes>) {
         self.omitted.extend(sizes.map(|sizes| omitted(column, sizes)));
-        for (component, refusal) in &remarks.refusals {
+        for (component, refusal) in &info.refusals {
             self.failures.push(failure(column * self.components + component, refusal));
         }
-        for (name, values) in remarks.extras {
+        for (name, values) in info.extras {
             let shape = (self.columns, values.len());
             if self.columns == 1 {
                 // An extra may be as long as the data, so it is not copied.
@@ -70,7 +70,7 @@ impl Report {
                 all.row_mut(column).assign(&aview1(&values));
             }
         }
-        for note in remarks.notes {
+        for note in info.notes {
             if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
                 self.notes.push(note);
             }

@@ -1,18 +1,20 @@
 //! How the rows were sampled: which are deleted or drawn together, and with what weights.
 //!
 //! Rows are numbered through the samples in argument order. A *unit* is what one deletion removes.
-//! A *stratum* is a set of units drawn independently of the rest: a sample, a stratum or a series.
+//! A *stratum* is a set of units drawn independently of the rest. Each independent sample is one,
+//! and so is each time series.
 
 mod changes;
 pub mod labels;
 mod members;
+mod rows;
 mod strata;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 pub use changes::AddTerms;
 pub use members::Members;
+pub use rows::{Counts, FullSample, Rows, copies, repeated};
 pub use strata::Strata;
 
 use super::error::{Result, Status, refuse};
@@ -25,8 +27,8 @@ pub struct Design {
     pub weights: Option<Vec<f64>>,
     pub units: Units,
     pub strata: Strata,
-    /// For each row, whether it is missing and stands in at weight zero. Empty if none is.
-    pub muted: Vec<bool>,
+    /// For each row, whether it is missing and kept only at weight zero. Empty if none is.
+    pub is_missing: Vec<bool>,
 }
 
 #[derive(Clone)]
@@ -52,43 +54,6 @@ impl Units {
     }
 }
 
-/// The rows that a statistic is evaluated on.
-#[derive(Clone, Copy, Default)]
-pub struct Rows<'a> {
-    /// Copies of each row, 0 for a deleted one. `None` is one of each.
-    pub counts: Option<&'a [u32]>,
-    /// The sampling weight of each copy.
-    pub weights: Option<&'a [f64]>,
-}
-
-impl<'a> Rows<'a> {
-    #[inline(always)]
-    pub fn count(&self, row: usize) -> f64 {
-        self.counts.map_or(1.0, |counts| counts[row].into())
-    }
-
-    #[inline(always)]
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row])
-    }
-
-    #[inline(always)]
-    pub fn mass(&self, row: usize) -> f64 {
-        self.count(row) * self.weight(row)
-    }
-
-    /// The masses of these rows, or `None` if all are 1.
-    pub fn masses(&self, rows: Range<usize>) -> Option<Cow<'a, [f64]>> {
-        let weights = self.weights.map(|weights| &weights[rows.clone()]);
-        let Some(counts) = self.counts else { return weights.map(Cow::Borrowed) };
-        let counts = counts[rows].iter().map(|&count| f64::from(count));
-        Some(match weights {
-            None => counts.collect(),
-            Some(weights) => counts.zip(weights).map(|(count, weight)| count * weight).collect(),
-        })
-    }
-}
-
 /// The rows left by one deletion.
 #[derive(Default)]
 pub struct Remainder {
@@ -104,7 +69,7 @@ impl Design {
             sizes,
             weights: None,
             units: Units::Rows,
-            muted: Vec::new(),
+            is_missing: Vec::new(),
         }
     }
 
@@ -127,7 +92,11 @@ impl Design {
     }
 
     pub fn all_rows(&self) -> Rows<'_> {
-        Rows { counts: None, weights: self.weights.as_deref() }
+        Rows::new(None, self.weights.as_deref())
+    }
+
+    pub fn full_sample(&self) -> FullSample {
+        FullSample::new(self.weights.as_deref())
     }
 
     /// Whether a deletion removes one row and leaves the other rows' weights alone.
@@ -139,7 +108,7 @@ impl Design {
         self.deletes_single_rows() && self.weights.is_none()
     }
 
-    /// V - T over T - T(-unit), before any stratum's own factor.
+    /// The factor in V - T = factor * (T - T(-unit)), for a pseudo-value V: n - 1 for single rows.
     pub fn pseudo_value_scale(&self) -> f64 {
         self.strata.pseudo_value_scale(self.unit_count())
     }
@@ -174,10 +143,10 @@ impl Design {
         self.for_each_row(unit, |row| counts[row] = 0);
         let all = self.all_rows();
         if !self.strata.any_reweighted() {
-            return Rows { counts: Some(counts), ..all };
+            return Rows::new(Some(counts), all.weights());
         }
         let stratum = self.strata.of(unit);
-        let boost = |row| {
+        let reweight = |row| {
             if self.stratum_of_row(row) == stratum {
                 self.strata.deletion_reweight(stratum)
             } else {
@@ -185,11 +154,11 @@ impl Design {
             }
         };
         weights.clear();
-        weights.extend((0..counts.len()).map(|row| all.weight(row) * boost(row)));
-        Rows { counts: Some(counts), weights: Some(weights) }
+        weights.extend((0..counts.len()).map(|row| all.weight(row) * reweight(row)));
+        Rows::Weighted { counts: Some(counts), weights }
     }
 
-    /// `parallel::fill` over the units, with a refusal blamed on its unit.
+    /// `parallel::fill` over the units. A refusal records the unit that caused it.
     pub fn for_each_unit<S: Default>(
         &self,
         out: &mut [f64],
@@ -203,10 +172,10 @@ impl Design {
     }
 
     /// The design without the rows that are not kept. A stratified design gives them weight zero.
-    /// Any other drops them, and then also says what number each remaining unit has here.
+    /// Any other drops them, and also returns the number that each remaining unit had before.
     pub fn omitting(&self, kept: &[bool]) -> Result<(Self, Option<Vec<u32>>)> {
         if self.strata.any_reweighted() {
-            return Ok((self.muting(kept), None));
+            return Ok((self.zero_weighted(kept), None));
         }
         self.keeping(kept).map(|(design, former)| (design, Some(former)))
     }
@@ -245,15 +214,15 @@ impl Design {
         }
         let keep_weights = |all: &Vec<f64>| kept_rows(0..kept.len()).map(|row| all[row]).collect();
         let weights = self.weights.as_ref().map(keep_weights);
-        Ok((Self { sizes, weights, units, strata, muted: Vec::new() }, former))
+        Ok((Self { sizes, weights, units, strata, is_missing: Vec::new() }, former))
     }
 
-    fn muting(&self, kept: &[bool]) -> Self {
+    fn zero_weighted(&self, kept: &[bool]) -> Self {
         let all = self.all_rows();
         let weight = |(row, &kept)| if kept { all.weight(row) } else { 0.0 };
         Self {
             weights: Some(kept.iter().enumerate().map(weight).collect()),
-            muted: kept.iter().map(|kept| !kept).collect(),
+            is_missing: kept.iter().map(|kept| !kept).collect(),
             ..self.clone()
         }
     }
@@ -263,11 +232,11 @@ impl Design {
         if let (Units::Rows, Some(weights)) = (&self.units, &self.weights) {
             return weights.iter().map(|&weight| weight > 0.0).collect();
         }
-        let live = |unit| {
+        let has_weight = |unit| {
             let mut found = false;
             self.for_each_row(unit, |row| found |= self.all_rows().weight(row) > 0.0);
             found
         };
-        (0..self.unit_count()).map(live).collect()
+        (0..self.unit_count()).map(has_weight).collect()
     }
 }

@@ -11,10 +11,8 @@ use crate::kernels::design::{Design, Remainder, Strata};
 use crate::kernels::error::{Refusal, Result, Status, contain, refuse, too_large};
 use crate::kernels::numeric::simd;
 use crate::kernels::numeric::summary::Extent;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance};
+use crate::kernels::statistic::{Data, Fitted, REFIT_ROUNDING, Statistic, Tolerance};
 
-/// The rounding of a refitted estimate, relative to its size.
-pub const REFIT_ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// A T(-i) below this share of T cannot be recovered from their difference.
 const CANCELLED: f64 = 1.0 / 65536.0;
 /// More such deletions than this are ties at zero, not outliers.
@@ -81,12 +79,7 @@ pub fn fill(
     let terms = fitted.row_terms().filter(|_| design.is_plain());
     let tolerance = match terms {
         Some(terms) => {
-            simd::fill(
-                out,
-                [terms],
-                #[inline(always)]
-                |[term]| term,
-            );
+            simd::fill(out, [terms], inline!(|[term]| term));
             Tolerance::COPIED
         }
         None => fitted.deletions(design, estimates, out)?,
@@ -201,11 +194,7 @@ fn cancelled_units(values: &[f64], extent: Extent, element: &Element, scale: f64
         return Vec::new();
     }
     let near = move |value: f64| (value - at_zero).abs() < reach;
-    let [found] = simd::sums(
-        [values],
-        #[inline(always)]
-        move |[value]| [f64::from(near(value))],
-    );
+    let [found] = simd::sums([values], inline!(move |[value]| [f64::from(near(value))]));
     if found == 0.0 || found > MOST_REFITS as f64 {
         return Vec::new();
     }

@@ -4,30 +4,26 @@ use std::f64::consts::TAU;
 
 use super::vector::Maximum;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::summary::Summary;
+use crate::kernels::numeric::{Summary, parallel};
 
 /// An end that lies further than this many steps from the centre is taken as never reached.
 const FURTHEST: f64 = 1e12;
 /// After this many secant steps that all fell short, the distance doubles.
 const TRUSTED_STRIDES: usize = 20;
 
+/// The maximum under a joint hypothesis, and its degrees of freedom.
+pub type Joint = (Maximum, usize);
+
 /// A statistic's likelihood under one design. Weights and rows have an entry for each unit.
 pub trait Likelihood: Sync {
-    /// The maximum, and its degrees of freedom, with these components at these values and the
-    /// others free.
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)>;
+    /// Fixes these components at these values, and leaves the others free.
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint>;
 
     /// Where the component's ratio is least, and about one standard error of it.
-    fn pivot(&self, component: usize) -> Result<(f64, f64)>;
+    fn centre_and_error(&self, component: usize) -> Result<(f64, f64)>;
 
-    /// The rows at the estimate whose mean stands for this component's error. They calibrate it.
+    /// Writes each unit's influence on this component at the estimate, for use in calibration.
     fn influence(&self, component: usize, out: &mut [f64]) -> Result<()>;
 
     /// How many series of rows the block correction reads, if not one for each component.
@@ -43,26 +39,30 @@ pub trait Likelihood: Sync {
     /// The ratio of one component, negative where the data lie below `value`.
     fn signed_ratio(&self, component: usize, value: f64, adjusted: bool) -> Result<f64> {
         let ratio = self.joint(&[component], &[value], adjusted)?.0.ratio;
-        Ok(if value > self.pivot(component)?.0 { -ratio } else { ratio })
+        Ok(if value > self.centre_and_error(component)?.0 { -ratio } else { ratio })
     }
 
-    /// The first crossing of `cut` on each side of the pivot. An end may be infinite.
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
-        let (centre, error) = self.pivot(component)?;
+    /// The first crossing of `critical` on each side of the centre. An end may be infinite.
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+        let (centre, error) = self.centre_and_error(component)?;
         let end = |side: f64| {
             let ratio = |steps: f64| {
                 Ok(self.signed_ratio(component, centre + side * steps * error, adjusted)?.abs())
             };
-            Ok(centre + side * error * crossing(cut, f64::INFINITY, ratio)?)
+            Ok(centre + side * error * crossing(critical, f64::INFINITY, ratio)?)
         };
         Ok([end(-1.0)?, end(1.0)?])
     }
 }
 
-/// The distance at which `ratio(distance)` reaches `cut`, or `limit` if it stays below up to there.
-/// The ratio should be near zero at 0 and near the squared distance beyond. It may be infinite.
-pub fn crossing(cut: f64, limit: f64, mut ratio: impl FnMut(f64) -> Result<f64>) -> Result<f64> {
-    let (target, furthest) = (cut.min(f64::MAX).sqrt(), limit.min(FURTHEST));
+/// The distance at which `ratio(distance)` reaches `critical`, or `limit` if it never does. The
+/// ratio should be near zero at 0 and near the squared distance beyond. It may be infinite.
+pub fn crossing(
+    critical: f64,
+    limit: f64,
+    mut ratio: impl FnMut(f64) -> Result<f64>,
+) -> Result<f64> {
+    let (target, furthest) = (critical.min(f64::MAX).sqrt(), limit.min(FURTHEST));
     let mut last = (0.0, 0.0);
     let mut probe = |distance: f64| -> Result<Probe<f64>> {
         parallel::check()?;
@@ -116,23 +116,21 @@ pub fn crossing(cut: f64, limit: f64, mut ratio: impl FnMut(f64) -> Result<f64>)
     Ok(limit)
 }
 
-/// `count` points, anticlockwise, at which the ratio of two components reaches `cut`.
+/// `count` points, anticlockwise, at which the ratio of two components reaches `critical`.
 pub fn boundary(
     likelihood: &dyn Likelihood,
     components: [usize; 2],
     units: usize,
-    cut: f64,
+    critical: f64,
     adjusted: bool,
     count: usize,
 ) -> Result<Vec<[f64; 2]>> {
-    let [first, second] = [likelihood.pivot(components[0])?, likelihood.pivot(components[1])?];
+    let [first, second] =
+        [likelihood.centre_and_error(components[0])?, likelihood.centre_and_error(components[1])?];
     // Rays that are evenly spread after whitening give evenly spread points.
     let correlation = correlation(likelihood, components, units)?;
     if correlation.is_nan() || correlation.abs() >= 1.0 - 1e-12 {
-        return refuse(
-            Status::Collinear,
-            "the two components are collinear, so their region is a line: use `confidence_interval`",
-        );
+        return super::region::collinear();
     }
     parallel::try_map(0..count, 50 * units + 5000, |point| {
         let (sine, cosine) = (TAU * point as f64 / count as f64).sin_cos();
@@ -141,7 +139,7 @@ pub fn boundary(
             [first.0 + distance * cosine * first.1, second.0 + distance * across * second.1]
         };
         let ratio = |distance| Ok(likelihood.joint(&components, &at(distance), adjusted)?.0.ratio);
-        match crossing(cut, f64::INFINITY, ratio)? {
+        match crossing(critical, f64::INFINITY, ratio)? {
             f64::INFINITY => refuse(Status::Unbounded, "the confidence region is unbounded"),
             distance => Ok(at(distance)),
         }
@@ -166,7 +164,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn crossings_of_smooth_walled_and_flat_ratios() {
+    fn crossings_of_smooth_walled_and_bounded_ratios() {
         let reach = |limit, ratio: fn(f64) -> f64| {
             crossing(4.0, limit, |distance| Ok(ratio(distance))).unwrap()
         };

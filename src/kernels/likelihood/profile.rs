@@ -3,43 +3,43 @@
 use std::sync::OnceLock;
 
 use super::descent::{Descent, Equation, Point};
-use super::equation::{Likelihood, crossing};
+use super::equation::{Joint, Likelihood, crossing};
 use super::vector::{Maximum, OUTSIDE};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 
-/// On the fall that is foreseen before the last step, which removes most of it.
+/// The tolerance on the predicted decrease of the ratio. The last step removes most of that.
 const TOLERANCE: f64 = 1e-10;
-/// A stage on the way serves only as the start of the next.
+/// Looser, because an intermediate stage only gives the next one its start.
 const STAGE_TOLERANCE: f64 = 1e-4;
-/// Between the cut and the test of an interval's end, as a share.
+/// The relative difference allowed between the critical value and the ratio at an interval's end.
 const AGREEMENT: f64 = 1e-7;
 const MOST_STAGES: usize = 2000;
 /// A stage this short, as a share of the way gone, has met the edge of the hull.
 const SHORTEST_STAGE: f64 = 1e-4;
 
-/// What every question about one fit shares, found when first needed.
+/// What all tests and intervals of one fit share, computed when first needed.
 #[derive(Default)]
-pub struct Memory {
+pub struct ProfileCache {
     sandwich: OnceLock<Sandwich>,
     /// Where the plain and the adjusted ratio are least, and their values there.
     centres: [OnceLock<(Vector, f64)>; 2],
 }
 
 /// Unlike `get_or_init`, this never blocks, so `make` may use the thread pool.
-pub fn remember<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub fn get_or_try_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(known) => Ok(known),
         None => make().map(|made| cell.get_or_init(|| made)),
     }
 }
 
-/// The equation as a linear one, at the estimate.
+/// The equation linearized at the estimate, which gives the sandwich covariance.
 struct Sandwich {
     rows: Matrix,
     /// A row times this is its unit's share of the estimate's error.
-    gain: Matrix,
+    bread: Matrix,
     errors: Vector,
     correlation: Matrix,
 }
@@ -49,14 +49,14 @@ impl Sandwich {
         let all: Vec<usize> = (0..estimate.len()).collect();
         let Some(rows) = equation.rows(estimate)? else { return not_finite() };
         require_units(rows.nrows(), rows.ncols())?;
-        let (whitening, is_independent) = algebra::whitening(&rows, None)?;
+        let (whitening, is_independent) = linalg::whitening(&rows, None)?;
         if !is_independent {
             return dependent_equations();
         }
-        let Some(slopes) = equation.slopes(estimate, &vec![1.0; rows.nrows()], &all)? else {
+        let Some(jacobian) = equation.jacobian(estimate, &vec![1.0; rows.nrows()], &all)? else {
             return not_finite();
         };
-        let (inverse, has_full_rank) = algebra::pseudo_inverse(&whitening.tr_mul(&slopes));
+        let (inverse, has_full_rank) = linalg::pseudo_inverse(&whitening.tr_mul(&jacobian));
         if !has_full_rank {
             return refuse(
                 Status::NotIdentified,
@@ -64,9 +64,9 @@ impl Sandwich {
             );
         }
         let root = inverse.transpose();
-        let (errors, gain) = (algebra::norms(&root), -whitening * &root);
-        let root = algebra::stretch(root, errors.iter().map(|error| 1.0 / error));
-        Ok(Self { rows, gain, errors, correlation: root.tr_mul(&root) })
+        let (errors, bread) = (linalg::norms(&root), -whitening * &root);
+        let root = linalg::scale_columns(root, errors.iter().map(|error| 1.0 / error));
+        Ok(Self { rows, bread, errors, correlation: root.tr_mul(&root) })
     }
 }
 
@@ -86,12 +86,10 @@ pub fn require_units(units: usize, equations: usize) -> Result<()> {
         return Ok(());
     }
     let needed = equations + 2;
-    refuse(
-        Status::TooFewUnits,
-        format!(
-            "too few units: {equations} equations need at least {needed} rows, clusters or blocks, not {units}"
-        ),
-    )
+    let message = format!(
+        "too few units: {equations} equations need at least {needed} rows, clusters or blocks, not {units}"
+    );
+    refuse(Status::TooFewUnits, message)
 }
 
 pub struct Profiled<'a, E> {
@@ -99,28 +97,27 @@ pub struct Profiled<'a, E> {
     pub estimate: Vector,
     /// The parameter that each component is.
     pub components: Vec<usize>,
-    pub memory: &'a Memory,
+    pub cache: &'a ProfileCache,
     /// Whether the block correction reads the equation's own rows, not the components' errors.
     pub correct_by_rows: bool,
-    /// What stands in for the equation when every parameter is tested at once.
-    pub jointly: Option<E>,
+    /// The equation to use instead when every parameter is tested at once.
+    pub joint_equation: Option<E>,
 }
 
 impl<E: Equation> Profiled<'_, E> {
     fn sandwich(&self) -> Result<&Sandwich> {
-        remember(&self.memory.sandwich, || Sandwich::new(&self.equation, self.estimate.as_slice()))
+        get_or_try_init(&self.cache.sandwich, || {
+            Sandwich::new(&self.equation, self.estimate.as_slice())
+        })
     }
 
-    /// Pseudo-values correct their equation's bias, so their ratio is least beside the estimate.
+    /// Where the ratio is least, and its value there. Pseudo-values correct the equation's bias, so
+    /// that is near the estimate and not at it.
     pub fn centre(&self, adjusted: bool) -> Result<&(Vector, f64)> {
-        remember(&self.memory.centres[usize::from(adjusted)], || {
+        get_or_try_init(&self.cache.centres[usize::from(adjusted)], || {
             let (sandwich, all) = (self.sandwich()?, Vec::from_iter(0..self.estimate.len()));
-            let descent = Descent {
-                equation: &self.equation,
-                adjusted,
-                free: &all,
-                scales: &sandwich.errors,
-            };
+            let (equation, scales) = (&self.equation, &sandwich.errors);
+            let descent = Descent { equation, adjusted, free: &all, scales };
             let Some(start) = descent.at(self.estimate.clone(), None)? else {
                 return refuse(
                     Status::OutsideHull,
@@ -145,7 +142,7 @@ impl<E: Equation> Profiled<'_, E> {
             (self.sandwich()?, self.centre(adjusted)?);
         // To first order the other parameters follow their regression on the fixed ones.
         let across = correlation.select_columns(fixed);
-        let (inverse, _) = algebra::pseudo_inverse(&across.select_rows(fixed));
+        let (inverse, _) = linalg::pseudo_inverse(&across.select_rows(fixed));
         let tangent = across * (inverse * shift.component_div(&errors.select_rows(fixed)));
         Ok(Path {
             equation: &self.equation,
@@ -174,7 +171,8 @@ impl<E: Equation> Profiled<'_, E> {
         let shift =
             Vector::from_column_slice(values) - self.centre(adjusted)?.0.select_rows(&fixed);
         let mut path = Path { equation, ..self.path(&fixed, &shift, adjusted)? };
-        let found = path.reach(1.0, values)?.map(|point| path.descent().deepest(point, TOLERANCE));
+        let found =
+            path.reach(1.0, values)?.map(|point| path.descent().lowest_nearby(point, TOLERANCE));
         Ok(path.excess(found.transpose()?))
     }
 }
@@ -194,12 +192,8 @@ struct Path<'a> {
 
 impl Path<'_> {
     fn descent(&self) -> Descent<'_> {
-        Descent {
-            equation: self.equation,
-            adjusted: self.adjusted,
-            free: &self.free,
-            scales: self.errors,
-        }
+        let Self { equation, adjusted, errors, .. } = *self;
+        Descent { equation, adjusted, free: &self.free, scales: errors }
     }
 
     fn excess(&self, point: Option<Point>) -> Maximum {
@@ -209,7 +203,7 @@ impl Path<'_> {
         })
     }
 
-    /// The point that the two nearest known ones foretell, if its ratio is finite.
+    /// Extrapolates a start from the two nearest solved points. `None` if its ratio is infinite.
     fn start(&self, distance: f64, values: Option<&[f64]>) -> Result<Option<Point>> {
         let mut nearest: Vec<_> = self.known.iter().collect();
         nearest.sort_by(|a, b| (a.0 - distance).abs().total_cmp(&(b.0 - distance).abs()));
@@ -226,9 +220,8 @@ impl Path<'_> {
         self.descent().at(theta, multiplier.as_ref())
     }
 
-    /// The minimum at `distance`, where the fixed parameters have these `values`.
-    ///
-    /// A start may be outside the hull though the minimum is not. The way is then gone in stages.
+    /// The minimum at `distance`, where the fixed parameters have these `values`. If the start is
+    /// outside the hull, the minimum may still be inside, so it is approached in stages.
     fn reach(&mut self, distance: f64, values: &[f64]) -> Result<Option<Point>> {
         let behind = self.known.iter().map(|known| known.0).filter(|&known| known <= distance);
         let mut gone = behind.fold(0.0, f64::max);
@@ -260,36 +253,32 @@ impl Path<'_> {
 }
 
 impl<E: Equation> Likelihood for Profiled<'_, E> {
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)> {
-        let stand_in = self.jointly.as_ref().filter(|_| components.len() == self.estimate.len());
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
+        let stand_in =
+            self.joint_equation.as_ref().filter(|_| components.len() == self.estimate.len());
         let equation = stand_in.unwrap_or(&self.equation);
         Ok((self.maximum(equation, components, values, adjusted)?, components.len()))
     }
 
-    fn pivot(&self, component: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, component: usize) -> Result<(f64, f64)> {
         let parameter = self.components[component];
         Ok((self.centre(false)?.0[parameter], self.sandwich()?.errors[parameter]))
     }
 
     fn influence(&self, component: usize, out: &mut [f64]) -> Result<()> {
-        let Sandwich { rows, gain, .. } = self.sandwich()?;
-        let gain = gain.columns(self.components[component], 1) * rows.nrows() as f64;
-        out.copy_from_slice(algebra::product(rows, &gain).as_slice());
+        let Sandwich { rows, bread, .. } = self.sandwich()?;
+        let bread = bread.columns(self.components[component], 1) * rows.nrows() as f64;
+        out.copy_from_slice(linalg::product(rows, &bread).as_slice());
         Ok(())
     }
 
     fn equation_count(&self) -> Option<usize> {
-        let known = self.memory.sandwich.get().filter(|_| self.correct_by_rows);
+        let known = self.cache.sandwich.get().filter(|_| self.correct_by_rows);
         known.map(|sandwich| sandwich.rows.ncols())
     }
 
     fn equation(&self, index: usize, out: &mut [f64]) -> Result<()> {
-        out.copy_from_slice(algebra::column(&self.sandwich()?.rows, index));
+        out.copy_from_slice(linalg::column(&self.sandwich()?.rows, index));
         Ok(())
     }
 
@@ -299,7 +288,7 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
         Ok(if is_above { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
         let parameter = self.components[component];
         let (centre, error) =
             (self.centre(adjusted)?.0[parameter], self.sandwich()?.errors[parameter]);
@@ -313,13 +302,13 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
             let tested = |distance| {
                 Ok(self.maximum(&self.equation, &[component], &at(distance), adjusted)?.ratio)
             };
-            let distance = crossing(cut, f64::INFINITY, quick)?;
-            // Each solve has started from the last, and may have kept to another local minimum than
-            // the one that a test finds.
+            let distance = crossing(critical, f64::INFINITY, quick)?;
+            // Each solve started from the one before, and may have followed a different local
+            // minimum from the one that a test finds. The interval must agree with the test.
             let agrees = self.estimate.len() == 1
                 || distance.is_infinite()
-                || (tested(distance)? - cut).abs() <= AGREEMENT * cut;
-            Ok(at(if agrees { distance } else { crossing(cut, f64::INFINITY, tested)? })[0])
+                || (tested(distance)? - critical).abs() <= AGREEMENT * critical;
+            Ok(at(if agrees { distance } else { crossing(critical, f64::INFINITY, tested)? })[0])
         })?;
         Ok([ends[0], ends[1]])
     }

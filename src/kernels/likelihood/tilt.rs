@@ -1,7 +1,8 @@
 //! The one pass over the values that every scalar solve repeats.
 
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Points, Summary};
+use std::ops::Range;
+
+use crate::kernels::numeric::{Points, Summary, simd};
 
 /// Up to this size of u, log(1 + u) comes from its series, which keeps the digits of a small ratio.
 const SMALL: f64 = 1.0 / 64.0;
@@ -29,13 +30,11 @@ pub struct Sums {
 impl Sums {
     pub fn include(&mut self, u: f64, copies: f64) {
         let [log, y, uy, y2, y3] = terms(u, |_| u.ln_1p()).map(|term| term * copies);
-        *self = Self {
-            log: self.log + log,
-            y: self.y + y,
-            uy: self.uy + uy,
-            y2: self.y2 + y2,
-            y3: self.y3 + y3,
-        };
+        self.log += log;
+        self.y += y;
+        self.uy += uy;
+        self.y2 += y2;
+        self.y3 += y3;
     }
 }
 
@@ -61,20 +60,13 @@ impl Tilt {
     pub fn sums(self, points: Points, summary: &Summary) -> Sums {
         let ends = [self.at(summary.min), self.at(summary.max)];
         let [log, y, uy, y2, y3] = if ends.iter().all(|u| u.abs() <= SMALL) {
-            simd::sums(
-                [points.values],
-                #[inline(always)]
-                move |[value]| terms(self.at(value), log_series),
-            )
+            simd::sums([points.values], inline!(move |[value]| terms(self.at(value), log_series)))
         } else {
             let exponent = |u: f64| ((1.0 + u).to_bits() >> 52).abs_diff(1023) + 1;
             let block = (EXPONENT_ROOM / exponent(ends[0]).max(exponent(ends[1]))).max(1) as usize;
             let block = if block > simd::LANES { block / simd::LANES * simd::LANES } else { block };
-            simd::reduce(
-                points.values.len(),
-                |rows| self.by_products(&points.values[rows], block),
-                simd::add,
-            )
+            let chunk = |rows: Range<usize>| self.by_products(&points.values[rows], block);
+            simd::reduce(points.values.len(), chunk, simd::add)
         };
         let mut sums = Sums { log, y, uy, y2, y3 };
         for &(value, copies) in points.repeated {
@@ -85,31 +77,22 @@ impl Tilt {
 
     /// Multiplies the 1 + u, and takes one logarithm for each block.
     fn by_products(self, values: &[f64], block: usize) -> [f64; 5] {
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                let mut totals = [0.0; 5];
-                for values in values.chunks(block) {
-                    let mut sums = simd::fold(
-                        [values],
-                        [1.0, 0.0, 0.0, 0.0, 0.0],
-                        #[inline(always)]
-                        |[value]| {
-                            let u = self.at(value);
-                            terms(
-                                u,
-                                #[inline(always)]
-                                |_| 1.0 + u,
-                            )
-                        },
-                        #[inline(always)]
-                        |term, a, b| if term == 0 { a * b } else { a + b },
-                    );
-                    sums[0] = sums[0].ln();
-                    totals = simd::add(totals, sums);
-                }
-                totals
-            },
-        )
+        simd::dispatch(inline!(move || {
+            let mut totals = [0.0; 5];
+            for values in values.chunks(block) {
+                let mut sums = simd::fold(
+                    [values],
+                    [1.0, 0.0, 0.0, 0.0, 0.0],
+                    inline!(|[value]| {
+                        let u = self.at(value);
+                        terms(u, inline!(|_| 1.0 + u))
+                    }),
+                    inline!(|term, a, b| if term == 0 { a * b } else { a + b }),
+                );
+                sums[0] = sums[0].ln();
+                totals = simd::add(totals, sums);
+            }
+            totals
+        }))
     }
 }

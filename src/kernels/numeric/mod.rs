@@ -1,12 +1,18 @@
-//! Linear algebra, roots, the sort, summaries, SIMD loops and the thread stratum.
+//! Linear algebra, roots, the sort, summaries, SIMD loops and the thread pool.
 
-pub mod algebra;
+// First, so that its `inline!` macro is in scope for the rest.
+#[macro_use]
+pub mod simd;
+
+mod buffer;
 pub mod chebyshev;
-pub mod dense;
-pub mod gram;
+pub mod linalg;
 pub mod normal;
 pub mod parallel;
 pub mod root;
-pub mod simd;
-pub mod sort;
+mod sort;
 pub mod summary;
+
+pub use buffer::{Buffer, Item, MatrixBuffer};
+pub use sort::Sorted;
+pub use summary::{Extent, Points, Summary, prefix_sums, total_mass, unit_scale};

@@ -1,12 +1,13 @@
 //! A stable, parallel sort that remembers each value's row.
 //!
-//! It distributes rather than compares. A large input is first dealt into cache-sized buckets by
-//! the leading bits of its values. A bucket is then spread over cells of equal width, about two for
-//! each value, after which an insertion sort has almost nothing to do.
+//! It distributes rather than compares. A large input is first partitioned into cache-sized buckets
+//! by the leading bits of its values. A bucket is then spread over cells of equal width, about two
+//! for each value, after which an insertion sort has almost nothing to do.
 
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::buffer::Buffer;
 use super::parallel;
 use super::simd::{self, greater, lesser};
 use super::summary::Extent;
@@ -15,18 +16,18 @@ use crate::kernels::error::Result;
 const BUCKETS: usize = 256;
 /// Inputs up to this size are one bucket.
 const ONE_BUCKET: usize = 1 << 14;
-const DEAL_CHUNK: usize = 1 << 15;
+const PARTITION_CHUNK: usize = 1 << 15;
 const MOST_CELLS: usize = 1 << 15;
 /// A cell with more values than this is spread again.
 const CROWDED: u32 = 24;
 /// Values too skewed to be parted by this many spreads are sorted by comparison.
 const MOST_SPREADS: u32 = 4;
-pub const COST_PER_ROW: usize = 8;
+const COST_PER_ROW: usize = 8;
 
 /// Values in rising order, ties in row order, and the row of each.
 pub struct Sorted {
-    pub values: Vec<f64>,
-    pub rows: Vec<u32>,
+    pub values: Buffer<f64>,
+    pub rows: Buffer<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,32 +42,34 @@ impl Sorted {
     pub fn new(samples: &[&[f64]]) -> Result<Self> {
         let count = samples.iter().map(|sample| sample.len()).sum();
         if count <= ONE_BUCKET {
-            let mut sorted = Self { values: samples.concat(), rows: (0..count as u32).collect() };
+            let mut sorted =
+                Self { values: Buffer::with_capacity(count), rows: (0..count as u32).collect() };
+            samples.iter().for_each(|sample| sorted.values.extend_from_slice(sample));
             spread(&mut sorted.values, &mut sorted.rows, MOST_SPREADS);
             return Ok(sorted);
         }
-        let mut sorted = Self { values: vec![0.0; count], rows: vec![0; count] };
+        let mut sorted = Self { values: Buffer::stale(count), rows: Buffer::stale(count) };
         let mut chunks = Vec::new();
         let mut first_row = 0;
-        for chunk in samples.iter().flat_map(|sample| sample.chunks(DEAL_CHUNK)) {
+        for chunk in samples.iter().flat_map(|sample| sample.chunks(PARTITION_CHUNK)) {
             chunks.push((chunk, first_row));
             first_row += chunk.len() as u32;
         }
 
-        let dealer = Dealer::new(samples, count);
-        let mut hands = parallel::try_map(chunks, 2 * DEAL_CHUNK, |(chunk, first_row)| {
-            Ok(dealer.hand(chunk, first_row))
+        let bucketer = Bucketer::new(samples, count);
+        let mut parts = parallel::try_map(chunks, 2 * PARTITION_CHUNK, |(chunk, first_row)| {
+            Ok(bucketer.classify(chunk, first_row))
         })?;
         let mut free = Places { values: &mut sorted.values, rows: &mut sorted.rows };
         let mut sizes = [0; BUCKETS];
         for (bucket, size) in sizes.iter_mut().enumerate() {
-            for hand in &mut hands {
-                hand.places.push(free.take(hand.sizes[bucket] as usize));
-                *size += hand.sizes[bucket] as usize;
+            for part in &mut parts {
+                part.places.push(free.take(part.sizes[bucket] as usize));
+                *size += part.sizes[bucket] as usize;
             }
         }
-        parallel::try_map(hands, 2 * DEAL_CHUNK, |hand| {
-            hand.deal();
+        parallel::try_map(parts, 2 * PARTITION_CHUNK, |part| {
+            part.partition();
             Ok(())
         })?;
 
@@ -80,7 +83,7 @@ impl Sorted {
     }
 }
 
-/// A stretch of the output.
+/// A range of the sorted output.
 struct Places<'a> {
     values: &'a mut [f64],
     rows: &'a mut [u32],
@@ -104,14 +107,14 @@ fn key(value: f64) -> u64 {
 }
 
 /// Maps values to buckets of about equal size, judged from a sample.
-struct Dealer {
+struct Bucketer {
     lowest: u64,
     shift: u32,
     bucket_of_cell: Box<[u8; 1 << 16]>,
 }
 
 /// One chunk of the input, the bucket of each value, and the chunk's places in each bucket.
-struct Hand<'a> {
+struct Chunk<'a> {
     values: &'a [f64],
     first_row: u32,
     buckets: Vec<u8>,
@@ -119,7 +122,7 @@ struct Hand<'a> {
     places: Vec<Places<'a>>,
 }
 
-impl Dealer {
+impl Bucketer {
     fn new(samples: &[&[f64]], count: usize) -> Self {
         let stride = (count / (4 * BUCKETS)) | 1;
         let probes = samples.iter().flat_map(|sample| sample.iter().step_by(stride));
@@ -128,14 +131,14 @@ impl Dealer {
         let splitter = |bucket: usize| keys[bucket * keys.len() / BUCKETS];
         let lowest = splitter(1);
         let shift = 48u32.saturating_sub((splitter(BUCKETS - 1) - lowest).leading_zeros());
-        let mut dealer = Self { lowest, shift, bucket_of_cell: Box::new([0; 1 << 16]) };
+        let mut bucketer = Self { lowest, shift, bucket_of_cell: Box::new([0; 1 << 16]) };
         let mut end = 1 << 16;
         for bucket in (1..BUCKETS).rev() {
-            let start = dealer.cell(splitter(bucket)).max(1);
-            dealer.bucket_of_cell[start..end].fill(bucket as u8);
+            let start = bucketer.cell(splitter(bucket)).max(1);
+            bucketer.bucket_of_cell[start..end].fill(bucket as u8);
             end = start;
         }
-        dealer
+        bucketer
     }
 
     #[inline]
@@ -143,18 +146,18 @@ impl Dealer {
         (key.saturating_sub(self.lowest) >> self.shift).min(u16::MAX.into()) as usize
     }
 
-    fn hand<'a>(&self, values: &'a [f64], first_row: u32) -> Hand<'a> {
+    fn classify<'a>(&self, values: &'a [f64], first_row: u32) -> Chunk<'a> {
         let bucket = |&value: &f64| self.bucket_of_cell[self.cell(key(value))];
         let buckets: Vec<u8> = values.iter().map(bucket).collect();
         let mut sizes = [0; BUCKETS];
         buckets.iter().for_each(|&bucket| sizes[bucket as usize] += 1);
-        Hand { values, first_row, buckets, sizes, places: Vec::with_capacity(BUCKETS) }
+        Chunk { values, first_row, buckets, sizes, places: Vec::with_capacity(BUCKETS) }
     }
 }
 
-impl Hand<'_> {
+impl Chunk<'_> {
     /// Groups the values in the cache first, since writing to every bucket in turn would miss it.
-    fn deal(self) {
+    fn partition(self) {
         let mut next = self.sizes;
         sizes_to_starts(&mut next);
         let mut scratch = SCRATCH.take();
@@ -239,16 +242,13 @@ impl Scratch {
         self.next.resize(cell_count, 0);
         let (cells, next, last) =
             (self.cells.as_mut_slice(), self.next.as_mut_slice(), (cell_count - 1) as f64);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for (cell, value) in cells.iter_mut().zip(&*values) {
-                    // Adding 2^52 leaves the nearest integer in the low bits.
-                    let position = lesser(last, greater(0.0, (value - lowest) * density));
-                    *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
-                }
-            },
-        );
+        simd::dispatch(inline!(|| {
+            for (cell, value) in cells.iter_mut().zip(&*values) {
+                // Adding 2^52 leaves the nearest integer in the low bits.
+                let position = lesser(last, greater(0.0, (value - lowest) * density));
+                *cell = (position + (1u64 << 52) as f64).to_bits() as u16;
+            }
+        }));
         let mut crowded = Vec::new();
         for &cell in &*cells {
             next[cell as usize] += 1;
@@ -272,17 +272,13 @@ fn exchange_neighbours(values: &mut [f64], rows: &mut [u32]) {
     for first in 0..2 {
         let (values, rows) =
             (values[first..].as_chunks_mut::<2>().0, rows[first..].as_chunks_mut::<2>().0);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for (values, rows) in values.iter_mut().zip(rows) {
-                    let ([a, b], [row_a, row_b]) = (*values, *rows);
-                    let swap = (row_a ^ row_b) & u32::from(b < a).wrapping_neg();
-                    (*values, *rows) =
-                        ([lesser(a, b), greater(b, a)], [row_a ^ swap, row_b ^ swap]);
-                }
-            },
-        );
+        simd::dispatch(inline!(|| {
+            for (values, rows) in values.iter_mut().zip(rows) {
+                let ([a, b], [row_a, row_b]) = (*values, *rows);
+                let swap = (row_a ^ row_b) & u32::from(b < a).wrapping_neg();
+                (*values, *rows) = ([lesser(a, b), greater(b, a)], [row_a ^ swap, row_b ^ swap]);
+            }
+        }));
     }
 }
 
@@ -324,7 +320,7 @@ mod tests {
                     .sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
                 let (first, second) = values.split_at(count / 3);
                 let sorted = Sorted::new(&[first, second]).unwrap();
-                assert_eq!(sorted.rows, expected);
+                assert_eq!(*sorted.rows, expected);
                 assert!(
                     sorted.values.iter().zip(expected).all(|(&v, row)| v == values[row as usize])
                 );

@@ -17,7 +17,7 @@ impl<'a> From<&'a [f64]> for Points<'a> {
     }
 }
 
-/// `min` and `max` pass over NaN; `sum` shows it.
+/// The range and sum of some values. `min` and `max` ignore a NaN, but it makes `sum` NaN.
 #[derive(Clone, Copy)]
 pub struct Extent {
     pub min: f64,
@@ -27,11 +27,7 @@ pub struct Extent {
 
 impl Extent {
     pub fn of(values: &[f64]) -> Self {
-        Self::of_rows(
-            [values],
-            #[inline(always)]
-            |[value]| [value; 3],
-        )
+        Self::of_rows([values], inline!(|[value]| [value; 3]))
     }
 
     /// The least first term, the greatest second term and the sum of the third.
@@ -53,30 +49,32 @@ impl Extent {
             columns[0].len(),
             |rows| {
                 let columns = simd::array(|p| &columns[p][rows.clone()]);
-                simd::dispatch(
-                    #[inline(always)]
-                    move || simd::fold(columns, start, terms, combine),
-                )
+                simd::dispatch(inline!(move || simd::fold(columns, start, terms, combine)))
             },
             |a, b| std::array::from_fn(|term| combine(term, a[term], b[term])),
         );
         Self { min, max, sum }
     }
 
-    /// Over the rows of positive mass, with the sum weighted by it.
-    pub fn weighted(values: &[f64], masses: &[f64]) -> Self {
+    /// Over the rows of positive mass, with the sum weighted by it. Without masses, each is 1.
+    pub fn weighted(values: &[f64], masses: Option<&[f64]>) -> Self {
+        let Some(masses) = masses else { return Self::of(values) };
         Self::of_rows(
             [values, masses],
-            #[inline(always)]
-            |[value, mass]| {
+            inline!(|[value, mass]| {
                 let present = if mass > 0.0 { value } else { f64::NAN };
                 [present, present, value * mass]
-            },
+            }),
         )
     }
 
     pub fn width(&self) -> f64 {
         self.max - self.min
+    }
+
+    /// The largest absolute value.
+    pub fn magnitude(&self) -> f64 {
+        self.max.max(-self.min)
     }
 
     /// A value near the mean of `count` values, and inside their range even if the sum overflowed.
@@ -85,6 +83,18 @@ impl Extent {
         let centre = if mean.is_finite() { mean } else { self.min / 2.0 + self.max / 2.0 };
         centre.max(self.min).min(self.max)
     }
+}
+
+/// The sum of the masses, or the number of rows if there are none.
+pub fn total_mass(rows: usize, masses: Option<&[f64]>) -> f64 {
+    masses.map_or(rows as f64, |masses| Extent::of(masses).sum)
+}
+
+/// The sum of the values before each place, and then that of all.
+pub fn prefix_sums(values: &[f64]) -> Vec<f64> {
+    let mut sums = vec![0.0; values.len() + 1];
+    values.iter().enumerate().for_each(|(place, value)| sums[place + 1] = sums[place] + value);
+    sums
 }
 
 /// The power of two that brings `size` into [1, 2), so that multiplying by it is exact.
@@ -136,11 +146,7 @@ impl Summary {
             let square = z * z;
             [z, square, square * z, square * square]
         };
-        let mut sums = simd::sums(
-            [points.values],
-            #[inline(always)]
-            move |[value]| powers(value),
-        );
+        let mut sums = simd::sums([points.values], inline!(move |[value]| powers(value)));
         for &(value, copies) in points.repeated {
             sums = simd::add(sums, powers(value).map(|power| power * copies));
         }

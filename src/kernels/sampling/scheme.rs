@@ -4,23 +4,24 @@ use std::ops::Range;
 
 use super::stream::{Geometric, Stream, Uniform};
 use crate::kernels::design::{Design, Members, Rows, Strata, Units};
+use crate::kernels::numeric::Buffer;
 
 pub struct Scheme<'a> {
     pub design: &'a Design,
-    /// Whether no other column must be given the same rows.
+    /// True for a single column. The columns of a batch must all be given the same drawn rows.
     pub serves_one_column: bool,
     members: Option<Members>,
     samplers: Vec<Uniform>,
-    /// Of stationary blocks.
+    /// Draws the lengths of stationary blocks.
     lengths: Option<Geometric>,
-    /// Where strata are reweighted for drawing one unit fewer (Rao and Wu).
+    /// Rao and Wu's weights, which make up for drawing one unit fewer from each stratum.
     rescaled_weights: Option<Vec<f64>>,
 }
 
 /// One resample written out, sample after sample.
 pub struct Resample {
     pub rows: Vec<u32>,
-    /// With each drawn copy of a cluster as a cluster of its own.
+    /// The resample's design, in which each drawn copy of a cluster is a cluster of its own.
     pub design: Design,
 }
 
@@ -52,12 +53,9 @@ impl<'a> Scheme<'a> {
         matches!(self.design.units, Units::Blocks { .. })
     }
 
-    /// All rows once, at the weights that they have in every resample.
-    pub fn rows(&self) -> Rows<'_> {
-        Rows {
-            counts: None,
-            weights: self.rescaled_weights.as_deref().or(self.design.weights.as_deref()),
-        }
+    /// The weights that the rows have in every resample.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.rescaled_weights.as_deref().or(self.design.weights.as_deref())
     }
 
     pub fn draw_count(&self, stratum: usize) -> usize {
@@ -150,7 +148,7 @@ impl<'a> Scheme<'a> {
         counts.resize(self.design.row_count(), 0);
         let tally = counts.as_mut_slice();
         self.draw_rows(stream, |_, _, row| tally[row] += 1);
-        Rows { counts: Some(counts), ..self.rows() }
+        Rows::new(Some(counts), self.weights())
     }
 
     pub fn resample(&self, stream: Stream) -> Resample {
@@ -167,7 +165,7 @@ impl<'a> Scheme<'a> {
         let ends: Vec<usize> =
             (0..design.sizes.len()).map(|sample| design.sample_rows(sample).end).collect();
         let mut by_sample = vec![Vec::new(); ends.len()];
-        let mut stratum_of_draw = Vec::new();
+        let mut stratum_of_draw = Buffer::with_capacity(design.unit_count());
         self.draw_rows(stream, |stratum, draw, row| {
             by_sample[ends.partition_point(|&end| end <= row)].push((row as u32, draw as u32));
             stratum_of_draw.resize(draw + 1, stratum as u32);
@@ -184,10 +182,10 @@ impl<'a> Scheme<'a> {
             ..design.strata.clone()
         };
         let weights = self.weights_of(&rows);
-        Resample { rows, design: Design { sizes, weights, units, strata, muted: Vec::new() } }
+        Resample { rows, design: Design { sizes, weights, units, strata, is_missing: Vec::new() } }
     }
 
     fn weights_of(&self, rows: &[u32]) -> Option<Vec<f64>> {
-        self.rows().weights.map(|weights| rows.iter().map(|&row| weights[row as usize]).collect())
+        self.weights().map(|weights| rows.iter().map(|&row| weights[row as usize]).collect())
     }
 }

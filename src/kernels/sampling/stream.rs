@@ -8,14 +8,14 @@ use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 use crate::kernels::numeric::simd;
 
 /// Indices are drawn this many at a time. Every number of indices per word divides it.
-pub const BATCH: usize = 480;
+const BATCH: usize = 480;
 const MOST_PER_WORD: usize = 6;
 
 #[derive(Clone)]
 pub struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {
-    /// Seeding takes four outputs of SplitMix64. Each replicate starts where the one before ended.
+    /// Seeding takes four outputs of SplitMix64, so replicate k skips the first 4k and shares none.
     pub fn new(seed: u64, replicate: usize) -> Self {
         const SPLITMIX_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
         let skipped = (replicate as u64).wrapping_mul(4).wrapping_mul(SPLITMIX_STEP);
@@ -166,14 +166,11 @@ impl Uniform {
     ) -> [T; K] {
         loop {
             let mut remainder = stream.word();
-            let digits = simd::array(
-                #[inline(always)]
-                |_| {
-                    let product = u128::from(remainder) * u128::from(self.bound);
-                    remainder = product as u64;
-                    read((product >> 64) as usize)
-                },
-            );
+            let digits = simd::array(inline!(|_| {
+                let product = u128::from(remainder) * u128::from(self.bound);
+                remainder = product as u64;
+                read((product >> 64) as usize)
+            }));
             if remainder >= self.rejected {
                 return digits;
             }

@@ -11,10 +11,10 @@ pub struct TotalsTable<'a> {
     scheme: &'a Scheme<'a>,
     /// The part of the totals that is the same in every resample, such as a count of rows.
     fixed: Vec<f64>,
-    strata: Vec<Pool>,
+    strata: Vec<StratumTotals>,
 }
 
-struct Pool {
+struct StratumTotals {
     /// The totals that differ between the stratum's units.
     varying: Vec<usize>,
     /// Those totals for each unit or, for blocks, for the rows before each time.
@@ -23,7 +23,7 @@ struct Pool {
 
 impl<'a> TotalsTable<'a> {
     pub fn new(scheme: &'a Scheme, width: usize, add: impl AddTerms) -> Self {
-        let (design, rows) = (scheme.design, scheme.rows());
+        let (design, weights) = (scheme.design, scheme.weights());
         let mut fixed = vec![0.0; width];
         let stratum = |stratum: usize| {
             let (size, draws) = match scheme.draws_blocks() {
@@ -36,7 +36,7 @@ impl<'a> TotalsTable<'a> {
             );
             let totals_at = |place: usize, totals: &mut [f64]| {
                 totals.fill(0.0);
-                let mut include = |row| add(row, 1.0, rows.weight(row), totals);
+                let mut include = |row| add(row, 1.0, weights.map_or(1.0, |w| w[row]), totals);
                 match first_row {
                     Some(first_row) => include(first_row + place),
                     None => design.for_each_row(unit_at(place), include),
@@ -61,7 +61,7 @@ impl<'a> TotalsTable<'a> {
                 (varying.len()..entries.len())
                     .for_each(|at| entries[at] += entries[at - varying.len()]);
             }
-            Pool { varying, entries }
+            StratumTotals { varying, entries }
         };
         let strata = (0..design.strata.sizes.len()).map(stratum).collect();
         Self { scheme, fixed, strata }
@@ -85,7 +85,7 @@ impl<'a> TotalsTable<'a> {
 
     /// Keeps the `K` sums in registers.
     fn draw_narrow<const K: usize>(&self, index: usize, stream: &mut Stream, totals: &mut [f64]) {
-        let Pool { varying, entries } = &self.strata[index];
+        let StratumTotals { varying, entries } = &self.strata[index];
         let entries = entries.as_chunks::<K>().0;
         let mut sum = [0.0; K];
         if self.scheme.draws_blocks() {
@@ -111,7 +111,7 @@ impl<'a> TotalsTable<'a> {
     }
 
     fn draw_any(&self, index: usize, stream: &mut Stream, totals: &mut [f64]) {
-        let Pool { varying, entries } = &self.strata[index];
+        let StratumTotals { varying, entries } = &self.strata[index];
         let entry = |place: usize| &entries[place * varying.len()..][..varying.len()];
         let mut sums = vec![0.0; varying.len()];
         if self.scheme.draws_blocks() {

@@ -1,89 +1,78 @@
-//! A statistic at several points, which share their sorted data and stand or fall one by one.
+//! A statistic at several points, which share their sorted data but are refused one by one.
 
 use std::sync::Arc;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Error, Result, Status, contain};
 use crate::kernels::numeric::parallel;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Fitted, Remarks, Statistic, Tolerance, refit_deletions};
+use crate::kernels::statistic::{FitInfo, Fitted, Statistic, Tolerance, Window, refit_deletions};
 
 /// The data that the points share.
-pub trait Family: Send + Sync + 'static {
+pub trait GridData: Send + Sync + 'static {
     type Point: Send + Sync + 'static;
-    /// What every point needs to know of some rows. For all rows it must cost next to nothing.
+    /// A summary of some rows that all points share. For the full sample it must be almost free.
     type Tally: Sync;
     /// The likely cause of pseudo-values that are all equal.
     const DEGENERACY: &str;
 
-    fn tally(&self, rows: Rows) -> Self::Tally;
+    fn tally(&self, rows: Rows) -> Result<Self::Tally>;
 
     fn value(&self, point: &Self::Point, tally: &Self::Tally) -> Result<f64>;
 
     /// The deletions of single, unweighted rows, sample by sample.
-    fn windows(&self, point: &Self::Point, gain: f64, estimate: f64) -> Result<Vec<Window<'_>>>;
+    fn windows(&self, point: &Self::Point, pv_scale: f64, estimate: f64)
+    -> Result<Vec<Window<'_>>>;
 
-    fn noise(design: &Design) -> Tolerance;
+    fn tolerance(design: &Design) -> Tolerance;
 
-    /// `Fitted::deletions` in any other design, if there is a way faster than refits.
-    fn deletions(
-        &self,
-        _point: &Self::Point,
-        _design: &Design,
-        _estimate: f64,
-        _out: &mut [f64],
-    ) -> Option<Result<()>> {
+    /// `Fitted::deletions` at one point in any other design, if there is a way faster than refits.
+    fn deletions(&self, _: &Self::Point, _: &Design, _: f64, _: &mut [f64]) -> Option<Result<()>> {
         None
     }
 }
 
 /// The parts of a grid, before any is evaluated.
-pub struct Plan<F: Family> {
-    pub family: F,
-    pub points: Vec<Result<F::Point>>,
+pub struct GridPlan<D: GridData> {
+    pub data: D,
+    pub points: Vec<Result<D::Point>>,
     pub notes: Vec<String>,
-    /// Those of all points, in order, if the statistic smooths.
+    /// The bandwidths of all points, in order, if the statistic smooths.
     pub bandwidths: Vec<f64>,
     pub frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
 }
 
-impl<F: Family> Plan<F> {
+impl<D: GridData> GridPlan<D> {
     pub fn fit<'a>(self, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let (family, mut points, mut refusals) = (Arc::new(self.family), Vec::new(), Vec::new());
+        let (data, mut points, mut refusals) = (Arc::new(self.data), Vec::new(), Vec::new());
         for (component, point) in self.points.into_iter().enumerate() {
             let point = contain(point)?.map_err(|refusal| refusals.push((component, refusal)));
-            points.push(point.ok().map(|point| Single { family: family.clone(), point }));
+            points.push(point.ok().map(|point| GridPoint { data: data.clone(), point }));
         }
         if refusals.len() == points.len() {
             return Err(Error::Refused(Box::new(refusals.swap_remove(0).1)));
         }
         let extras =
             Vec::from_iter((!self.bandwidths.is_empty()).then_some(("bandwidth", self.bandwidths)));
-        let remarks = Remarks { notes: self.notes, refusals, extras };
-        Ok(Box::new(Grid {
-            family,
-            points,
-            remarks,
-            frozen: self.frozen,
-            point_cost: 50 + design.row_count() / 16,
-        }))
+        let info = FitInfo { notes: self.notes, refusals, extras };
+        let point_cost = 50 + design.row_count() / 16;
+        Ok(Box::new(Grid { data, points, info, frozen: self.frozen, point_cost }))
     }
 }
 
-struct Grid<F: Family> {
-    family: Arc<F>,
-    points: Vec<Option<Single<F>>>,
-    remarks: Remarks,
+struct Grid<D: GridData> {
+    data: Arc<D>,
+    points: Vec<Option<GridPoint<D>>>,
+    info: FitInfo,
     frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
     point_cost: usize,
 }
 
-struct Single<F: Family> {
-    family: Arc<F>,
-    point: F::Point,
+struct GridPoint<D: GridData> {
+    data: Arc<D>,
+    point: D::Point,
 }
 
-impl<F: Family> Single<F> {
+impl<D: GridData> GridPoint<D> {
     fn fast_deletions(
         &self,
         design: &Design,
@@ -91,45 +80,43 @@ impl<F: Family> Single<F> {
         out: &mut [f64],
     ) -> Option<Result<()>> {
         if !design.is_plain() {
-            return self.family.deletions(&self.point, design, estimate, out);
+            return self.data.deletions(&self.point, design, estimate, out);
         }
-        let windows = self.family.windows(&self.point, design.pseudo_value_scale(), estimate);
+        let windows = self.data.windows(&self.point, design.pseudo_value_scale(), estimate);
         Some(windows.map(|windows| Window::expand(&windows, out)))
     }
 }
 
-impl<F: Family> Fitted for Single<F> {
+impl<D: GridData> Fitted for GridPoint<D> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = self.family.value(&self.point, &self.family.tally(rows))?;
+        out[0] = self.data.value(&self.point, &self.data.tally(rows)?)?;
         Ok(())
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         match self.fast_deletions(design, estimate[0], out) {
-            Some(done) => done.map(|()| F::noise(design)),
+            Some(done) => done.map(|()| D::tolerance(design)),
             None => refit_deletions(self, design, estimate, out),
         }
     }
 
     fn windows(&self, design: &Design, estimate: f64) -> Option<(Vec<Window<'_>>, Tolerance)> {
-        let windows = design
-            .is_plain()
-            .then(|| self.family.windows(&self.point, design.pseudo_value_scale(), estimate))?;
-        Some((windows.ok()?, F::noise(design)))
+        let pv_scale = design.is_plain().then(|| design.pseudo_value_scale())?;
+        let windows = self.data.windows(&self.point, pv_scale, estimate);
+        Some((windows.ok()?, D::tolerance(design)))
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
-        (Status::NoVariation, F::DEGENERACY)
+        (Status::NoVariation, D::DEGENERACY)
     }
 }
 
-impl<F: Family> Fitted for Grid<F> {
+impl<D: GridData> Fitted for Grid<D> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let tally = self.family.tally(rows);
+        let tally = self.data.tally(rows)?;
         parallel::try_map(self.points.iter().zip(out), self.point_cost, |(single, out)| {
-            *out = single
-                .as_ref()
-                .map_or(Ok(f64::NAN), |single| self.family.value(&single.point, &tally))?;
+            let value = |single: &GridPoint<D>| self.data.value(&single.point, &tally);
+            *out = single.as_ref().map_or(Ok(f64::NAN), value)?;
             Ok(())
         })
         .map(drop)
@@ -137,18 +124,16 @@ impl<F: Family> Fitted for Grid<F> {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let rows = self.points.iter().zip(estimate).zip(out.chunks_mut(design.unit_count()));
-        let done =
-            parallel::try_map(rows, 3 * design.row_count(), |((single, &estimate), out)| {
-                single
-                    .as_ref()
-                    .map_or(Some(Ok(())), |single| single.fast_deletions(design, estimate, out))
-                    .transpose()
-            })?;
+        let cost = 3 * design.row_count();
+        let done = parallel::try_map(rows, cost, |((single, &estimate), out)| {
+            let Some(single) = single else { return Ok(Some(())) };
+            single.fast_deletions(design, estimate, out).transpose()
+        })?;
         // Refitting all points together lets them share each deletion's tally.
         if done.contains(&None) {
             refit_deletions(self, design, estimate, out)
         } else {
-            Ok(F::noise(design))
+            Ok(D::tolerance(design))
         }
     }
 
@@ -160,11 +145,11 @@ impl<F: Family> Fitted for Grid<F> {
         Some((self.frozen)())
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        self.remarks.clone()
+    fn info(&self, _: &Design) -> FitInfo {
+        self.info.clone()
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
-        (Status::NoVariation, F::DEGENERACY)
+        (Status::NoVariation, D::DEGENERACY)
     }
 }

@@ -1,4 +1,4 @@
-//! Weighted sums of order statistics, with all their deletions from one prefix and one suffix sum.
+//! L-statistics (weighted sums of order statistics), with all deletions from two running sums.
 //!
 //! A statistic gives G(m, j), the total weight on the order statistics above the j-th in a sample of
 //! m rows. With gap(j) = x(j + 1) - x(j), its value is G(m, 0) x(1) + the sum of G(m, j) gap(j).
@@ -6,10 +6,9 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use crate::kernels::design::Rows;
+use crate::kernels::design::Counts;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, Sorted, parallel, prefix_sums, simd};
 use crate::kernels::statistic::Window;
 
 /// Tables are kept until there are this many and they hold this many numbers.
@@ -18,7 +17,7 @@ const KEPT_NUMBERS: usize = 1 << 16;
 /// The gaps in one task of a pass.
 const PIECE: usize = 1 << 13;
 
-pub trait Weighting: Send + Sync {
+pub trait LCoefficients: Send + Sync {
     /// G(m, 0), which is the same for every m.
     fn total(&self) -> f64;
 
@@ -37,16 +36,16 @@ pub trait Weighting: Send + Sync {
 }
 
 /// G(m, j) for one m.
-pub struct Table {
+pub struct CoefficientTable {
     total: f64,
     pub support: Range<usize>,
     values: Vec<f64>,
     running: OnceLock<Vec<f64>>,
 }
 
-impl Table {
+impl CoefficientTable {
     #[inline(always)]
-    pub fn at(&self, j: usize) -> f64 {
+    fn at(&self, j: usize) -> f64 {
         let outside = if j < self.support.start { self.total } else { 0.0 };
         self.values.get(j.wrapping_sub(self.support.start)).copied().unwrap_or(outside)
     }
@@ -57,13 +56,7 @@ impl Table {
         if first == last {
             return self.at(first);
         }
-        let running = self.running.get_or_init(|| {
-            let sums = self
-                .values
-                .iter()
-                .scan(0.0, |sum, value| Some(std::mem::replace(sum, *sum + value)));
-            sums.chain([self.values.iter().sum()]).collect()
-        });
+        let running = self.running.get_or_init(|| prefix_sums(&self.values));
         let Range { start, end } = self.support;
         let inside = running[(last + 1).clamp(start, end) - start]
             - running[first.clamp(start, end) - start];
@@ -72,12 +65,12 @@ impl Table {
     }
 }
 
-/// G(m, j) for one m, from its table or else from the weighting.
+/// G(m, j) for one m, read from its table or else computed piece by piece.
 struct Source<'a> {
-    weighting: &'a dyn Weighting,
+    coefficients: &'a dyn LCoefficients,
     m: usize,
     support: Range<usize>,
-    table: Option<Arc<Table>>,
+    table: Option<Arc<CoefficientTable>>,
 }
 
 impl Source<'_> {
@@ -85,27 +78,27 @@ impl Source<'_> {
         let [start, end] =
             [self.support.start, self.support.end].map(|j| j.clamp(places.start, places.end));
         let mut out = vec![0.0; places.len()];
-        out[..start - places.start].fill(self.weighting.total());
+        out[..start - places.start].fill(self.coefficients.total());
         let inside = &mut out[start - places.start..end - places.start];
         match &self.table {
             _ if inside.is_empty() => (),
             Some(table) => {
                 inside.copy_from_slice(&table.values[start - self.support.start..][..end - start]);
             }
-            None => self.weighting.fill(self.m, start, inside)?,
+            None => self.coefficients.fill(self.m, start, inside)?,
         }
         Ok(out)
     }
 }
 
 /// How many copies there are of the rows before each place in sorted order.
-pub struct Tally(Vec<u32>);
+pub struct Tally(Buffer<u32>);
 
 impl Tally {
-    /// `None` when every row counts once. `first_row` is the sample's place among `rows`.
-    pub fn new(order: &[u32], rows: Rows, first_row: usize) -> Option<Self> {
-        let counts = &rows.counts?[first_row..];
-        let (mut before, mut total) = (vec![0; order.len() + 1], 0);
+    /// `None` when every row counts once. `first_row` is where the sample starts in `counts`.
+    pub fn new(order: &[u32], counts: Counts, first_row: usize) -> Option<Self> {
+        let counts = &counts?[first_row..];
+        let (mut before, mut total) = (Buffer::zeros(order.len() + 1), 0);
         for (slot, &row) in before[1..].iter_mut().zip(order) {
             total += counts[row as usize];
             *slot = total;
@@ -128,18 +121,18 @@ impl Tally {
     }
 }
 
-/// A weighting and its tables, which every column and resample of one size can share.
-pub struct Weights {
-    weighting: Box<dyn Weighting>,
-    tables: RwLock<Vec<(usize, Arc<Table>)>>,
+/// An L-statistic and its coefficients, cached so that columns and resamples can share them.
+pub struct LStatistic {
+    coefficients: Box<dyn LCoefficients>,
+    tables: RwLock<Vec<(usize, Arc<CoefficientTable>)>>,
 }
 
-impl Weights {
-    pub fn new(weighting: impl Weighting + 'static) -> Self {
-        Self { weighting: Box::new(weighting), tables: RwLock::default() }
+impl LStatistic {
+    pub fn new(coefficients: impl LCoefficients + 'static) -> Self {
+        Self { coefficients: Box::new(coefficients), tables: RwLock::default() }
     }
 
-    pub fn table(&self, m: usize) -> Result<Arc<Table>> {
+    pub fn table(&self, m: usize) -> Result<Arc<CoefficientTable>> {
         let kept = self.tables.read().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, table)) = kept.iter().find(|(size, _)| *size == m) {
             return Ok(table.clone());
@@ -150,20 +143,16 @@ impl Weights {
         if m == 0 {
             return refuse(Status::TooFewRows, "no row remains in a sample");
         }
-        let support = self.weighting.support(m);
+        let support = self.coefficients.support(m);
         let mut values = vec![0.0; support.len()];
-        let length = if self.weighting.fills_at_once() { m } else { simd::CHUNK };
+        let length = if self.coefficients.fills_at_once() { m } else { simd::CHUNK };
         parallel::try_map(
             values.chunks_mut(length).enumerate(),
             5 * length.min(support.len()),
-            |(chunk, out)| self.weighting.fill(m, support.start + chunk * length, out),
+            |(chunk, out)| self.coefficients.fill(m, support.start + chunk * length, out),
         )?;
-        let table = Arc::new(Table {
-            total: self.weighting.total(),
-            support,
-            values,
-            running: OnceLock::new(),
-        });
+        let (total, running) = (self.coefficients.total(), OnceLock::new());
+        let table = Arc::new(CoefficientTable { total, support, values, running });
         if has_room {
             self.tables.write().unwrap_or_else(PoisonError::into_inner).push((m, table.clone()));
         }
@@ -172,10 +161,10 @@ impl Weights {
 
     /// G(m, j) for a single pass. Fresh memory for a long table costs more than filling it.
     fn source(&self, m: usize) -> Result<Source<'_>> {
-        let (weighting, support) = (self.weighting.as_ref(), self.weighting.support(m));
-        let is_long = support.len() > KEPT_NUMBERS && !weighting.fills_at_once();
+        let (coefficients, support) = (self.coefficients.as_ref(), self.coefficients.support(m));
+        let is_long = support.len() > KEPT_NUMBERS && !coefficients.fills_at_once();
         let table = if is_long { None } else { Some(self.table(m)?) };
-        Ok(Source { weighting, m, support, table })
+        Ok(Source { coefficients, m, support, table })
     }
 
     /// The statistic of the sorted values, each counted as the tally says.
@@ -188,12 +177,11 @@ impl Weights {
                 let weights = source.stretch(start..end)?;
                 let [sum] = simd::sums(
                     [&values[start - 1..end - 1], &values[start..end], &weights],
-                    #[inline(always)]
-                    |[low, high, weight]| [(high - low) * weight],
+                    inline!(|[low, high, weight]| [(high - low) * weight]),
                 );
                 Ok(sum)
             })?;
-            return Ok(self.weighting.total() * values[first - 1] + sums.iter().sum::<f64>());
+            return Ok(self.coefficients.total() * values[first - 1] + sums.iter().sum::<f64>());
         };
         let table = self.table(tally.total())?;
         let Range { start, end } = table.support;
@@ -206,8 +194,8 @@ impl Weights {
         Ok(table.total * values[first] + (a + b))
     }
 
-    /// `gain * (T - T(-row))` for every row.
-    pub fn window<'a>(&self, sorted: &'a Sorted, gain: f64) -> Result<Window<'a>> {
+    /// `pv_scale * (T - T(-row))` for every row.
+    pub fn window<'a>(&self, sorted: &'a Sorted, pv_scale: f64) -> Result<Window<'a>> {
         let (values, n) = (&sorted.values, sorted.values.len());
         let (full, fewer) = (self.source(n)?, self.source(n - 1)?);
         // Outside these gaps a deletion changes no weight.
@@ -221,7 +209,7 @@ impl Weights {
             let (full, fewer) =
                 (full.stretch(start..start + count)?, fewer.stretch(start - 1..start + count)?);
             let (full, fewer) = (&full[..count], &fewer[..=count]);
-            let gap = |j: usize| gain * (values[j + 1] - values[j]);
+            let gap = |j: usize| pv_scale * (values[j + 1] - values[j]);
             let (mut below, mut above) = (0.0, 0.0);
             for (j, change) in changes.iter_mut().enumerate().rev() {
                 *change = above;

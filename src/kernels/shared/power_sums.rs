@@ -6,15 +6,14 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Number};
-use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, simd, total_mass, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{Data, Fitted, Shortcut, Tolerance, arguments, refit_reusing};
+use crate::kernels::statistic::{
+    DOMINANT, Data, Fitted, Shortcut, Statistic, Tolerance, arguments, refit_gaps,
+};
 
-/// Taking out more than this share of a total may cancel, so that deletion is refitted.
-pub const DOMINANT: f64 = 0.25;
 /// A resample with less than this share of the sample's sum of squares is centred afresh.
 const NARROW: f64 = 0.01;
 
@@ -42,6 +41,8 @@ impl<N: Number, const K: usize> Totals<N, K> {
 
 /// A statistic of `P` variables through `K` sums.
 pub trait Formula<const P: usize, const K: usize>: Copy + Send + Sync + 'static {
+    const FEWEST_ROWS: usize = 3;
+    const TAKES_WEIGHTS: bool = true;
     /// Whether the value is undefined for a constant variable.
     const DIVIDES_BY_SPREAD: bool = false;
     const DEGENERACY: &str = "as for constant data";
@@ -66,25 +67,35 @@ pub trait Formula<const P: usize, const K: usize>: Copy + Send + Sync + 'static 
     }
 }
 
-pub fn fit<'a, F: Formula<P, K>, const P: usize, const K: usize>(
-    formula: F,
-    data: Data<'a>,
-    design: &Design,
-) -> Result<Box<dyn Fitted + 'a>> {
-    let variables = arguments(data);
-    let full = Frame::new(formula, slices(&variables), design.all_rows())?;
-    Ok(Box::new(PowerSums { formula, variables, full }))
+/// The statistic that a formula defines.
+pub struct OfPowerSums<F, const P: usize, const K: usize>(pub F);
+
+impl<F: Formula<P, K>, const P: usize, const K: usize> Statistic for OfPowerSums<F, P, K> {
+    fn minimum_rows(&self) -> usize {
+        F::FEWEST_ROWS.max(self.0.ddof() + 2)
+    }
+
+    fn takes_weights(&self) -> bool {
+        F::TAKES_WEIGHTS && self.0.ddof() <= 1
+    }
+
+    fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
+        let (formula, variables) = (self.0, arguments(data));
+        let full = Centring::new(formula, slices(&variables), design.all_rows())?;
+        Ok(Box::new(PowerSums { formula, variables, prepared_on: design.full_sample(), full }))
+    }
 }
 
 struct PowerSums<'a, F, const P: usize, const K: usize> {
     formula: F,
     variables: [Cow<'a, [f64]>; P],
-    full: Frame<P, K>,
+    prepared_on: FullSample,
+    full: Centring<P, K>,
 }
 
 /// The centres and scales that suit some rows, and the totals measured in them.
 #[derive(Clone, Copy)]
-struct Frame<const P: usize, const K: usize> {
+struct Centring<const P: usize, const K: usize> {
     centres: [f64; P],
     scales: [f64; P],
     totals: Totals<f64, K>,
@@ -94,56 +105,45 @@ fn slices<'a, const P: usize>(variables: &'a [Cow<[f64]>; P]) -> [&'a [f64]; P] 
     simd::array(|p| variables[p].as_ref())
 }
 
-impl<const P: usize, const K: usize> Frame<P, K> {
+impl<const P: usize, const K: usize> Centring<P, K> {
     fn new<F: Formula<P, K>>(formula: F, variables: [&[f64]; P], rows: Rows) -> Result<Self> {
         let count = variables[0].len();
         let masses = rows.masses(0..count);
         let masses = masses.as_deref();
-        let (weight, squared_weight) = match (masses, rows.weights) {
-            (None, _) => (count as f64, count as f64),
-            (Some(masses), None) => [Extent::of(masses).sum; 2].into(),
-            (Some(masses), Some(weights)) => simd::sums(
-                [masses, weights],
-                #[inline(always)]
-                |[mass, weight]| [mass, mass * weight],
-            )
-            .into(),
+        let (weight, squared_weight) = match (masses, rows.weights()) {
+            (None, _) | (_, None) => [total_mass(count, masses); 2].into(),
+            (Some(masses), Some(weights)) => {
+                simd::sums([masses, weights], inline!(|[mass, weight]| [mass, mass * weight]))
+                    .into()
+            }
         };
         let totals = Totals { weight, squared_weight, terms: [0.0; K] };
         if !(weight > 0.0 && totals.divisor(formula.ddof()) > 1e-13 * weight) {
             return refuse(Status::TooFewRows, "too few rows with a positive weight remain");
         }
-        let extents = variables.map(|values| match masses {
-            None => Extent::of(values),
-            Some(masses) => Extent::weighted(values, masses),
-        });
+        let extents = variables.map(|values| Extent::weighted(values, masses));
         if let Some(p) =
             extents.iter().position(|extent| F::DIVIDES_BY_SPREAD && extent.width() == 0.0)
         {
             return refuse(Status::Constant, format!("`{}` is constant", ["x", "y"][p]));
         }
         let centres = extents.map(|extent| extent.centre(weight));
-        let frame =
+        let centring =
             Self { centres, scales: extents.map(|extent| unit_scale(extent.width())), totals };
         let terms = match masses {
-            None => simd::sums(
-                variables,
-                #[inline(always)]
-                move |row| frame.terms::<F>(row, 1.0),
-            ),
+            None => simd::sums(variables, inline!(move |row| centring.terms::<F>(row, 1.0))),
             Some(masses) => {
                 let columns = [variables[0], variables[P - 1], masses];
                 simd::sums(
                     columns,
-                    #[inline(always)]
-                    move |row| frame.terms::<F>(simd::array(|p| row[p]), row[2]),
+                    inline!(move |row| centring.terms::<F>(simd::array(|p| row[p]), row[2])),
                 )
             }
         };
-        Ok(Self { totals: Totals { terms, ..totals }, ..frame })
+        Ok(Self { totals: Totals { terms, ..totals }, ..centring })
     }
 
-    /// A row of no mass has no terms, however wild its values.
+    /// A row of mass zero contributes exact zeros, even if its powers would overflow.
     #[inline(always)]
     fn terms<F: Formula<P, K>>(&self, mut row: [f64; P], mass: f64) -> [f64; K] {
         for (p, value) in row.iter_mut().enumerate() {
@@ -160,7 +160,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         F::unit(self.scales.map(f64::recip))
     }
 
-    /// The change of the value, in this frame's unit, or NaN where it must be refitted.
+    /// The change of the value, in the scaled unit, or NaN where it must be refitted.
     #[inline(always)]
     fn change<F: Formula<P, K>>(&self, formula: F, by: Totals<f64, K>) -> f64 {
         let from = self.totals;
@@ -171,10 +171,7 @@ impl<const P: usize, const K: usize> Frame<P, K> {
         let value = formula.value(Totals {
             weight: Change { from: from.weight, by: by.weight },
             squared_weight: Change { from: from.squared_weight, by: by.squared_weight },
-            terms: simd::array(
-                #[inline(always)]
-                |k| Change { from: from.terms[k], by: by.terms[k] },
-            ),
+            terms: simd::array(inline!(|k| Change { from: from.terms[k], by: by.terms[k] })),
         });
         if dominant { f64::NAN } else { value.by }
     }
@@ -209,51 +206,41 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> PowerSums<'_, F, P, K> {
 
 impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, F, P, K> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let frame = match rows.counts {
-            None => self.full,
-            Some(_) => Frame::new(self.formula, slices(&self.variables), rows)?,
+        let centring = match rows.is(self.prepared_on) {
+            true => self.full,
+            false => Centring::new(self.formula, slices(&self.variables), rows)?,
         };
-        out[0] = F::confine(self.formula.value(frame.totals)) * frame.unit::<F>();
+        out[0] = F::confine(self.formula.value(centring.totals)) * centring.unit::<F>();
         Ok(())
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let (formula, full, variables) = (self.formula, self.full, slices(&self.variables));
-        let (gain, unit) = (design.pseudo_value_scale(), full.unit::<F>());
+        let (pv_scale, unit) = (design.pseudo_value_scale(), full.unit::<F>());
         match &design.weights {
             _ if !design.deletes_single_rows() => {
                 design.for_each_change(K + 2, self.add_terms(), out, |_, change, value| {
-                    value[0] = -gain * full.change(formula, Self::unpack(change)) * unit;
+                    value[0] = -pv_scale * full.change(formula, Self::unpack(change)) * unit;
                     Ok(())
                 })?;
             }
             None => simd::fill(
                 out,
                 variables,
-                #[inline(always)]
-                move |row| -gain * full.row_change(formula, row, 1.0) * unit,
+                inline!(move |row| -pv_scale * full.row_change(formula, row, 1.0) * unit),
             ),
             Some(weights) => {
                 let columns = [variables[0], variables[P - 1], weights];
                 simd::fill(
                     out,
                     columns,
-                    #[inline(always)]
-                    move |row| {
-                        -gain * full.row_change(formula, simd::array(|p| row[p]), row[2]) * unit
-                    },
+                    inline!(move |row| {
+                        -pv_scale * full.row_change(formula, simd::array(|p| row[p]), row[2]) * unit
+                    }),
                 );
             }
         }
-        if estimate[0].is_finite() && Extent::of(out).sum.is_nan() {
-            let mut remainder = Remainder::default();
-            for (index, value) in
-                out.chunks_mut(1).enumerate().filter(|(_, value)| value[0].is_nan())
-            {
-                crate::kernels::numeric::parallel::check()?;
-                refit_reusing(self, design, index, estimate, &mut remainder, value)?;
-            }
-        }
+        refit_gaps(self, design, estimate, out)?;
         let narrowest = full.totals.terms[P..2 * P].iter().fold(f64::INFINITY, |a, &b| a.min(b));
         Ok(Tolerance::direct(if F::DIVIDES_BY_SPREAD {
             full.totals.weight / narrowest
@@ -279,25 +266,3 @@ impl<F: Formula<P, K>, const P: usize, const K: usize> Fitted for PowerSums<'_, 
         (Status::NoVariation, F::DEGENERACY)
     }
 }
-
-/// Implements `Statistic` for a `Formula`, given its fewest rows.
-macro_rules! power_sum_statistic {
-    ($formula:ty, |$this:pat_param| $minimum_rows:expr) => {
-        impl $crate::kernels::statistic::Statistic for $formula {
-            fn minimum_rows(&self) -> usize {
-                let $this = self;
-                $minimum_rows
-            }
-
-            fn prepare<'a>(
-                &self,
-                data: $crate::kernels::statistic::Data<'a>,
-                design: &$crate::kernels::design::Design,
-            ) -> $crate::kernels::error::Result<Box<dyn $crate::kernels::statistic::Fitted + 'a>>
-            {
-                $crate::kernels::shared::power_sums::fit(*self, data, design)
-            }
-        }
-    };
-}
-pub(crate) use power_sum_statistic;

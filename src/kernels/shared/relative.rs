@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, simd, unit_scale};
 use crate::kernels::statistic::{
-    Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_gaps,
+    Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_gaps,
 };
 
 /// A deletion that leaves less than this share of the sum or of the weight is refitted.
@@ -25,6 +24,10 @@ impl Statistic for Relative {
         self.numerator.minimum_rows()
     }
 
+    fn takes_weights(&self) -> bool {
+        self.numerator.takes_weights()
+    }
+
     fn calls_python(&self) -> bool {
         self.numerator.calls_python()
     }
@@ -32,8 +35,7 @@ impl Statistic for Relative {
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data.clone());
         let rows = design.all_rows();
-        let extent =
-            rows.weights.map_or_else(|| Extent::of(&values), |w| Extent::weighted(&values, w));
+        let extent = Extent::weighted(&values, rows.weights());
         if extent.min < 0.0 {
             let message = format!("`x` must not be negative, but holds {:?}", extent.min);
             return refuse(Status::Negative, message);
@@ -57,7 +59,8 @@ impl Statistic for Relative {
         let (origin, scale) = (extent.min, unit_scale(extent.max));
         let [weight, excess] = totals(&values, rows, origin, scale);
         let mean = Mean { origin, excess: excess / weight / scale, weight };
-        Ok(Box::new(Ratio { numerator, values, multiple: self.multiple, scale, top: top[0], mean }))
+        let (prepared_on, multiple) = (design.full_sample(), self.multiple);
+        Ok(Box::new(Ratio { numerator, values, multiple, scale, prepared_on, top: top[0], mean }))
     }
 }
 
@@ -68,37 +71,33 @@ fn zero_mean<T>() -> Result<T> {
 /// The mass of the rows, and their sum of (value - origin) * scale.
 fn totals(values: &[f64], rows: Rows, origin: f64, scale: f64) -> [f64; 2] {
     let chunk = |chunk: std::ops::Range<usize>| {
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                let (mut sums, mut masses) = ([0.0; 2], [1.0; PIECE]);
-                for start in chunk.clone().step_by(PIECE) {
-                    let piece = start..chunk.end.min(start + PIECE);
-                    let masses = &mut masses[..piece.len()];
-                    if let Some(weights) = rows.weights {
-                        masses.copy_from_slice(&weights[piece.clone()]);
-                    }
-                    if let Some(counts) = rows.counts {
-                        for (mass, &count) in masses.iter_mut().zip(&counts[piece.clone()]) {
-                            *mass =
-                                f64::from(count) * if rows.weights.is_some() { *mass } else { 1.0 };
-                        }
-                    }
-                    let found = simd::lane_sums(
-                        [&values[piece], masses],
-                        #[inline(always)]
-                        |[value, mass]| [mass, (value - origin) * mass * scale],
-                    );
-                    sums = simd::add(sums, found);
+        simd::dispatch(inline!(move || {
+            let (mut sums, mut masses) = ([0.0; 2], [1.0; PIECE]);
+            for start in chunk.clone().step_by(PIECE) {
+                let piece = start..chunk.end.min(start + PIECE);
+                let masses = &mut masses[..piece.len()];
+                if let Some(weights) = rows.weights() {
+                    masses.copy_from_slice(&weights[piece.clone()]);
                 }
-                sums
-            },
-        )
+                if let Rows::Counted(counts) | Rows::Weighted { counts: Some(counts), .. } = rows {
+                    for (mass, &count) in masses.iter_mut().zip(&counts[piece.clone()]) {
+                        *mass =
+                            f64::from(count) * if rows.weights().is_some() { *mass } else { 1.0 };
+                    }
+                }
+                let found = simd::lane_sums(
+                    [&values[piece], masses],
+                    inline!(|[value, mass]| [mass, (value - origin) * mass * scale]),
+                );
+                sums = simd::add(sums, found);
+            }
+            sums
+        }))
     };
     simd::reduce(values.len(), chunk, simd::add)
 }
 
-/// In two parts, so that an offset costs no digits.
+/// The mean is `origin + excess`, in two parts so that a large offset loses no precision.
 #[derive(Clone, Copy)]
 struct Mean {
     origin: f64,
@@ -111,6 +110,7 @@ struct Ratio<'a> {
     values: Cow<'a, [f64]>,
     multiple: f64,
     scale: f64,
+    prepared_on: FullSample,
     /// The numerator on all rows.
     top: f64,
     mean: Mean,
@@ -118,7 +118,7 @@ struct Ratio<'a> {
 
 impl Fitted for Ratio<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if rows.counts.is_none() {
+        if rows.is(self.prepared_on) {
             out[0] = self.top / (self.mean.origin + self.mean.excess) / self.multiple;
             return Ok(());
         }
@@ -129,33 +129,32 @@ impl Fitted for Ratio<'_> {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let noise = self.numerator.deletions(design, &[self.top], out)?;
-        let (Mean { origin, excess, weight }, gain) = (self.mean, design.pseudo_value_scale());
+        let tolerance = self.numerator.deletions(design, &[self.top], out)?;
+        let (Mean { origin, excess, weight }, pv_scale) = (self.mean, design.pseudo_value_scale());
         let (mean, multiple) = (origin + excess, self.multiple);
         let ratio = self.top / mean;
-        // `lost` is the numerator's deletion and `shift` the mean's, times the gain.
+        // `lost` is the numerator's deletion and `shift` the mean's, both times `pv_scale`.
         let deletion = move |lost: f64, shift: f64, weight_left: f64| {
-            let mean_left = mean - shift / gain;
+            let mean_left = mean - shift / pv_scale;
             let is_safe =
                 mean_left / mean * weight_left.min(1.0) >= LEAST_LEFT && weight_left >= LEAST_LEFT;
             if is_safe { (lost - ratio * shift) / mean_left / multiple } else { f64::NAN }
         };
         if design.is_plain() {
+            let left = pv_scale / weight;
             simd::update(
                 out,
                 [&self.values],
-                #[inline(always)]
-                move |lost, [value]| deletion(lost, value - origin - excess, gain / weight),
+                inline!(move |lost, [value]| deletion(lost, value - origin - excess, left)),
             );
         } else if let (Some(weights), true) = (&design.weights, design.deletes_single_rows()) {
             simd::update(
                 out,
                 [&self.values, weights],
-                #[inline(always)]
-                move |lost, [value, own]| {
-                    let shift = gain * own / (weight - own) * (value - origin - excess);
+                inline!(move |lost, [value, own]| {
+                    let shift = pv_scale * own / (weight - own) * (value - origin - excess);
                     deletion(lost, shift, 1.0 - own / weight)
-                },
+                }),
             );
         } else {
             let add = |row: usize, copies: f64, row_weight: f64, totals: &mut [f64]| {
@@ -166,17 +165,17 @@ impl Fitted for Ratio<'_> {
             let lost = out.to_vec();
             design.for_each_change(2, add, out, |unit, change, value| {
                 let weight_left = 1.0 + change[0];
-                value[0] = deletion(lost[unit], -gain * change[1] / weight_left, weight_left);
+                value[0] = deletion(lost[unit], -pv_scale * change[1] / weight_left, weight_left);
                 Ok(())
             })?;
         }
         refit_gaps(self, design, estimate, out)?;
         let absolute =
-            noise.at(self.top) / mean + 64.0 * f64::EPSILON * ratio.abs() * excess / mean;
+            tolerance.at(self.top) / mean + 64.0 * f64::EPSILON * ratio.abs() * excess / mean;
         Ok(Tolerance { absolute, ..Tolerance::COPIED })
     }
 
-    fn remarks(&self, design: &Design) -> Remarks {
-        self.numerator.remarks(design)
+    fn info(&self, design: &Design) -> FitInfo {
+        self.numerator.info(design)
     }
 }

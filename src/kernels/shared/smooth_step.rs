@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::l_statistic::Weighting;
+use super::l_statistic::LCoefficients;
 use super::smoothing::biweight;
 use crate::kernels::error::{Result, Status, refuse};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Scale {
     /// The window cannot leave (0, 1), so it needs no correction at the ends.
     Logit,
@@ -21,7 +22,7 @@ pub struct SmoothStep {
 }
 
 impl SmoothStep {
-    /// With the default bandwidth for `rows` unless one is given.
+    /// Uses the default bandwidth for this many rows unless one is given.
     pub fn new(at: f64, bandwidth: Option<f64>, scale: Scale, rows: usize) -> Self {
         let (n, spread) = (rows as f64, at * (1.0 - at));
         let bandwidth = bandwidth.unwrap_or_else(|| match scale {
@@ -32,7 +33,7 @@ impl SmoothStep {
     }
 }
 
-impl Weighting for SmoothStep {
+impl LCoefficients for SmoothStep {
     fn total(&self) -> f64 {
         1.0
     }
@@ -60,7 +61,7 @@ impl Weighting for SmoothStep {
 }
 
 /// How many of `rows` are expected on the thinner side of a probability, such as 5 for 0.9 of 50.
-pub fn rows_beyond(at: f64, rows: usize) -> f64 {
+fn rows_beyond(at: f64, rows: usize) -> f64 {
     rows as f64 * at.min(1.0 - at) * (1.0 + 1e-9)
 }
 
@@ -70,8 +71,14 @@ pub fn require_row_beyond(name: &str, at: f64, rows: usize, of: &str) -> Result<
         return Ok(());
     }
     let needed = rows_beyond(at, 1).recip().ceil();
-    refuse(
-        Status::TooFewRows,
-        format!("too few {of} for {name}={at}: it needs at least {needed}, and there are {rows}"),
-    )
+    let message =
+        format!("too few {of} for {name}={at}: it needs at least {needed}, and there are {rows}");
+    refuse(Status::TooFewRows, message)
+}
+
+/// A warning if fewer than `few` rows are expected beyond a probability.
+pub fn thin_tail_note(name: &str, at: f64, rows: usize, of: &str, few: f64) -> Option<String> {
+    (1.0..few).contains(&rows_beyond(at, rows)).then(|| {
+        format!("fewer than {few} {of} lie beyond {name}={at}, so the interval may be too short")
+    })
 }

@@ -3,17 +3,16 @@
 //! A row keeps its neighbours from the original series whichever rows are deleted or drawn, so both
 //! are functions of sums over rows. The mean is estimated again from the rows that remain.
 
-use crate::kernels::design::{AddTerms, Design, Rows};
-use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
-use crate::kernels::numeric::{parallel, simd};
-use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{
-    Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_deletion,
-};
 use std::borrow::Cow;
 
-use nalgebra::{DMatrix, DVector};
+use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
+use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::numeric::linalg::{Correlation, Matrix, Vector};
+use crate::kernels::numeric::{Extent, parallel, simd, total_mass, unit_scale};
+use crate::kernels::sampling::{Scheme, TotalsTable};
+use crate::kernels::statistic::{
+    Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_gaps,
+};
 
 /// Rows with less than this share of a sum of squares are centred afresh.
 const NARROW: f64 = 1e-3;
@@ -42,7 +41,7 @@ impl Statistic for Lagged {
         if self.width() > LARGEST_TABLE / MOST_PARTS {
             require_memory([MOST_PARTS + 8, self.width()], "the sums of lagged products")?;
         }
-        let full = self.measure(&values, Rows::default())?;
+        let full = self.measure(&values, None)?;
         let spreads = self.spreads(&full.totals).collect();
         Ok(Box::new(Series { kind: self.clone(), values, full, spreads }))
     }
@@ -97,22 +96,16 @@ impl Lagged {
         }
     }
 
-    fn measure(&self, values: &[f64], rows: Rows) -> Result<Measured> {
-        let (extent, count) = match rows.masses(0..values.len()) {
-            None => (Extent::of(values), values.len() as f64),
-            Some(masses) => (Extent::weighted(values, &masses), Extent::of(&masses).sum),
-        };
+    fn measure(&self, values: &[f64], counts: Counts) -> Result<Measured> {
+        let masses = Rows::new(counts, None).masses(0..values.len());
+        let extent = Extent::weighted(values, masses.as_deref());
+        let count = total_mass(values.len(), masses.as_deref());
         if extent.width() == 0.0 {
             return refuse(Status::Constant, "the series is constant");
         }
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
         let mut centred = vec![0.0; values.len()];
-        simd::fill(
-            &mut centred,
-            [values],
-            #[inline(always)]
-            move |[value]| (value - centre) * scale,
-        );
+        simd::fill(&mut centred, [values], inline!(move |[value]| (value - centre) * scale));
         let width = self.width();
         let length = parallel::items_per_task(width).max(values.len().div_ceil(MOST_PARTS));
         let parts =
@@ -122,7 +115,7 @@ impl Lagged {
                     if width > 1000 {
                         parallel::check()?;
                     }
-                    add(t, rows.count(t), 1.0, &mut totals);
+                    add(t, design::copies(counts, t), 1.0, &mut totals);
                 }
                 Ok(totals)
             })?;
@@ -166,17 +159,12 @@ impl Lagged {
             out[0] = product(1, 0) / product(1, 1);
             return Ok(());
         }
-        let norms = DVector::from_fn(order, |j, _| product(j + 1, j + 1).sqrt());
-        let norm = |j: usize| norms[j];
-        let correlations =
-            DMatrix::from_fn(order, order, |j, k| product(j + 1, k + 1) / (norm(j) * norm(k)));
-        let Some(cholesky) =
-            correlations.cholesky().filter(|c| c.l_dirty().diagonal().min() > 1e-6)
-        else {
+        let products = Matrix::from_fn(order, order, |j, k| product(j + 1, k + 1));
+        let target = Vector::from_fn(order, |j, _| product(j + 1, 0));
+        let Some(coefficients) = Correlation::new(products).solve(target, 1e-6) else {
             return refuse(Status::Collinear, "the lagged series are collinear: lower `order`");
         };
-        let scaled = cholesky.solve(&DVector::from_fn(order, |j, _| product(j + 1, 0) / norm(j)));
-        out.iter_mut().enumerate().for_each(|(j, value)| *value = scaled[j] / norm(j));
+        out.copy_from_slice(coefficients.as_slice());
         Ok(())
     }
 }
@@ -189,7 +177,7 @@ struct Series<'a> {
 }
 
 impl Series<'_> {
-    /// The value from totals about the whole series' centre, unless they have cancelled.
+    /// Writes the value from totals about the whole series' centre. False if they have cancelled.
     fn trusted_value(&self, totals: &[f64], out: &mut [f64]) -> bool {
         self.kind.spreads(totals).zip(&self.spreads).all(|(spread, full)| spread > NARROW * full)
             && self.kind.value(totals, out).is_ok()
@@ -198,24 +186,25 @@ impl Series<'_> {
 
 impl Fitted for Series<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if rows.counts.is_none() {
-            return self.kind.value(&self.full.totals, out);
+        match rows.unweighted()? {
+            None => self.kind.value(&self.full.totals, out),
+            counts => self.kind.value(&self.kind.measure(&self.values, counts)?.totals, out),
         }
-        let totals = self.kind.measure(&self.values, rows)?.totals;
-        self.kind.value(&totals, out)
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (add, gain) = (self.kind.add_terms(&self.full.centred), design.pseudo_value_scale());
-        design.for_each_change(self.kind.width(), add, out, |unit, change, values| {
+        let (add, pv_scale) =
+            (self.kind.add_terms(&self.full.centred), design.pseudo_value_scale());
+        design.for_each_change(self.kind.width(), add, out, |_, change, values| {
             let totals: Vec<f64> =
                 self.full.totals.iter().zip(change).map(|(a, b)| a + b).collect();
             if !self.trusted_value(&totals, values) {
-                return refit_deletion(self, design, unit, estimate, values);
+                values[0] = f64::NAN;
             }
-            as_deletions(values, estimate, gain);
+            as_deletions(values, estimate, pv_scale);
             Ok(())
         })?;
+        refit_gaps(self, design, estimate, out)?;
         Ok(Tolerance::refitted(design))
     }
 

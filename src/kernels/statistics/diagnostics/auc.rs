@@ -7,8 +7,7 @@ use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::simd;
-use crate::kernels::shared::power_sums::DOMINANT;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, refit_deletion};
+use crate::kernels::statistic::{DOMINANT, Data, Fitted, Statistic, Tolerance, refit_gaps};
 
 /// P(case > control) + P(case = control) / 2.
 pub struct Auc;
@@ -16,6 +15,10 @@ pub struct Auc;
 impl Statistic for Auc {
     fn minimum_rows(&self) -> usize {
         2
+    }
+
+    fn takes_weights(&self) -> bool {
+        true
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
@@ -76,9 +79,9 @@ impl Scores {
             self.excess_within(|row| cluster_of[row] as usize, design.unit_count(), rows, auc);
         let mut interactions = vec![0.0; design.unit_count()];
         for row in 0..self.cases {
-            let boost = strata.deletion_reweight(design.stratum_of_row(row));
+            let reweight = strata.deletion_reweight(design.stratum_of_row(row));
             interactions[cluster_of[row] as usize] +=
-                boost * boost * rows.weight(row) * in_cluster[row];
+                reweight * reweight * rows.weight(row) * in_cluster[row];
         }
         if strata.any_reweighted() {
             let in_stratum =
@@ -86,17 +89,16 @@ impl Scores {
             let mut of_stratum = vec![0.0; strata.sizes.len()];
             for (row, excess) in in_stratum.into_iter().enumerate() {
                 let stratum = design.stratum_of_row(row);
-                let (boost, excess) =
+                let (reweight, excess) =
                     (strata.deletion_reweight(stratum), rows.weight(row) * excess);
-                interactions[cluster_of[row] as usize] -= boost * (boost - 1.0) * excess;
+                interactions[cluster_of[row] as usize] -= reweight * (reweight - 1.0) * excess;
                 if row < self.cases {
-                    of_stratum[stratum] += (boost - 1.0).powi(2) * excess;
+                    of_stratum[stratum] += (reweight - 1.0).powi(2) * excess;
                 }
             }
-            interactions
-                .iter_mut()
-                .enumerate()
-                .for_each(|(unit, sum)| *sum += of_stratum[strata.of(unit)]);
+            for (unit, sum) in interactions.iter_mut().enumerate() {
+                *sum += of_stratum[strata.of(unit)];
+            }
         }
         interactions
     }
@@ -105,48 +107,37 @@ impl Scores {
 impl Fitted for Scores {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let mut ordered = 0.0;
-        let [cases, controls] = self.pooled.sweep(
-            rows,
-            #[inline(always)]
-            |_, at, below| ordered += at[0] * (below[1] + at[1] / 2.0),
-        );
+        let [cases, controls] = self
+            .pooled
+            .sweep(rows, inline!(|_, at, below| ordered += at[0] * (below[1] + at[1] / 2.0)));
         if cases == 0.0 || controls == 0.0 {
             let sample = if cases == 0.0 { "cases" } else { "controls" };
-            return refuse(
-                Status::TooFewRows,
-                format!("no row with a positive weight remains in `{sample}`"),
-            );
+            let message = format!("no row with a positive weight remains in `{sample}`");
+            return refuse(Status::TooFewRows, message);
         }
         out[0] = (ordered / (cases * controls)).min(1.0);
         Ok(())
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (auc, gain) = (estimate[0], design.pseudo_value_scale());
+        let (auc, pv_scale) = (estimate[0], design.pseudo_value_scale());
         if design.is_plain() {
             let [cases, controls] = self.pooled.sweep(
-                Rows::default(),
-                #[inline(always)]
-                |rows, at, below| {
+                Rows::All,
+                inline!(|rows, at, below| {
                     let others = [below[1] + at[1] / 2.0, below[0] + at[0] / 2.0];
                     rows.iter().for_each(|&row| {
                         out[row as usize] = self.pooled.select(row as usize, others)
                     });
-                },
+                }),
             );
             let (of_cases, of_controls) = out.split_at_mut(self.cases);
-            let (case_factor, control_factor) = (gain / (cases - 1.0), gain / (controls - 1.0));
-            simd::update(
-                of_cases,
-                [],
-                #[inline(always)]
-                move |below, []| case_factor * (below / controls - auc),
-            );
-            simd::update(
+            let (case_factor, control_factor) =
+                (pv_scale / (cases - 1.0), pv_scale / (controls - 1.0));
+            simd::map(of_cases, inline!(move |below| case_factor * (below / controls - auc)));
+            simd::map(
                 of_controls,
-                [],
-                #[inline(always)]
-                move |below, []| control_factor * ((cases - below) / cases - auc),
+                inline!(move |below| control_factor * ((cases - below) / cases - auc)),
             );
             return Ok(Tolerance::direct(1.0));
         }
@@ -162,13 +153,13 @@ impl Fitted for Scores {
             totals[2] += copies * weight * excess[row];
         };
         design.for_each_change(3, add, out, |unit, change, value| {
-            if (0..2).any(|class| change[class] < -DOMINANT * totals[class]) {
-                return refit_deletion(self, design, unit, estimate, value);
-            }
+            let dominates = (0..2).any(|class| change[class] < -DOMINANT * totals[class]);
             let pairs = (totals[0] + change[0]) * (totals[1] + change[1]);
-            value[0] = -gain * (change[2] + interactions.get(unit).unwrap_or(&0.0)) / pairs;
+            let shift = change[2] + interactions.get(unit).unwrap_or(&0.0);
+            value[0] = if dominates { f64::NAN } else { -pv_scale * shift / pairs };
             Ok(())
         })?;
+        refit_gaps(self, design, estimate, out)?;
         Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 

@@ -2,8 +2,7 @@
 
 use crate::kernels::design::Rows;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::{Sorted, simd};
 use crate::kernels::statistic::{Data, arguments};
 
 pub struct Pooled<const K: usize> {
@@ -42,7 +41,7 @@ impl<const K: usize> Pooled<K> {
         self.indicators[self.sample_of(row)]
     }
 
-    /// The value of the row's sample.
+    /// Picks the entry of `values` that belongs to the row's sample, without a branch.
     #[inline(always)]
     pub fn select(&self, row: usize, values: [f64; K]) -> f64 {
         values.iter().zip(self.indicator(row)).map(|(value, flag)| value * flag).sum()
@@ -71,10 +70,10 @@ impl<const K: usize> Pooled<K> {
     /// at that score and below it. Returns each sample's whole mass.
     #[inline(always)]
     pub fn sweep(&self, rows: Rows, visit: impl FnMut(&[u32], [f64; K], [f64; K])) -> [f64; K] {
-        match (rows.counts, rows.weights) {
-            (None, None) => self.sweep_by(|_| 1.0, visit),
-            (Some(counts), None) => self.sweep_by(|row| counts[row].into(), visit),
-            _ => self.sweep_by(|row| rows.mass(row), visit),
+        match rows {
+            Rows::All => self.sweep_by(|_| 1.0, visit),
+            Rows::Counted(counts) => self.sweep_by(|row| counts[row].into(), visit),
+            Rows::Weighted { .. } => self.sweep_by(|row| rows.mass(row), visit),
         }
     }
 
@@ -89,14 +88,11 @@ impl<const K: usize> Pooled<K> {
             simd::array(|sample| mass * indicator[sample])
         };
         let mut below = [0.0; K];
-        self.for_each_score(
-            #[inline(always)]
-            |tied| {
-                let at = tied[1..].iter().map(masses).fold(masses(&tied[0]), simd::add);
-                visit(tied, at, below);
-                below = simd::add(below, at);
-            },
-        );
+        self.for_each_score(inline!(|tied| {
+            let at = tied[1..].iter().map(masses).fold(masses(&tied[0]), simd::add);
+            visit(tied, at, below);
+            below = simd::add(below, at);
+        }));
         below
     }
 }

@@ -10,12 +10,12 @@ use std::sync::Arc;
 use super::pooled::Pooled;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::simd::{greater, lesser};
-use crate::kernels::shared::grid::{Family, Plan};
-use crate::kernels::shared::l_statistic::{Table, Tally, Weights};
-use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, rows_beyond};
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance};
+use crate::kernels::shared::grid::{GridData, GridPlan};
+use crate::kernels::shared::l_statistic::{CoefficientTable, LStatistic, Tally};
+use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
 
 const FEW_CONTROLS: f64 = 10.0;
 
@@ -41,28 +41,21 @@ impl Statistic for Roc {
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let controls = design.sizes[1];
-        let steps = self
-            .points
-            .iter()
-            .map(|&(fpr, bandwidth)| SmoothStep::new(fpr, bandwidth, self.scale, controls));
+        let step = |&(fpr, bandwidth): &_| SmoothStep::new(fpr, bandwidth, self.scale, controls);
+        let steps = self.points.iter().map(step);
         let point = |step: SmoothStep| {
-            require_row_beyond("fpr", step.at, controls, "controls").map(|()| Weights::new(step))
+            require_row_beyond("fpr", step.at, controls, "controls").map(|()| LStatistic::new(step))
         };
-        let is_thin =
-            |step: &SmoothStep| (1.0..FEW_CONTROLS).contains(&rows_beyond(step.at, controls));
-        let note = |SmoothStep { at, .. }| {
-            format!(
-                "fewer than {FEW_CONTROLS} controls lie beyond fpr={at}, so the interval may be too short"
-            )
-        };
+        let note =
+            |step: SmoothStep| thin_tail_note("fpr", step.at, controls, "controls", FEW_CONTROLS);
         let frozen = Self {
             points: steps.clone().map(|step| (step.at, Some(step.bandwidth))).collect(),
             ..*self
         };
-        Plan {
-            family: Ranks::<Weights>::new(data)?,
+        GridPlan {
+            data: Ranks::<LStatistic>::new(data)?,
             points: steps.clone().map(point).collect(),
-            notes: Vec::from_iter(steps.clone().find(is_thin).map(note)),
+            notes: Vec::from_iter(steps.clone().find_map(note)),
             bandwidths: steps.map(|step| step.bandwidth).collect(),
             frozen: Box::new(move || Box::new(frozen.clone())),
         }
@@ -83,8 +76,8 @@ impl Statistic for PartialAuc {
                 "the `fpr` range rests on fewer than {FEW_CONTROLS} controls, so the interval may be too short"
             )
         };
-        Plan {
-            family: Ranks::<Self>::new(data)?,
+        GridPlan {
+            data: Ranks::<Self>::new(data)?,
             points: vec![Ok(area)],
             notes: Vec::from_iter(is_thin.then(note)),
             bandwidths: Vec::new(),
@@ -108,16 +101,16 @@ trait Credit {
     fn of(&self, above: usize, at_least: usize) -> f64;
 }
 
-impl Credits for Weights {
-    type Credit = Arc<Table>;
+impl Credits for LStatistic {
+    type Credit = Arc<CoefficientTable>;
 
-    fn among(&self, controls: usize) -> Result<Arc<Table>> {
+    fn among(&self, controls: usize) -> Result<Arc<CoefficientTable>> {
         self.table(controls)
     }
 }
 
 /// The mean over all ways to break the ties.
-impl Credit for Arc<Table> {
+impl Credit for Arc<CoefficientTable> {
     fn support(&self) -> Range<usize> {
         self.support.clone()
     }
@@ -172,9 +165,9 @@ impl Credit for Area {
 
 /// Each sample's rows in rising order, and for each case the controls below it and at most it.
 struct Ranks<C> {
-    cases: Vec<u32>,
-    controls: Vec<u32>,
-    spans: Vec<[u32; 2]>,
+    cases: Buffer<u32>,
+    controls: Buffer<u32>,
+    spans: Buffer<[u32; 2]>,
     credits: std::marker::PhantomData<C>,
 }
 
@@ -182,24 +175,20 @@ impl<C> Ranks<C> {
     fn new(data: Data) -> Result<Self> {
         let pooled = Pooled::<2>::new(data)?;
         let (count, total) = (pooled.starts[1], pooled.row_count());
-        // Each row is written to both lists, and only its own moves on: hence the spare slots.
-        let (mut cases, mut controls) = (vec![0; count + 1], vec![0; total - count + 1]);
-        let (mut spans, mut next_case, mut next_control) = (vec![[0; 2]; count + 1], 0, 0);
-        pooled.for_each_score(
-            #[inline(always)]
-            |rows| {
-                let (first_case, below) = (next_case, next_control as u32);
-                for &row in rows {
-                    (cases[next_case], controls[next_control]) =
-                        (row, row.wrapping_sub(count as u32));
-                    let is_control = pooled.sample_of(row as usize);
-                    (next_case, next_control) =
-                        (next_case + 1 - is_control, next_control + is_control);
-                }
-                let written = if rows.len() == 1 { first_case + 1 } else { next_case };
-                spans[first_case..written].fill([below, next_control as u32]);
-            },
-        );
+        // To avoid a branch, each row goes to both lists and one advances: hence the spare slots.
+        let (mut cases, mut controls) =
+            (Buffer::stale(count + 1), Buffer::stale(total - count + 1));
+        let (mut spans, mut next_case, mut next_control) = (Buffer::stale(count + 1), 0, 0);
+        pooled.for_each_score(inline!(|rows| {
+            let (first_case, below) = (next_case, next_control as u32);
+            for &row in rows {
+                (cases[next_case], controls[next_control]) = (row, row.wrapping_sub(count as u32));
+                let is_control = pooled.sample_of(row as usize);
+                (next_case, next_control) = (next_case + 1 - is_control, next_control + is_control);
+            }
+            let written = if rows.len() == 1 { first_case + 1 } else { next_case };
+            spans[first_case..written].fill([below, next_control as u32]);
+        }));
         cases.pop();
         controls.pop();
         spans.pop();
@@ -213,14 +202,16 @@ impl<C> Ranks<C> {
     }
 }
 
-impl<C: Credits> Family for Ranks<C> {
+impl<C: Credits> GridData for Ranks<C> {
     type Point = C;
     type Tally = Option<(Tally, Tally)>;
     const DEGENERACY: &str =
         "because the samples are perfectly separated or all tied in this range";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        Tally::new(&self.cases, rows, 0).zip(Tally::new(&self.controls, rows, self.cases.len()))
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        let counts = rows.unweighted()?;
+        let cases = Tally::new(&self.cases, counts, 0);
+        Ok(cases.zip(Tally::new(&self.controls, counts, self.cases.len())))
     }
 
     fn value(&self, credits: &C, tally: &Self::Tally) -> Result<f64> {
@@ -252,21 +243,19 @@ impl<C: Credits> Family for Ranks<C> {
         }
     }
 
-    fn windows(&self, credits: &C, gain: f64, estimate: f64) -> Result<Vec<Window<'_>>> {
+    fn windows(&self, credits: &C, pv_scale: f64, estimate: f64) -> Result<Vec<Window<'_>>> {
         let (m, n) = (self.cases.len(), self.controls.len());
         let (all, fewer) = (credits.among(n)?, credits.among(n - 1)?);
         let support = all.support().start.min(fewer.support().start)
             ..all.support().end.max(fewer.support().end + 1);
         let within = self.cases_within(support, |place| n - place as usize);
         let spans = &self.spans[within.clone()];
-        let (first, end) = spans
-            .first()
-            .zip(spans.last())
-            .map_or((0, 0), |(low, high)| (low[0] as usize, high[1] as usize));
+        let first = spans.first().map_or(0, |span| span[0] as usize);
+        let end = spans.last().map_or(0, |span| span[1] as usize);
 
-        // A deleted control's change, as its rises from each control to the next.
+        // The change from deleting a control, as increments from each control to the next.
         let (mut lowest, mut rises) = (0.0, vec![0.0; end - first + 1]);
-        let (case_gain, control_gain) = (gain / (m - 1) as f64, gain / m as f64);
+        let (case_scale, control_scale) = (pv_scale / (m - 1) as f64, pv_scale / m as f64);
         let case = |&[below, at_most]: &[u32; 2]| {
             let (below, at_most) = (below as usize, at_most as usize);
             let (a, b) = (n - at_most, n - below);
@@ -281,34 +270,34 @@ impl<C: Credits> Family for Ranks<C> {
             } else {
                 rises[below - first] += if_higher - if_lower;
             }
-            case_gain * (credit - estimate)
+            case_scale * (credit - estimate)
         };
         let of_cases = spans.iter().map(case).collect();
         let mut change = lowest;
         for rise in &mut rises {
             change += *rise;
-            *rise = control_gain * change;
+            *rise = control_scale * change;
         }
         rises.pop();
         Ok(vec![
             Window {
                 order: &self.cases,
                 start: within.start,
-                before: -case_gain * estimate,
+                before: -case_scale * estimate,
                 values: of_cases,
-                after: case_gain * (all.full() - estimate),
+                after: case_scale * (all.full() - estimate),
             },
             Window {
                 order: &self.controls,
                 start: first,
-                before: control_gain * lowest,
+                before: control_scale * lowest,
                 values: rises,
-                after: control_gain * change,
+                after: control_scale * change,
             },
         ])
     }
 
-    fn noise(design: &Design) -> Tolerance {
+    fn tolerance(design: &Design) -> Tolerance {
         Tolerance::direct((design.row_count() as f64).sqrt())
     }
 }

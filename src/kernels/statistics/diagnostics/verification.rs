@@ -6,24 +6,27 @@
 
 use std::borrow::Cow;
 
-use nalgebra::{DMatrix, DVector};
-
 use super::logistic::{Failure, Logistic, Predictors, decompose};
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{self, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::{add, dot};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic, Tolerance};
+use crate::kernels::numeric::linalg::{Matrix, Vector, add_scaled, dot};
+use crate::kernels::numeric::simd::add;
+use crate::kernels::numeric::{Buffer, parallel};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance};
 
 const SMALL_PROBABILITY: f64 = 0.02;
 const DISEASE: usize = 0;
 const VERIFICATION: usize = 1;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 pub enum Method {
+    #[strum(serialize = "dr")]
     DoublyRobust,
+    #[strum(serialize = "ipw")]
     InverseProbability,
+    #[strum(serialize = "msi")]
     MeanScore,
+    #[strum(serialize = "fi")]
     FullImputation,
 }
 
@@ -47,14 +50,10 @@ impl Statistic for SensitivitySpecificity {
     fn prepare<'a>(&self, mut data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let known = self.known_probability.then(|| data.pop()).flatten().map(|array| array.values);
         let disease = data.remove(1).values;
-        if let Some(row) = disease.iter().position(|&d| d != 0.0 && d != 1.0 && !d.is_nan()) {
-            return refuse(
-                Status::Invalid,
-                format!(
-                    "`disease` must be 1, 0, or NaN where it was not verified, not {}",
-                    disease[row]
-                ),
-            );
+        if let Some(value) = disease.iter().find(|&&d| d != 0.0 && d != 1.0 && !d.is_nan()) {
+            let message =
+                format!("`disease` must be 1, 0, or NaN where it was not verified, not {value}");
+            return refuse(Status::Invalid, message);
         }
         if [0.0, 1.0].iter().any(|&class| disease.iter().filter(|&&d| d == class).count() < 2) {
             return refuse(
@@ -76,7 +75,7 @@ impl Statistic for SensitivitySpecificity {
         let predictors =
             Predictors::new(&data.iter().flat_map(|array| array.columns()).collect::<Vec<_>>());
         let study = Study { method: self.method, disease, is_positive, known, predictors };
-        let full = study.fit(Rows::default(), None)?;
+        let full = study.fit(None, None)?;
         let terms = parallel::collect(study.disease.len(), |row| study.terms(row, &full));
         Ok(Box::new(Verified { study, full, terms }))
     }
@@ -91,7 +90,7 @@ struct Study<'a> {
 }
 
 struct Models {
-    /// Of disease and of verification.
+    /// The logistic models of disease and of verification.
     fits: [Option<Logistic>; 2],
     is_complete: bool,
 }
@@ -103,7 +102,7 @@ struct Terms {
     weights: [f64; 2],
     /// By model: the fitted probability, and each weight's derivative in the linear predictor.
     fitted: [f64; 2],
-    slopes: [[f64; 2]; 2],
+    derivatives: [[f64; 2]; 2],
 }
 
 impl Study<'_> {
@@ -117,26 +116,24 @@ impl Study<'_> {
         }
     }
 
-    fn fit(&self, rows: Rows, start: Option<&Models>) -> Result<Models> {
+    fn fit(&self, counts: Counts, start: Option<&Models>) -> Result<Models> {
         let is_complete = (0..self.disease.len())
-            .all(|row| rows.count(row) == 0.0 || !self.disease[row].is_nan());
-        let weighs = matches!(self.method, Method::DoublyRobust | Method::InverseProbability);
-        let wanted = [self.method != Method::InverseProbability, weighs && self.known.is_none()];
+            .all(|row| design::copies(counts, row) == 0.0 || !self.disease[row].is_nan());
+        let uses_ipw = matches!(self.method, Method::DoublyRobust | Method::InverseProbability);
+        let wanted = [self.method != Method::InverseProbability, uses_ipw && self.known.is_none()];
         let fit = |model: usize| {
             if is_complete || !wanted[model] {
                 return Ok(None);
             }
-            let start = start
-                .and_then(|models| models.fits[model].as_ref())
-                .map(|fit| fit.coefficients.clone());
+            let start = match start.and_then(|models| models.fits[model].as_ref()) {
+                Some(fit) => fit.coefficients.clone(),
+                None => Vector::zeros(self.predictors.width),
+            };
             let observation = |row| {
                 let (response, enters) = self.observation(model, row);
-                (response, enters * rows.count(row))
+                (response, enters * design::copies(counts, row))
             };
-            match self
-                .predictors
-                .fit(start.unwrap_or_else(|| DVector::zeros(self.predictors.width)), observation)?
-            {
+            match self.predictors.fit(start, observation)? {
                 Ok(fit) => Ok(Some(fit)),
                 Err(Failure::Collinear) => refuse(
                     Status::Collinear,
@@ -159,36 +156,37 @@ impl Study<'_> {
         let known = self.known.as_ref().filter(|_| !models.is_complete).map(|known| known[row]);
         let pi = probability(VERIFICATION).or(known).unwrap_or(1.0);
         let ignores_outcome = self.method == Method::FullImputation && !models.is_complete;
-        let trust = if ignores_outcome || verified == 0.0 { 0.0 } else { 1.0 / pi };
+        let ipw = if ignores_outcome || verified == 0.0 { 0.0 } else { 1.0 / pi };
         let (seen, imputed) =
             ([diseased, 1.0 - diseased], rho.map_or([0.0; 2], |rho| [rho, 1.0 - rho]));
-        let curvature = (1.0 - trust) * imputed[0] * imputed[1];
+        let curvature = (1.0 - ipw) * imputed[0] * imputed[1];
         Terms {
-            weights: [0, 1].map(|k| trust * seen[k] + (1.0 - trust) * imputed[k]),
+            weights: [0, 1].map(|k| ipw * seen[k] + (1.0 - ipw) * imputed[k]),
             fitted: [imputed[0], pi],
-            slopes: [
+            derivatives: [
                 [curvature, -curvature],
-                [0, 1].map(|k| -trust * (1.0 - pi) * (seen[k] - imputed[k])),
+                [0, 1].map(|k| -ipw * (1.0 - pi) * (seen[k] - imputed[k])),
             ],
         }
     }
 
-    /// Whether the test is right, were the row a case and were it a control.
+    /// Whether the test is right if the row is a case, and if it is a control.
     fn hits(&self, row: usize) -> [f64; 2] {
         [self.is_positive[row], !self.is_positive[row]].map(f64::from)
     }
 
     fn rates(
         &self,
-        rows: Rows,
+        counts: Counts,
         terms: impl Fn(usize) -> Terms,
         out: &mut [f64],
     ) -> Result<[f64; 2]> {
         let (mut hits, mut totals) = ([0.0; 2], [0.0; 2]);
-        for row in (0..self.disease.len()).filter(|&row| rows.count(row) > 0.0) {
+        for row in (0..self.disease.len()).filter(|&row| design::copies(counts, row) > 0.0) {
             for (k, weight) in terms(row).weights.into_iter().enumerate() {
-                totals[k] += rows.count(row) * weight;
-                hits[k] += rows.count(row) * weight * self.hits(row)[k];
+                let mass = design::copies(counts, row) * weight;
+                totals[k] += mass;
+                hits[k] += mass * self.hits(row)[k];
             }
         }
         (0..2).for_each(|k| out[k] = hits[k] / totals[k]);
@@ -218,15 +216,15 @@ fn separated<T>(model: usize) -> Result<T> {
 struct Verified<'a> {
     study: Study<'a>,
     full: Models,
-    terms: Vec<Terms>,
+    terms: Buffer<Terms>,
 }
 
 /// A fitted model, and the derivative of each rate's equation in its coefficients.
 struct Linearized<'a> {
     model: usize,
-    information: &'a DMatrix<f64>,
-    inverse: DMatrix<f64>,
-    gradients: [DVector<f64>; 2],
+    information: &'a Matrix,
+    inverse: Matrix,
+    gradients: [Vector; 2],
 }
 
 impl Verified<'_> {
@@ -235,41 +233,25 @@ impl Verified<'_> {
     }
 
     fn linearize(&self, estimate: &[f64]) -> Result<Vec<Linearized<'_>>> {
-        let predictors = &self.study.predictors;
-        let linearize = |(model, fit): (usize, &'_ Logistic)| {
-            let mut gradients = [0, 1].map(|_| DVector::zeros(predictors.width));
+        let (predictors, mut linearized) = (&self.study.predictors, Vec::new());
+        for (model, fit) in self.full.fits.iter().enumerate() {
+            let Some(Logistic { information, .. }) = fit else { continue };
+            let mut gradients = [0, 1].map(|_| Vector::zeros(predictors.width));
             for (row, terms) in self.terms.iter().enumerate() {
                 for (k, gradient) in gradients.iter_mut().enumerate() {
-                    let factor = self.misses(row, estimate)[k] * terms.slopes[model][k];
-                    gradient
-                        .iter_mut()
-                        .zip(predictors.row(row))
-                        .for_each(|(sum, z)| *sum += factor * z);
+                    let factor = self.misses(row, estimate)[k] * terms.derivatives[model][k];
+                    add_scaled(gradient.as_mut_slice(), factor, predictors.row(row));
                 }
             }
-            let inverse = decompose(fit.information.clone())
-                .map_or_else(|| separated(model), |c| Ok(c.inverse()))?;
-            Ok((model, inverse, gradients))
-        };
-        let fits = self
-            .full
-            .fits
-            .iter()
-            .enumerate()
-            .filter_map(|(model, fit)| Some((model, fit.as_ref()?)));
-        fits.map(|fit| {
-            linearize(fit).map(|(model, inverse, gradients)| Linearized {
-                model,
-                information: &fit.1.information,
-                inverse,
-                gradients,
-            })
-        })
-        .collect()
+            let Some(factor) = decompose(information.clone()) else { return separated(model) };
+            let inverse = factor.inverse();
+            linearized.push(Linearized { model, information, inverse, gradients });
+        }
+        Ok(linearized)
     }
 
     /// What the models' steps add to each rate's equation when one row goes, by a rank-one update.
-    fn row_pull(
+    fn row_correction(
         &self,
         linear: &Linearized,
         row: usize,
@@ -286,17 +268,13 @@ impl Verified<'_> {
         if slack < 1e-10 {
             return separated(model);
         }
-        let own = |k: usize| self.misses(row, estimate)[k] * terms.slopes[model][k] * reach;
-        Ok([0, 1].map(|k| {
-            -(dot(linear.gradients[k].as_slice(), direction) - own(k))
-                * enters
-                * (response - fitted)
-                / slack
-        }))
+        let own = |k: usize| self.misses(row, estimate)[k] * terms.derivatives[model][k] * reach;
+        let others = |k: usize| dot(linear.gradients[k].as_slice(), direction) - own(k);
+        Ok([0, 1].map(|k| -others(k) * enters * (response - fitted) / slack))
     }
 
     /// The same for any unit, from what it takes out of the model's sums and gradients.
-    fn unit_pull(&self, linear: &Linearized, change: &[f64]) -> Result<[f64; 2]> {
+    fn unit_correction(&self, linear: &Linearized, change: &[f64]) -> Result<[f64; 2]> {
         let width = self.study.predictors.width;
         let (score, information) = self.study.predictors.unpack(change);
         let step = decompose(linear.information + information)
@@ -310,19 +288,20 @@ impl Verified<'_> {
 
 impl Fitted for Verified<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        if rows.counts.is_none() {
-            return self.study.rates(rows, |row| self.terms[row], out).map(drop);
+        let counts = rows.unweighted()?;
+        if counts.is_none() {
+            return self.study.rates(counts, |row| self.terms[row], out).map(drop);
         }
-        let models = self.study.fit(rows, Some(&self.full))?;
-        self.study.rates(rows, |row| self.study.terms(row, &models), out).map(drop)
+        let models = self.study.fit(counts, Some(&self.full))?;
+        self.study.rates(counts, |row| self.study.terms(row, &models), out).map(drop)
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let totals = self.study.rates(Rows::default(), |row| self.terms[row], &mut [0.0; 2])?;
-        let (models, predictors, gain) =
+        let totals = self.study.rates(None, |row| self.terms[row], &mut [0.0; 2])?;
+        let (models, predictors, pv_scale) =
             (self.linearize(estimate)?, &self.study.predictors, design.pseudo_value_scale());
         let finish = |weights: [f64; 2], equations: [f64; 2], values: &mut [f64]| {
-            (0..2).for_each(|k| values[k] = -gain * equations[k] / (totals[k] + weights[k]));
+            (0..2).for_each(|k| values[k] = -pv_scale * equations[k] / (totals[k] + weights[k]));
             if (0..2).all(|k| totals[k] + weights[k] > 1e-10 * totals[k]) {
                 Ok(())
             } else {
@@ -331,21 +310,17 @@ impl Fitted for Verified<'_> {
         };
 
         if design.is_plain() {
-            design.for_each_unit(
-                out,
-                20 + 2 * predictors.width.pow(2),
-                1,
-                |direction, row, values| {
-                    let (weights, misses) =
-                        (self.terms[row].weights.map(|weight| -weight), self.misses(row, estimate));
-                    let mut equations = [0, 1].map(|k| weights[k] * misses[k]);
-                    for linear in &models {
-                        equations =
-                            add(equations, self.row_pull(linear, row, estimate, direction)?);
-                    }
-                    finish(weights, equations, values)
-                },
-            )?;
+            let cost = 20 + 2 * predictors.width.pow(2);
+            design.for_each_unit(out, cost, 1, |direction, row, values| {
+                let (weights, misses) =
+                    (self.terms[row].weights.map(|weight| -weight), self.misses(row, estimate));
+                let mut equations = [0, 1].map(|k| weights[k] * misses[k]);
+                for linear in &models {
+                    equations =
+                        add(equations, self.row_correction(linear, row, estimate, direction)?);
+                }
+                finish(weights, equations, values)
+            })?;
             return Ok(Tolerance::direct(1.0));
         }
         // The weights and the equations, then for each model its sums and its two gradients.
@@ -361,30 +336,23 @@ impl Fitted for Verified<'_> {
                 let (response, enters) = self.study.observation(model, row);
                 predictors.add_terms(row, response, terms.fitted[model], copies * enters, sums);
                 for (k, gradient) in sums[width * (width + 1)..].chunks_mut(width).enumerate() {
-                    let factor = copies * misses[k] * terms.slopes[model][k];
-                    gradient
-                        .iter_mut()
-                        .zip(predictors.row(row))
-                        .for_each(|(sum, z)| *sum += factor * z);
+                    let factor = copies * misses[k] * terms.derivatives[model][k];
+                    add_scaled(gradient, factor, predictors.row(row));
                 }
             }
         };
-        design.for_each_change(
-            4 + models.len() * length,
-            add_terms,
-            out,
-            |_, change, values| {
-                let mut equations = [change[2], change[3]];
-                for (linear, change) in models.iter().zip(change[4..].chunks(length)) {
-                    equations = add(equations, self.unit_pull(linear, change)?);
-                }
-                finish([change[0], change[1]], equations, values)
-            },
-        )?;
+        let sum_count = 4 + models.len() * length;
+        design.for_each_change(sum_count, add_terms, out, |_, change, values| {
+            let mut equations = [change[2], change[3]];
+            for (linear, change) in models.iter().zip(change[4..].chunks(length)) {
+                equations = add(equations, self.unit_correction(linear, change)?);
+            }
+            finish([change[0], change[1]], equations, values)
+        })?;
         Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
+    fn info(&self, _: &Design) -> FitInfo {
         let mut verified =
             self.terms.iter().zip(self.study.disease.iter()).filter(|(_, d)| !d.is_nan());
         let is_fragile = verified.any(|(terms, _)| terms.fitted[VERIFICATION] < SMALL_PROBABILITY);
@@ -393,6 +361,6 @@ impl Fitted for Verified<'_> {
                 "a verified row had a probability of verification below {SMALL_PROBABILITY}, so its weight dominates"
             )
         };
-        Remarks { notes: Vec::from_iter(is_fragile.then(note)), ..Remarks::default() }
+        FitInfo { notes: Vec::from_iter(is_fragile.then(note)), ..FitInfo::default() }
     }
 }

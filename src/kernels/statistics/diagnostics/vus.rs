@@ -37,9 +37,8 @@ impl Scores {
         let sizes: [f64; 3] = std::array::from_fn(|sample| design.sizes[sample] as f64);
         let (mut lower_pairs, mut upper_pairs) = (0.0, 0.0);
         self.0.sweep(
-            Rows::default(),
-            #[inline(always)]
-            |rows, at, below| {
+            Rows::All,
+            inline!(|rows, at, below| {
                 let ([low, middle, high], high_above) = (at, sizes[2] - below[2] - at[2]);
                 upper_pairs += middle * (high_above + high / 2.0);
                 let with_low_tie = high_above / 2.0 + high * (1.0 / 6.0);
@@ -51,29 +50,24 @@ impl Scores {
                 ];
                 rows.iter()
                     .for_each(|&row| out[row as usize] = self.0.select(row as usize, triples));
-            },
+            }),
         );
         for (sample, added) in [upper_pairs, 0.0, 0.0].into_iter().enumerate() {
             let (pairs, factor) =
                 (sizes[(sample + 1) % 3] * sizes[(sample + 2) % 3], factors[sample]);
             let out = &mut out[design.sample_rows(sample)];
-            simd::update(
-                out,
-                [],
-                #[inline(always)]
-                move |triples, []| factor * ((triples + added) / pairs - volume),
-            );
+            simd::map(out, inline!(move |triples| factor * ((triples + added) / pairs - volume)));
         }
     }
 }
 
 impl Fitted for Scores {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
+        rows.unweighted()?;
         let (mut pairs, mut triples) = (0.0, 0.0);
         let sizes = self.0.sweep(
             rows,
-            #[inline(always)]
-            |_, at, below| triples += at[2] * triples_of_high(&mut pairs, at, below[0]),
+            inline!(|_, at, below| triples += at[2] * triples_of_high(&mut pairs, at, below[0])),
         );
         if sizes.contains(&0.0) {
             return refuse(Status::TooFewRows, "no row remains in a sample");
@@ -83,9 +77,10 @@ impl Fitted for Scores {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let gain = design.pseudo_value_scale();
+        let pv_scale = design.pseudo_value_scale();
         if design.is_plain() {
-            let factors = std::array::from_fn(|sample| gain / (design.sizes[sample] - 1) as f64);
+            let factors =
+                std::array::from_fn(|sample| pv_scale / (design.sizes[sample] - 1) as f64);
             self.placements(design, estimate[0], factors, out);
         } else if design.strata.sizes.len() == 3 && design.strata.of_unit.is_none() {
             // Each unit lies in one sample, and the volume is linear in that sample.
@@ -96,8 +91,8 @@ impl Fitted for Scores {
                 totals[1] += copies * excess[row];
             };
             design.for_each_change(2, add, out, |unit, change, value| {
-                value[0] =
-                    -gain * change[1] / (design.sizes[design.strata.of(unit)] as f64 + change[0]);
+                value[0] = -pv_scale * change[1]
+                    / (design.sizes[design.strata.of(unit)] as f64 + change[0]);
                 Ok(())
             })?;
         } else {

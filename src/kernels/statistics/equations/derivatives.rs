@@ -2,9 +2,8 @@
 
 use super::function::RowsAt;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::unit_scale;
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
+use crate::kernels::numeric::{simd, unit_scale};
 
 /// A step, as a share of its parameter's scale.
 const STEP: f64 = 1e-3;
@@ -45,10 +44,9 @@ impl Stencil {
         simd::update(
             out.as_mut_slice(),
             [below.as_slice(), above.as_slice(), far_above.as_slice()],
-            #[inline(always)]
-            move |far_below, [below, above, far_above]| {
+            inline!(move |far_below, [below, above, far_above]| {
                 (8.0 * (above - below) - (far_above - far_below)) * factor
-            },
+            }),
         );
         out
     }
@@ -58,13 +56,12 @@ impl Stencil {
     fn change_and_roughness(&self) -> (f64, f64) {
         let measure = |column: usize| {
             let [size, change, bend, bow] = simd::sums(
-                self.values.each_ref().map(|values| algebra::column(values, column)),
-                #[inline(always)]
-                |[far_below, below, above, far_above]| {
+                self.values.each_ref().map(|values| linalg::column(values, column)),
+                inline!(|[far_below, below, above, far_above]| {
                     let (near, far) = (above - below, far_above - far_below);
                     let bow = (far_above - above) + (far_below - below);
                     [above.abs() + below.abs(), near.abs(), (near - far / 2.0).abs(), bow.abs()]
-                },
+                }),
             );
             [change, bend, bow].map(|sum| if size > 0.0 { sum / size } else { 0.0 })
         };
@@ -73,7 +70,7 @@ impl Stencil {
         // A column that the parameter hardly enters shows only rounding.
         let roughness = columns.iter().map(|[change, bend, bow]| {
             let change = change + 1e-3 * most;
-            // From far enough away a curve is a corner, across which the two slopes agree.
+            // Too long a step makes a smooth bend look like a corner, whose two slopes would agree.
             (bend / change).max((bow / change).powi(2) / 16.0)
         });
         let bowed = columns.iter().fold(most, |most, column| column[2].max(most));
@@ -85,7 +82,7 @@ fn least_step(value: f64) -> f64 {
     1.0 / unit_scale((2.0 * f64::EPSILON * value.abs()).max(1e-300))
 }
 
-/// With a step that is known to suit, unless it leaves the parameter space.
+/// The rows' derivatives by one parameter. A step that leaves the parameter space is halved.
 pub fn derivative(f: RowsAt, theta: &[f64], parameter: usize, step: f64) -> Result<Option<Matrix>> {
     let least = least_step(theta[parameter]);
     let halved = std::iter::successors(Some(step.max(least)), |step| Some(step / 2.0));
@@ -104,11 +101,11 @@ pub fn derivatives(f: RowsAt, theta: &[f64], steps: &[f64]) -> Result<Option<Vec
 
 /// The derivatives of the rows' sum, with a column for each parameter.
 pub fn jacobian(derivatives: &[Matrix]) -> Matrix {
-    Matrix::from_columns(&derivatives.iter().map(algebra::totals).collect::<Vec<Vector>>())
+    Matrix::from_columns(&derivatives.iter().map(linalg::totals).collect::<Vec<Vector>>())
 }
 
-/// As `derivatives`, after making each step long enough to beat rounding and short enough to
-/// follow the curve. Where none is both, as for a step function, the derivative is zero.
+/// As `derivatives`, after making each step long enough to beat rounding and short enough to follow
+/// the curvature. If no step is both, as for a step function, the derivative is zero.
 pub fn tuned(
     f: RowsAt,
     theta: &[f64],

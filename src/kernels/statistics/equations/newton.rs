@@ -4,42 +4,40 @@ use super::derivatives;
 use super::function::RowsAt;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::profile::dependent_equations;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 pub const MOST_STEPS: usize = 500;
 pub const MOST_HALVINGS: usize = 200;
-/// On a step, in units of the scales.
+/// The tolerance on a step, in units of the scales.
 pub const TOLERANCE: f64 = 1e-11;
-/// A step this short that does not help has been stopped by rounding.
+/// If a step this short does not help, the search has reached the limit of rounding.
 pub const ROUNDING: f64 = 1e-6;
 
-/// A parameter value, with the lengths that go with it.
+/// A parameter value, with each parameter's scale and finite-difference step.
 #[derive(Clone)]
-pub struct Place {
+pub struct Iterate {
     pub theta: Vector,
     /// sqrt(n) times the sandwich standard errors, which follow units and ignore offsets.
     pub scales: Vector,
-    /// For derivatives.
+    /// The steps of the finite differences.
     pub steps: Vec<f64>,
 }
 
-impl Place {
+impl Iterate {
     pub fn start(theta: &[f64]) -> Self {
         let theta = Vector::from_column_slice(theta);
         Self { steps: Vec::new(), scales: theta.abs(), theta }.with_fresh_steps()
     }
 
     pub fn with_fresh_steps(self) -> Self {
-        Self {
-            steps: self.scales.iter().map(|&scale| derivatives::step_for(scale)).collect(),
-            ..self
-        }
+        let steps = self.scales.iter().map(|&scale| derivatives::step_for(scale)).collect();
+        Self { steps, ..self }
     }
 
-    /// Takes the scales from `rows`, whose sum `gain` turns into a change of the parameters.
-    pub fn measure(&mut self, rows: &Matrix, gain: &Matrix) {
-        let shares = algebra::product(rows, &gain.transpose());
-        self.scales = algebra::norms(&shares) * (rows.nrows() as f64).sqrt();
+    /// Sets the scales from the rows and the inverse Jacobian of their sum.
+    pub fn measure(&mut self, rows: &Matrix, inverse_jacobian: &Matrix) {
+        let shares = linalg::product(rows, &inverse_jacobian.transpose());
+        self.scales = linalg::norms(&shares) * (rows.nrows() as f64).sqrt();
     }
 
     /// A change in units of the scales.
@@ -53,56 +51,54 @@ impl Place {
         change.iter().zip(&reach).all(|(change, &reach)| change.abs() <= reach)
     }
 
-    /// The matrix that turns a sum of rows into the change of the parameters that would make it,
-    /// and whether the derivatives have full rank. It tunes the steps.
-    pub fn pseudo_value_scale(
+    /// The inverse Jacobian of the rows' sum, and whether it has full rank. Tunes the steps.
+    pub fn inverse_jacobian(
         &mut self,
         f: RowsAt,
         rows: &Matrix,
         weighting: Option<&Matrix>,
     ) -> Result<(Matrix, bool)> {
-        let slopes = derivatives::tuned(f, self.theta.as_slice(), &mut self.steps, rows.shape())?;
+        let partials = derivatives::tuned(f, self.theta.as_slice(), &mut self.steps, rows.shape())?;
         let steps = || self.steps.iter().copied();
-        let jacobian = algebra::stretch(derivatives::jacobian(&slopes), steps());
+        let jacobian = linalg::scale_columns(derivatives::jacobian(&partials), steps());
         let (inverse, has_full_rank) = match weighting {
-            None => algebra::pseudo_inverse(&jacobian),
+            None => linalg::pseudo_inverse(&jacobian),
             Some(weighting) => {
-                let (inverse, has_full_rank) =
-                    algebra::pseudo_inverse(&weighting.tr_mul(&jacobian));
+                let (inverse, has_full_rank) = linalg::pseudo_inverse(&weighting.tr_mul(&jacobian));
                 (inverse * weighting.transpose(), has_full_rank)
             }
         };
-        Ok((algebra::stretch(inverse.transpose(), steps()).transpose(), has_full_rank))
+        Ok((linalg::scale_columns(inverse.transpose(), steps()).transpose(), has_full_rank))
     }
 }
 
-/// The root of the rows' sum. Given a `weighting`, it is roughly the least length of that times the
-/// sum, which is only ever a start.
-pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<Place> {
-    let Some(mut rows) = f(place.theta.as_slice())? else { return not_converged() };
-    let (start, mut has_full_rank) = (place.theta.clone(), true);
+/// The root of the rows' sum. With a `weighting`, a rough minimum of the weighted sum's length,
+/// which serves only as a start for GMM.
+pub fn solve(f: RowsAt, mut iterate: Iterate, weighting: Option<&Matrix>) -> Result<Iterate> {
+    let Some(mut rows) = f(iterate.theta.as_slice())? else { return not_converged() };
+    let (start, mut has_full_rank) = (iterate.theta.clone(), true);
     for _ in 0..MOST_STEPS {
-        let gain;
-        (gain, has_full_rank) = place.pseudo_value_scale(f, &rows, weighting)?;
-        place.measure(&rows, &gain);
-        let total = algebra::totals(&rows);
-        let step = -(&gain * &total);
+        let inverse_jacobian;
+        (inverse_jacobian, has_full_rank) = iterate.inverse_jacobian(f, &rows, weighting)?;
+        iterate.measure(&rows, &inverse_jacobian);
+        let total = linalg::totals(&rows);
+        let step = -(&inverse_jacobian * &total);
         // For a root, the length of the next step is a measure that no choice of units affects.
         let merit = |total: &Vector| match weighting {
-            None => place.relative(&(&gain * total)).norm(),
+            None => iterate.relative(&(&inverse_jacobian * total)).norm(),
             Some(weighting) => weighting.tr_mul(total).norm(),
         };
-        let is_short = place.is_within(&step, ROUNDING);
+        let is_short = iterate.is_within(&step, ROUNDING);
         let mut next = None;
-        if !(place.is_within(&step, TOLERANCE) || (is_short && weighting.is_some())) {
-            let (halvings, gained) = if is_short { (1, 0.5) } else { (MOST_HALVINGS, 1e-4) };
+        if !(iterate.is_within(&step, TOLERANCE) || (is_short && weighting.is_some())) {
+            let (halvings, required) = if is_short { (1, 0.5) } else { (MOST_HALVINGS, 1e-4) };
             for length in (0..halvings).map(|halving| 0.5f64.powi(halving as i32)) {
-                let theta = &place.theta + &step * length;
-                if theta == place.theta {
+                let theta = &iterate.theta + &step * length;
+                if theta == iterate.theta {
                     break;
                 }
-                let bound = (1.0 - gained * length) * merit(&total);
-                let is_better = |rows: &Matrix| merit(&algebra::totals(rows)) < bound;
+                let bound = (1.0 - required * length) * merit(&total);
+                let is_better = |rows: &Matrix| merit(&linalg::totals(rows)) < bound;
                 next = f(theta.as_slice())?.filter(is_better).map(|rows| (theta, rows));
                 if next.is_some() {
                     break;
@@ -110,19 +106,19 @@ pub fn solve(f: RowsAt, mut place: Place, weighting: Option<&Matrix>) -> Result<
             }
         }
         match next {
-            Some(better) => (place.theta, rows) = better,
+            Some(better) => (iterate.theta, rows) = better,
             None if is_short && has_full_rank => {
-                place.theta += step;
-                return Ok(place);
+                iterate.theta += step;
+                return Ok(iterate);
             }
             None => break,
         }
     }
-    // Rows also vanish where a search runs off, so dependence must show at the start too.
-    let are_dependent = |rows: &Matrix| Ok(!algebra::whitening(rows, None)?.1);
+    // Rows can also look dependent where a search has diverged, so check at the start too.
+    let are_dependent = |rows: &Matrix| Ok(!linalg::whitening(rows, None)?.1);
     let at_start = || f(start.as_slice())?.map_or(Ok(false), |rows| are_dependent(&rows));
     match (has_full_rank, weighting) {
-        (true, Some(_)) => Ok(place),
+        (true, Some(_)) => Ok(iterate),
         _ if are_dependent(&rows)? && at_start()? => dependent_equations(),
         (true, None) => not_converged(),
         (false, _) => not_identified(),

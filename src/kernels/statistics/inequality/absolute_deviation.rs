@@ -7,10 +7,10 @@ use std::borrow::Cow;
 
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, greater, lesser};
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{
+    Buffer, Extent, Sorted, parallel, prefix_sums, total_mass, unit_scale,
+};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
 pub struct MeanAbsoluteDeviation;
@@ -18,18 +18,18 @@ pub struct MeanAbsoluteDeviation;
 impl Statistic for MeanAbsoluteDeviation {
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
-        Ok(Box::new(Deviations { full: Frame::new(&values, None), values }))
+        Ok(Box::new(Deviations { full: Centring::new(&values, None), values }))
     }
 }
 
 struct Deviations<'a> {
     values: Cow<'a, [f64]>,
-    full: Frame,
+    full: Centring,
 }
 
 /// A deviation is (value - centre) * scale - residual, and less than 2 in size.
 #[derive(Clone, Copy)]
-struct Frame {
+struct Centring {
     centre: f64,
     scale: f64,
     residual: f64,
@@ -40,27 +40,19 @@ struct Frame {
 #[inline]
 fn total(values: &[f64], counts: Option<&[f64]>, term: impl Fn(f64) -> f64 + Sync + Copy) -> f64 {
     let [sum] = match counts {
-        None => simd::sums(
-            [values],
-            #[inline(always)]
-            move |[value]| [term(value)],
-        ),
+        None => simd::sums([values], inline!(move |[value]| [term(value)])),
         Some(counts) => simd::sums(
             [values, counts],
-            #[inline(always)]
-            // A row that is left out may be far outside the frame, and 0 * infinity is NaN.
-            move |[value, count]| [count * lesser(2.0, greater(-2.0, term(value)))],
+            // A deleted row may overflow on this scale, and 0 * infinity is NaN.
+            inline!(move |[value, count]| [count * lesser(2.0, greater(-2.0, term(value)))]),
         ),
     };
     sum
 }
 
-impl Frame {
+impl Centring {
     fn new(values: &[f64], counts: Option<&[f64]>) -> Self {
-        let (extent, count) = match counts {
-            None => (Extent::of(values), values.len() as f64),
-            Some(counts) => (Extent::weighted(values, counts), Extent::of(counts).sum),
-        };
+        let (extent, count) = (Extent::weighted(values, counts), total_mass(values.len(), counts));
         let (centre, scale) = (extent.centre(count), unit_scale(extent.width()));
         let residual = total(values, counts, move |value| (value - centre) * scale) / count;
         Self { centre, scale, residual, count }
@@ -75,20 +67,19 @@ impl Frame {
 /// The sizes of the deviations on one side of the mean.
 struct Side {
     /// Those that the mean can cross, in rising order, and the sum before each.
-    near: Vec<f64>,
+    near: Buffer<f64>,
     sums: Vec<f64>,
     count: f64,
 }
 
 impl Side {
-    fn new(sign: f64, near: &[f64], values: &[f64], frame: Frame) -> Result<Self> {
+    fn new(sign: f64, near: &[f64], values: &[f64], centring: Centring) -> Result<Self> {
         let sizes: Vec<f64> = near.iter().map(|d| sign * d).filter(|&size| size > 0.0).collect();
         let near = Sorted::new(&[&sizes])?.values;
-        let mut sums = vec![0.0; near.len() + 1];
-        (0..near.len()).for_each(|place| sums[place + 1] = sums[place] + near[place]);
+
         let count =
-            total(values, None, move |value| f64::from(sign * frame.deviation(value) > 0.0));
-        Ok(Self { near, sums, count })
+            total(values, None, move |value| f64::from(sign * centring.deviation(value) > 0.0));
+        Ok(Self { sums: prefix_sums(&near), near, count })
     }
 
     #[inline(always)]
@@ -101,11 +92,11 @@ impl Side {
 impl Fitted for Deviations<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let counts: Option<Vec<f64>> =
-            rows.counts.map(|counts| counts.iter().map(|&count| count.into()).collect());
+            rows.unweighted()?.map(|counts| counts.iter().map(|&count| count.into()).collect());
         let (values, counts) = (self.values.as_ref(), counts.as_deref());
-        let frame = if counts.is_some() { Frame::new(values, counts) } else { self.full };
-        let sum = total(values, counts, move |value| frame.deviation(value).abs());
-        out[0] = sum / frame.count / frame.scale;
+        let centring = if counts.is_some() { Centring::new(values, counts) } else { self.full };
+        let sum = total(values, counts, move |value| centring.deviation(value).abs());
+        out[0] = sum / centring.count / centring.scale;
         Ok(())
     }
 
@@ -113,17 +104,18 @@ impl Fitted for Deviations<'_> {
         if !design.is_plain() {
             return refit_deletions(self, design, estimate, out);
         }
-        let (values, frame, share) =
+        let (values, centring, share) =
             (self.values.as_ref(), self.full, design.pseudo_value_scale().recip());
         let near = parallel::map(values.chunks(simd::CHUNK), simd::CHUNK, |values| {
-            let deviations = values.iter().map(|&value| frame.deviation(value));
+            let deviations = values.iter().map(|&value| centring.deviation(value));
             deviations.filter(|d| d.abs() < 2.0 * share).collect::<Vec<_>>()
         })
         .concat();
-        let sides = [Side::new(1.0, &near, values, frame)?, Side::new(-1.0, &near, values, frame)?];
-        let (sides, unit, estimate) = (&sides, frame.scale.recip(), estimate[0]);
+        let sides =
+            [Side::new(1.0, &near, values, centring)?, Side::new(-1.0, &near, values, centring)?];
+        let (sides, unit, estimate) = (&sides, centring.scale.recip(), estimate[0]);
         simd::fill(out, [values], move |[value]| {
-            let deviation = frame.deviation(value);
+            let deviation = centring.deviation(value);
             let opposite = &sides[usize::from(deviation > 0.0)];
             2.0 * opposite.capped_sum(deviation.abs() * share) * unit - estimate
         });

@@ -3,75 +3,81 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::kernels::design::{Design, Rows, Units};
+use crate::kernels::design::{Design, FullSample, Rows, Units};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::parallel::{self, collect};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::unit_scale;
-use crate::kernels::shared::l_statistic::{Weighting, Weights};
-use crate::kernels::shared::order_sums::OrderSums;
-use crate::kernels::shared::power_sums::DOMINANT;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_gaps};
+use crate::kernels::numeric::{Buffer, Sorted, simd, unit_scale};
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
+use crate::kernels::shared::l_statistic_fit::LStatisticFit;
+use crate::kernels::shared::relative::Relative;
+use crate::kernels::statistic::{
+    DOMINANT, Data, Fitted, Statistic, Tolerance, arguments, refit_gaps,
+};
 
-pub struct GiniMeanDifference(Arc<[Weights]>);
+pub struct GiniMeanDifference(Arc<[LStatistic]>);
 
 impl Default for GiniMeanDifference {
     fn default() -> Self {
-        Self([Weights::new(Straddling)].into())
+        Self([LStatistic::new(SpanningPairs)].into())
     }
 }
 
-/// The share of the pairs that span each gap.
-struct Straddling;
+/// The Gini index is the mean difference over twice the mean.
+pub fn gini() -> Relative {
+    Relative { numerator: Box::new(GiniMeanDifference::default()), multiple: 2.0 }
+}
 
-impl Weighting for Straddling {
+/// The share of the pairs that span each gap.
+struct SpanningPairs;
+
+impl LCoefficients for SpanningPairs {
     fn total(&self) -> f64 {
         0.0
     }
 
     fn fill(&self, m: usize, first: usize, out: &mut [f64]) -> Result<()> {
         let (first, m) = (first as f64, m as f64);
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                for (offset, share) in out.iter_mut().enumerate() {
-                    let j = first + f64::from(offset as i32);
-                    *share = 2.0 * j * (m - j) / (m * (m - 1.0));
-                }
-            },
-        );
+        simd::dispatch(inline!(move || {
+            for (offset, share) in out.iter_mut().enumerate() {
+                let j = first + f64::from(offset as i32);
+                *share = 2.0 * j * (m - j) / (m * (m - 1.0));
+            }
+        }));
         Ok(())
     }
 }
 
 impl Statistic for GiniMeanDifference {
+    fn takes_weights(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
-        let sums = OrderSums::new(&values, &self.0)?;
+        let sums = LStatisticFit::new(&values, &self.0)?;
         let (rows, scale) = (design.all_rows(), unit_scale(sums.width()));
         let weights = match design.is_plain() {
-            true => Vec::new(),
+            true => Buffer::default(),
             false => collect(values.len(), |place| rows.weight(sums.sorted.rows[place] as usize)),
         };
         let mut full = Walk::default();
-        sums.sorted
-            .values
-            .iter()
-            .zip(&weights)
-            .for_each(|(&x, &weight)| full.pass(x, scale, weight));
-        Ok(Box::new(Differences { values, sums, scale, weights, full }))
+        for (&x, &weight) in sums.sorted.values.iter().zip(&weights) {
+            full.pass(x, scale, weight);
+        }
+        let prepared_on = design.full_sample();
+        Ok(Box::new(Differences { values, sums, scale, prepared_on, weights, full }))
     }
 }
 
 struct Differences<'a> {
     values: Cow<'a, [f64]>,
-    /// Serves single, unweighted rows.
-    sums: OrderSums,
+    /// The same statistic as an L-statistic, which is faster for single, unweighted rows.
+    sums: LStatisticFit,
     /// Distances are multiplied by it, so that their sums cannot overflow.
     scale: f64,
+    prepared_on: FullSample,
     /// Unless the design is plain: its weights in the order of the values, and their totals.
-    weights: Vec<f64>,
+    weights: Buffer<f64>,
     full: Walk,
 }
 
@@ -80,7 +86,7 @@ struct Differences<'a> {
 struct Walk {
     position: f64,
     mass: f64,
-    /// From the position to the mass that was passed.
+    /// The weighted sum of distances from the position to the values that were passed.
     distance: f64,
     /// Over the pairs that were passed, each once: their weighted distances, and their weights.
     pair_distance: f64,
@@ -107,10 +113,11 @@ impl Differences<'_> {
 
     /// For each row, its weighted distance to the rows that have its label. `label` takes a place in
     /// the order of the values.
-    fn distances(&self, label: impl Fn(usize) -> usize + Sync, labels: usize) -> Vec<f64> {
+    fn distances(&self, label: impl Fn(usize) -> usize + Sync, labels: usize) -> Buffer<f64> {
         let Sorted { values, rows } = &self.sums.sorted;
         let sides = parallel::map([false, true], 3 * values.len(), |is_falling| {
-            let (mut walks, mut found) = (vec![Walk::default(); labels], vec![0.0; values.len()]);
+            let (mut walks, mut found) =
+                (vec![Walk::default(); labels], Buffer::stale(values.len()));
             for step in 0..values.len() {
                 let place = if is_falling { values.len() - 1 - step } else { step };
                 let walk = &mut walks[label(place)];
@@ -119,7 +126,7 @@ impl Differences<'_> {
             }
             found
         });
-        let mut distances = vec![0.0; values.len()];
+        let mut distances = Buffer::stale(values.len());
         for (&row, (below, above)) in rows.iter().zip(sides[0].iter().zip(&sides[1])) {
             distances[row as usize] = below + above;
         }
@@ -143,7 +150,7 @@ impl Differences<'_> {
     /// For a unit, the part of its deletion that comes from pairs whose weights both change.
     fn interactions(&self, design: &Design) -> impl Fn(usize) -> f64 + Sync {
         let (strata, order) = (&design.strata, &self.sums.sorted.rows);
-        let (mut to_stratum, mut in_stratum) = (Vec::new(), vec![0.0; strata.sizes.len()]);
+        let (mut to_stratum, mut in_stratum) = (Buffer::default(), vec![0.0; strata.sizes.len()]);
         if strata.any_reweighted() {
             let of_place =
                 collect(order.len(), |place| design.stratum_of_row(order[place] as usize) as u32);
@@ -159,24 +166,31 @@ impl Differences<'_> {
                 return within;
             }
             let (stratum, mut across) = (strata.of(unit), 0.0);
-            let boost = strata.deletion_reweight(stratum);
+            let reweight = strata.deletion_reweight(stratum);
             design.for_each_row(unit, |row| across += to_stratum[row]);
-            boost * boost * within
-                + (boost - 1.0) * ((boost - 1.0) * in_stratum[stratum] - boost * across)
+            reweight * reweight * within
+                + (reweight - 1.0) * ((reweight - 1.0) * in_stratum[stratum] - reweight * across)
         }
     }
 }
 
 impl Fitted for Differences<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let (distance, pairs) = match (rows.counts, rows.weights) {
-            (None, None) => return self.sums.estimate(rows, out),
-            (None, Some(_)) => (self.full.pair_distance, self.full.pair_mass),
-            (Some(counts), None) => {
+        let (distance, pairs) = match rows {
+            Rows::All => return self.sums.estimate(rows, out),
+            Rows::Weighted { counts: None, .. } => {
+                let walk = if rows.is(self.prepared_on) {
+                    self.full
+                } else {
+                    self.walk(|row| rows.mass(row))
+                };
+                (walk.pair_distance, walk.pair_mass)
+            }
+            Rows::Counted(counts) => {
                 let walk = self.walk(|row| counts[row].into());
                 (walk.pair_distance, walk.mass * (walk.mass - 1.0) / 2.0)
             }
-            (Some(counts), Some(weights)) => {
+            Rows::Weighted { counts: Some(counts), weights } => {
                 let walk = self.walk(|row| rows.mass(row));
                 let copies = counts.iter().map(|&count| f64::from(count));
                 let among_copies = copies.zip(weights).map(|(c, w)| c * (c - 1.0) / 2.0 * w * w);
@@ -199,7 +213,7 @@ impl Fitted for Differences<'_> {
         let (full, to_all) = (self.full, self.distances(|_| 0, 1));
         let (mean, factor) = (full.pair_distance / full.pair_mass, design.pseudo_value_scale());
         let unit = self.scale.recip();
-        // From the changes of the total weight, its squares and the distance. NaN where they cancel.
+        // Takes the changes of the weight, its squares and the distance. NaN asks for a refit.
         let deletion = move |mass: f64, squares: f64, distance: f64| {
             let pairs = mass * (full.mass + mass / 2.0) - squares / 2.0;
             let value = factor * (mean * pairs - distance) / (full.pair_mass + pairs) * unit;
@@ -211,8 +225,7 @@ impl Fitted for Differences<'_> {
             Some(weights) if design.deletes_single_rows() => simd::fill(
                 out,
                 [weights, &to_all],
-                #[inline(always)]
-                move |[weight, distance]| deletion(-weight, -weight * weight, -weight * distance),
+                inline!(move |[w, distance]| deletion(-w, -w * w, -w * distance)),
             ),
             _ => {
                 let add = |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{AddTerms, Design, Rows};
+use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, simd, unit_scale};
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::{Data, Fitted, Shortcut, Statistic, Tolerance, arguments};
 
@@ -29,7 +28,7 @@ impl Statistic for RankedSetMean {
         let classes = vec![Class { centre, count: 0.0, excess: 0.0 }; self.set_size];
         let mut sample = Sample { values, ranks, classes, scale: unit_scale(extent.width()) };
         for is_last in [false, true] {
-            let totals = sample.totals(Rows::default());
+            let totals = sample.totals(None);
             for (class, totals) in sample.classes.iter_mut().zip(totals.chunks(2)) {
                 let excess = totals[1] / totals[0] / sample.scale;
                 class.count = totals[0];
@@ -45,7 +44,7 @@ impl Statistic for RankedSetMean {
     }
 }
 
-/// The rows of one rank. Their mean is `centre + excess`, so that an offset costs no digits.
+/// The rows of one rank. Their mean is `centre + excess`, which keeps precision under an offset.
 #[derive(Clone, Copy)]
 struct Class {
     centre: f64,
@@ -71,18 +70,18 @@ impl Sample<'_> {
         }
     }
 
-    fn totals(&self, rows: Rows) -> Vec<f64> {
+    fn totals(&self, counts: Counts) -> Vec<f64> {
         let (add, width) = (self.add_terms(), 2 * self.classes.len());
         let chunk = |chunk: std::ops::Range<usize>| {
             let mut totals = vec![0.0; width];
-            chunk.for_each(|row| add(row, rows.count(row), 1.0, &mut totals));
+            chunk.for_each(|row| add(row, design::copies(counts, row), 1.0, &mut totals));
             totals
         };
         simd::reduce(self.values.len(), chunk, |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect())
     }
 
     /// How far the estimate moves, given each rank's count and its total about its mean.
-    fn shift(&self, totals: impl Iterator<Item = [f64; 2]>, gain: f64) -> Result<f64> {
+    fn shift(&self, totals: impl Iterator<Item = [f64; 2]>, pv_scale: f64) -> Result<f64> {
         let mut sum = 0.0;
         for (index, [count, total]) in totals.enumerate() {
             if count == 0.0 {
@@ -90,7 +89,7 @@ impl Sample<'_> {
             }
             sum += total / count;
         }
-        Ok(gain * sum / self.classes.len() as f64 / self.scale)
+        Ok(pv_scale * sum / self.classes.len() as f64 / self.scale)
     }
 
     fn value(&self, totals: &[f64]) -> Result<f64> {
@@ -102,30 +101,27 @@ impl Sample<'_> {
 
 impl Fitted for Sample<'_> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = self.value(&rows.counts.map_or_else(Vec::new, |_| self.totals(rows)))?;
+        let counts = rows.unweighted()?;
+        out[0] = self.value(&counts.map_or_else(Vec::new, |_| self.totals(counts)))?;
         Ok(())
     }
 
     fn deletions(&self, design: &Design, _: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let (gain, classes) = (design.pseudo_value_scale(), self.classes.as_slice());
+        let (pv_scale, classes) = (design.pseudo_value_scale(), self.classes.as_slice());
         if design.is_plain() {
-            let factor = gain / classes.len() as f64;
+            let factor = pv_scale / classes.len() as f64;
             simd::fill(out, [&self.values, &self.ranks], move |[value, rank]| {
                 let Class { centre, excess, count } = classes[rank as u32 as usize - 1];
                 factor / (count - 1.0) * (value - centre - excess)
             });
         } else {
-            design.for_each_change(
-                2 * classes.len(),
-                self.add_terms(),
-                out,
-                |_, change, value| {
-                    let left = classes.iter().zip(change.chunks(2));
-                    value[0] =
-                        self.shift(left.map(|(class, by)| [class.count + by[0], by[1]]), -gain)?;
-                    Ok(())
-                },
-            )?;
+            let add = self.add_terms();
+            design.for_each_change(2 * classes.len(), add, out, |_, change, value| {
+                let left = classes.iter().zip(change.chunks(2));
+                let totals = left.map(|(class, by)| [class.count + by[0], by[1]]);
+                value[0] = self.shift(totals, -pv_scale)?;
+                Ok(())
+            })?;
         }
         Ok(Tolerance::direct(self.scale.recip()))
     }

@@ -6,19 +6,19 @@ use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::{Spectrum, TIED};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::dense::{add_scaled, normalize};
+use crate::kernels::numeric::linalg::{add_scaled, dot, normalize};
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::simd;
 
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;
-/// A column that the components hold all but this share of cannot be predicted from the others.
-const HELD: f64 = 1e-10;
+/// A column that the components explain all but this share of cannot be predicted from the others.
+const EXPLAINED: f64 = 1e-10;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum PcaOutput {
-    /// The alignment says which ties matter.
-    Loadings(Alignment),
+    Loadings,
     Variances,
 }
 
@@ -26,6 +26,8 @@ pub enum PcaOutput {
 pub struct Pca {
     pub components: usize,
     pub output: PcaOutput,
+    /// Decides which tied variances leave the loadings undetermined.
+    pub alignment: Alignment,
 }
 
 impl Pca {
@@ -50,22 +52,20 @@ impl Pca {
         if let Some(found) = values[..self.components].iter().position(|&value| value <= rounding) {
             return refuse_exhausted(found);
         }
-        let first = match self.output {
-            PcaOutput::Variances => return Ok(()),
-            PcaOutput::Loadings(Alignment::Sign) => 0,
-            PcaOutput::Loadings(Alignment::Rotation) => self.components - 1,
+        let first = match (self.output, self.alignment) {
+            (PcaOutput::Variances, _) => return Ok(()),
+            (PcaOutput::Loadings, Alignment::Sign) => 0,
+            (PcaOutput::Loadings, Alignment::Rotation) => self.components - 1,
         };
         let is_tied = |&a: &usize| {
             values.get(a + 1).is_some_and(|next| values[a] - next <= rounding.max(TIED * values[a]))
         };
         let Some(tie) = (first..self.components).find(is_tied) else { return Ok(()) };
         let (a, b) = (tie + 1, tie + 2);
-        refuse(
-            Status::Tied,
-            format!(
-                "components {a} and {b} have equal variances, so their loadings are not determined"
-            ),
-        )
+        let message = format!(
+            "components {a} and {b} have equal variances, so their loadings are not determined"
+        );
+        refuse(Status::Tied, message)
     }
 }
 
@@ -90,7 +90,7 @@ impl Method for Pca {
     }
 
     fn first_fit(&self, moments: &Moments) -> Result<Spectrum> {
-        if moments.frame.standardizes {
+        if moments.scaled.standardizes {
             return self.fit(moments);
         }
         let spectrum = Spectrum::of(moments.products()?)?;
@@ -98,7 +98,7 @@ impl Method for Pca {
     }
 
     fn fit_without(&self, full: &Spectrum, moments: &Moments, row: usize) -> Option<Spectrum> {
-        if moments.frame.standardizes {
+        if moments.scaled.standardizes {
             return None;
         }
         let share = (moments.count / (moments.count + 1.0)).sqrt();
@@ -111,9 +111,9 @@ impl Method for Pca {
     }
 
     fn write(&self, fit: &Spectrum, moments: &Moments, out: &mut [f64]) {
-        let frame = moments.frame;
+        let scaled = moments.scaled;
         if self.gives_directions() {
-            return frame.expand(&fit.vectors, out);
+            return scaled.expand(&fit.vectors, out);
         }
         for (out, value) in out.iter_mut().zip(&fit.values) {
             *out = unscaled(value / (moments.count - 1.0), moments);
@@ -122,12 +122,12 @@ impl Method for Pca {
 
     /// Each entry is predicted from the row's other entries.
     fn add_errors(&self, fit: &Spectrum, moments: &Moments, rows: &[usize], press: &mut [f64]) {
-        let (frame, width) = (moments.frame, moments.frame.width);
+        let (scaled, width) = (moments.scaled, moments.scaled.width);
         let mut loadings = vec![0.0; width * self.components];
-        frame.expand(&fit.vectors, &mut loadings);
+        scaled.expand(&fit.vectors, &mut loadings);
         let (mut errors, mut slack) = (vec![0.0; width], vec![0.0; width]);
         for &row in rows {
-            frame.expand(&moments.locate(row), &mut errors);
+            scaled.expand(&moments.locate(row), &mut errors);
             slack.fill(1.0);
             press[0] += unscaled(dot(&errors, &errors), moments);
             for (loading, press) in loadings.chunks(width).zip(&mut press[1..]) {
@@ -136,10 +136,9 @@ impl Method for Pca {
                 slack.iter_mut().zip(loading).for_each(|(slack, entry)| *slack -= entry * entry);
                 let [sum] = simd::sums(
                     [&errors, &slack],
-                    #[inline(always)]
-                    |[error, slack]| {
-                        [if slack > HELD { (error / slack).powi(2) } else { f64::INFINITY }]
-                    },
+                    inline!(|[error, slack]| {
+                        [if slack > EXPLAINED { (error / slack).powi(2) } else { f64::INFINITY }]
+                    }),
                 );
                 *press += unscaled(sum, moments);
             }
@@ -153,6 +152,6 @@ impl Method for Pca {
 
 /// A squared length in the units of X, unless it is standardized.
 fn unscaled(square: f64, moments: &Moments) -> f64 {
-    let scale = if moments.frame.standardizes { 1.0 } else { moments.frame.x_scales[0] };
+    let scale = if moments.scaled.standardizes { 1.0 } else { moments.scaled.x_scales[0] };
     square / scale / scale
 }

@@ -6,9 +6,8 @@ use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::dense::{add_scaled, combine, multiply, normalize};
+use crate::kernels::numeric::linalg::{add_scaled, dot, mat_vec, multiply, normalize};
 use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::dot;
 
 /// A cross-product this small beside the lengths of its columns is a rounding error.
 const EXHAUSTED: f64 = 32.0 * f64::EPSILON;
@@ -16,7 +15,8 @@ const EXHAUSTED: f64 = 32.0 * f64::EPSILON;
 const SUDDEN: f64 = 1e-5;
 const UNDERFLOW: f64 = f64::MIN_POSITIVE / f64::EPSILON;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum PlsOutput {
     Coefficients,
     Weights,
@@ -54,16 +54,17 @@ impl Method for Pls {
     }
 
     fn fit(&self, moments: &Moments) -> Result<Components> {
-        let (d, count) = (moments.frame.dimension, self.components);
+        let (d, count) = (moments.scaled.dimension, self.components);
         let [mut weights, mut rotations, mut loadings] = [(); 3].map(|()| vec![0.0; d * count]);
-        let mut response_loadings = Vec::with_capacity(count * moments.frame.responses());
+        let mut response_loadings = Vec::with_capacity(count * moments.scaled.responses());
         let (mut cross, lengths) = (moments.cross.clone(), moments.lengths());
         let rounding = EXHAUSTED * moments.response_length();
         let mut before = f64::INFINITY;
         for component in 0..count {
             parallel::check()?;
             let is_spent = |c: &[f64]| c.iter().zip(&lengths).all(|(c, l)| c.abs() <= rounding * l);
-            // A gradual fall keeps its digits however far it goes, but a sudden one leaves noise.
+            // Cross-products that shrink gradually stay accurate, but a sudden drop leaves only
+            // rounding error.
             let squares = dot(&cross, &cross);
             let is_sudden = squares <= SUDDEN * SUDDEN * std::mem::replace(&mut before, squares);
             if squares < UNDERFLOW || (is_sudden && cross.chunks(d).all(is_spent)) {
@@ -90,7 +91,8 @@ impl Method for Pls {
                 let response_loading = dot(cross, rotation) / score_squares;
                 add_scaled(cross, -response_loading, loading);
                 response_loadings.push(response_loading);
-                // What is left is orthogonal to the weights, but for rounding that would soon lead.
+                // The rest should be orthogonal to the weights. Enforce that, or rounding error
+                // soon dominates.
                 for weight in earlier_weights.chunks(d).chain([&*weight]) {
                     add_scaled(cross, -dot(cross, weight), weight);
                 }
@@ -105,31 +107,31 @@ impl Method for Pls {
     }
 
     fn write(&self, fit: &Components, moments: &Moments, out: &mut [f64]) {
-        let (frame, d) = (moments.frame, moments.frame.dimension);
+        let (scaled, d) = (moments.scaled, moments.scaled.dimension);
 
         if self.gives_directions() {
             let vectors =
                 if self.output == PlsOutput::Weights { &fit.weights } else { &fit.loadings };
-            return frame.expand(vectors, out);
+            return scaled.expand(vectors, out);
         }
         let mut slopes = vec![0.0; d];
-        for (response, out) in out.chunks_mut(frame.width).enumerate() {
-            let shares = fit.response_loadings[response..].iter().step_by(frame.responses());
-            combine(&fit.rotations, d, &shares.copied().collect::<Vec<_>>(), &mut slopes);
+        for (response, out) in out.chunks_mut(scaled.width).enumerate() {
+            let shares = fit.response_loadings[response..].iter().step_by(scaled.responses());
+            mat_vec(&fit.rotations, d, &shares.copied().collect::<Vec<_>>(), &mut slopes);
             multiply(&mut slopes, &moments.factors);
-            frame.expand(&slopes, out);
+            scaled.expand(&slopes, out);
             out.iter_mut()
-                .zip(&frame.x_scales)
-                .for_each(|(out, scale)| *out *= scale / frame.y_scale);
+                .zip(&scaled.x_scales)
+                .for_each(|(out, scale)| *out *= scale / scaled.y_scale);
         }
     }
 
     fn add_errors(&self, fit: &Components, moments: &Moments, rows: &[usize], press: &mut [f64]) {
-        let frame = moments.frame;
+        let scaled = moments.scaled;
         for &row in rows {
             let mut values = moments.locate(row);
-            let (x, errors) = values.split_at_mut(frame.dimension);
-            let squared = |errors: &[f64]| dot(errors, errors) / frame.y_scale / frame.y_scale;
+            let (x, errors) = values.split_at_mut(scaled.dimension);
+            let squared = |errors: &[f64]| dot(errors, errors) / scaled.y_scale / scaled.y_scale;
             press[0] += squared(errors);
             let components =
                 fit.rotations.chunks(x.len()).zip(fit.response_loadings.chunks(errors.len()));
@@ -144,12 +146,12 @@ impl Method for Pls {
         if self.gives_directions() {
             return vec![1.0; estimate.len()];
         }
-        let (frame, lengths) = (moments.frame, moments.lengths());
+        let (scaled, lengths) = (moments.scaled, moments.lengths());
         let slope = moments.response_length() / dot(&lengths, &lengths).sqrt();
         let size = |j: usize| {
-            slope * moments.factors.get(j).unwrap_or(&1.0) * (frame.x_scales[j] / frame.y_scale)
+            slope * moments.factors.get(j).unwrap_or(&1.0) * (scaled.x_scales[j] / scaled.y_scale)
         };
-        (0..estimate.len()).map(|entry| size(entry % frame.width)).collect()
+        (0..estimate.len()).map(|entry| size(entry % scaled.width)).collect()
     }
 }
 
@@ -160,7 +162,7 @@ fn leading_direction(matrix: &[f64], out: &mut [f64]) -> Result<()> {
     if columns == 1 {
         out.copy_from_slice(matrix);
     } else if columns <= rows {
-        combine(matrix, rows, &Spectrum::of(view.tr_mul(&view))?.vectors[..columns], out);
+        mat_vec(matrix, rows, &Spectrum::of(view.tr_mul(&view))?.vectors[..columns], out);
     } else {
         out.copy_from_slice(&Spectrum::of(view * view.transpose())?.vectors[..rows]);
     }

@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use super::steps::Steps;
 use super::{quantile, sort_varying};
-use crate::kernels::design::{Design, Rows};
+use crate::kernels::design::{Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::Summary;
-use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::numeric::linalg::dot;
+use crate::kernels::numeric::{Sorted, Summary, prefix_sums};
+use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
 
 #[derive(Clone)]
 pub struct SmoothCdf {
@@ -23,24 +21,25 @@ pub struct SmoothCdf {
 }
 
 impl Statistic for SmoothCdf {
+    fn takes_weights(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sorted = sort_varying(&values)?;
-        let bandwidth = self.bandwidth.unwrap_or_else(|| match design.muted.as_slice() {
+        let bandwidth = self.bandwidth.unwrap_or_else(|| match design.is_missing.as_slice() {
             [] => self.default_bandwidth(&sorted.values),
-            muted => {
-                let observed = sorted
-                    .values
-                    .iter()
-                    .zip(&sorted.rows)
-                    .filter(|&(_, &row)| !muted[row as usize]);
+            is_missing => {
+                let pairs = sorted.values.iter().zip(&sorted.rows);
+                let observed = pairs.filter(|&(_, &row)| !is_missing[row as usize]);
                 self.default_bandwidth(&observed.map(|(&value, _)| value).collect::<Vec<_>>())
             }
         });
-        let full = Masses::of(&sorted, design.all_rows());
+        let (prepared_on, full) = (design.full_sample(), Masses::of(&sorted, design.all_rows()));
         let frozen = Self { bandwidth: Some(bandwidth), ..self.clone() };
-        Plan {
-            family: Sample { sorted, kernel: self.kernel, bandwidth, full },
+        GridPlan {
+            data: Sample { sorted, kernel: self.kernel, bandwidth, prepared_on, full },
             points: self.at.iter().copied().map(Ok).collect(),
             notes: Vec::new(),
             bandwidths: vec![bandwidth; self.at.len()],
@@ -65,6 +64,7 @@ struct Sample {
     sorted: Sorted,
     kernel: Kernel,
     bandwidth: f64,
+    prepared_on: FullSample,
     full: Option<Arc<Masses>>,
 }
 
@@ -76,14 +76,9 @@ struct Masses {
 
 impl Masses {
     fn of(sorted: &Sorted, rows: Rows) -> Option<Arc<Self>> {
-        (rows.counts.is_some() || rows.weights.is_some()).then(|| {
+        (!matches!(rows, Rows::All)).then(|| {
             let each: Vec<f64> = sorted.rows.iter().map(|&row| rows.mass(row as usize)).collect();
-            let (mut before, mut total) = (vec![0.0; each.len() + 1], 0.0);
-            for (slot, mass) in before[1..].iter_mut().zip(&each) {
-                total += mass;
-                *slot = total;
-            }
-            Arc::new(Self { each, before })
+            Arc::new(Self { before: prefix_sums(&each), each })
         })
     }
 }
@@ -100,13 +95,17 @@ impl Sample {
     }
 }
 
-impl Family for Sample {
+impl GridData for Sample {
     type Point = f64;
     type Tally = Option<Arc<Masses>>;
     const DEGENERACY: &str = "because `at` lies outside the data";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        if rows.counts.is_none() { self.full.clone() } else { Masses::of(&self.sorted, rows) }
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        Ok(if rows.is(self.prepared_on) {
+            self.full.clone()
+        } else {
+            Masses::of(&self.sorted, rows)
+        })
     }
 
     fn value(&self, &at: &f64, masses: &Self::Tally) -> Result<f64> {
@@ -115,12 +114,7 @@ impl Family for Sample {
         if masses.before[count] == 0.0 {
             return refuse(Status::TooFewRows, "no row with a positive weight remains");
         }
-        let columns = [&steps.values, &masses.each[steps.first..][..steps.values.len()]];
-        let [inside] = simd::sums(
-            columns,
-            #[inline(always)]
-            |[step, mass]| [step * mass],
-        );
+        let inside = dot(&steps.values, &masses.each[steps.first..]);
         Ok(((masses.before[steps.first] + inside) / masses.before[count]).min(1.0))
     }
 
@@ -128,7 +122,7 @@ impl Family for Sample {
         Ok(vec![self.steps(at).into_window(&self.sorted.rows, estimate)])
     }
 
-    fn noise(_: &Design) -> Tolerance {
+    fn tolerance(_: &Design) -> Tolerance {
         Tolerance::direct(1.0)
     }
 

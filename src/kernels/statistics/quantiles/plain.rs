@@ -5,14 +5,14 @@ use super::{interpolate, quantile, sort_varying};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Error, Result, Status, contain, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::numeric::sort::Sorted;
+use crate::kernels::numeric::Sorted;
 use crate::kernels::sampling::Scheme;
 use crate::kernels::shared::l_statistic::Tally;
-use crate::kernels::shared::smooth_step::{require_row_beyond, rows_beyond};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Shortcut, Statistic, arguments};
+use crate::kernels::shared::smooth_step::{require_row_beyond, thin_tail_note};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Shortcut, Statistic, arguments};
 
 const FEW_BEYOND: f64 = 5.0;
-/// Below this, drawing rows is quick enough, and keeps the replicates those of a batch's column.
+/// With fewer rows, drawing them is quick, and gives the same replicates as a column of a batch.
 const ROWS_WORTH_SKIPPING: usize = 5000;
 
 pub struct Quantile {
@@ -24,39 +24,35 @@ impl Statistic for Quantile {
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         let sorted = sort_varying(&values)?;
-        let (mut remarks, mut equations) = (Remarks::default(), Vec::new());
+        let (mut info, mut equations) = (FitInfo::default(), Vec::new());
         for (component, &q) in self.qs.iter().enumerate() {
             let checked = contain(require_row_beyond("q", q, values.len(), "observations"))?;
             equations.push(
                 checked.is_ok().then(|| QuantileEquation::new(&sorted.values, q, self.bandwidth)),
             );
-            match checked {
-                Err(refusal) => remarks.refusals.push((component, refusal)),
-                Ok(()) if rows_beyond(q, values.len()) < FEW_BEYOND => remarks.notes.push(format!(
-                    "fewer than {FEW_BEYOND} observations lie beyond q={q}, so the interval may be too short"
-                )),
-                Ok(()) => {}
-            }
+            info.refusals.extend(checked.err().map(|refusal| (component, refusal)));
+            info.notes.extend(thin_tail_note("q", q, values.len(), "observations", FEW_BEYOND));
         }
-        if remarks.refusals.len() == equations.len() {
-            return Err(Error::Refused(Box::new(remarks.refusals.swap_remove(0).1)));
+        if info.refusals.len() == equations.len() {
+            return Err(Error::Refused(Box::new(info.refusals.swap_remove(0).1)));
         }
         let bandwidths =
             equations.iter().map(|equation| equation.map_or(f64::NAN, |e| e.bandwidth));
-        remarks.extras.push(("bandwidth", bandwidths.collect()));
-        Ok(Box::new(Sample { sorted, equations, remarks }))
+        info.extras.push(("bandwidth", bandwidths.collect()));
+        Ok(Box::new(Sample { sorted, equations, info }))
     }
 }
 
 struct Sample {
     sorted: Sorted,
     equations: Vec<Option<QuantileEquation>>,
-    remarks: Remarks,
+    info: FitInfo,
 }
 
 impl Fitted for Sample {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        let (values, tally) = (&self.sorted.values, Tally::new(&self.sorted.rows, rows, 0));
+        let (values, tally) =
+            (&self.sorted.values, Tally::new(&self.sorted.rows, rows.unweighted()?, 0));
         if tally.as_ref().is_some_and(|tally| tally.total() == 0) {
             return refuse(Status::TooFewRows, "no row remains");
         }
@@ -71,8 +67,8 @@ impl Fitted for Sample {
         Ok(())
     }
 
-    /// The j-th smallest of n uniform draws has the law Beta(j, n + 1 - j), and the next one is the
-    /// smallest of the n - j above it. They index the sorted data, so no row need be drawn.
+    /// The j-th smallest of n uniform draws is Beta(j, n + 1 - j), and the next one is the smallest
+    /// of the n - j above it. They index the sorted data, so no row need be drawn.
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
         let (values, count) = (&self.sorted.values, self.sorted.values.len());
         let &[Some(QuantileEquation { q, .. })] = self.equations.as_slice() else { return None };
@@ -95,7 +91,7 @@ impl Fitted for Sample {
         Ok(Box::new(Equations { sorted: &self.sorted, design, equations: &self.equations }))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
-        self.remarks.clone()
+    fn info(&self, _: &Design) -> FitInfo {
+        self.info.clone()
     }
 }

@@ -1,18 +1,17 @@
 //! The terms of a smoothed distribution function, of which few are neither 0 nor 1.
 
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::Extent;
+use crate::kernels::numeric::{Extent, simd};
 use crate::kernels::shared::smoothing::Kernel;
 use crate::kernels::statistic::Window;
 
-/// A sorted sample's steps K((at - value) / bandwidth), which are 1 before `first` and 0 after `values`.
+/// A sorted sample's K((at - value) / bandwidth): 1 before `first`, then `values`, and then 0.
 pub struct Steps {
     pub first: usize,
     pub values: Vec<f64>,
 }
 
 impl Steps {
-    /// `at` is anchor + shift, in two parts so that an offset costs no digits.
+    /// `at` is anchor + shift, in two parts so that a large offset loses no precision.
     pub fn smooth(sorted: &[f64], kernel: Kernel, anchor: f64, shift: f64, bandwidth: f64) -> Self {
         let reach = bandwidth * kernel.reach();
         let first = sorted.partition_point(|value| anchor - value + shift >= reach);
@@ -26,12 +25,7 @@ impl Steps {
 
     /// The steps minus `level`.
     pub fn into_window(mut self, order: &[u32], level: f64) -> Window<'_> {
-        simd::update(
-            &mut self.values,
-            [],
-            #[inline(always)]
-            move |step, []| step - level,
-        );
+        simd::map(&mut self.values, inline!(move |step| step - level));
         Window {
             order,
             start: self.first,

@@ -1,17 +1,16 @@
 //! The smoothed empirical copula, at given points or scaled up in a tail.
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
-use crate::kernels::shared::grid::{Family, Plan};
+use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::smoothing;
-use crate::kernels::statistic::Window;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments};
+use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
 
 /// A quadrant with fewer rows than this gets a warning.
 const FEWEST_IN_QUADRANT: f64 = 3.0;
@@ -25,7 +24,14 @@ pub struct TailCopula {
     pub points: Vec<[f64; 2]>,
     pub k: Option<usize>,
     pub bandwidth: Option<f64>,
-    pub upper: bool,
+    pub tail: Tail,
+}
+
+#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tail {
+    Lower,
+    Upper,
 }
 
 /// Either statistic, with everything that depends on the sample's size worked out.
@@ -34,8 +40,8 @@ struct Frozen {
     corners: Vec<[Step; 2]>,
     /// What the share of rows is multiplied by.
     scale: f64,
-    /// Whether the columns are negated.
-    upper: bool,
+    /// The upper tail is the lower tail of the negated columns.
+    tail: Tail,
 }
 
 /// A smooth step from 1 down to 0 along one column.
@@ -57,7 +63,7 @@ impl Statistic for Copula {
             Step { centre: u, half_width: bandwidth.min(u).min(1.0 - u) }
         };
         let corners = self.points.iter().map(|point| point.map(step)).collect();
-        let mut plan = Frozen { corners, scale: 1.0, upper: false }.plan(data)?;
+        let mut plan = Frozen { corners, scale: 1.0, tail: Tail::Lower }.plan(data)?;
         let is_sparse = |corner: &&Corner| {
             let ([u, v], t) = (corner.steps.map(|step| step.centre), corner.estimate);
             count * t.min(u - t).min(v - t).min(1.0 - u - v + t) < FEWEST_IN_QUADRANT
@@ -83,7 +89,7 @@ impl Statistic for TailCopula {
         let (t, bandwidth) = (k / count, self.bandwidth.unwrap_or((1.5 / k.cbrt()).min(1.0)));
         let step = |x: f64| Step { centre: t * x, half_width: bandwidth * t * x };
         let corners = self.points.iter().map(|point| point.map(step)).collect();
-        let mut plan = Frozen { corners, scale: count / k, upper: self.upper }.plan(data)?;
+        let mut plan = Frozen { corners, scale: count / k, tail: self.tail }.plan(data)?;
         for (corner, &[x, y]) in plan.points.iter_mut().zip(&self.points) {
             let (status, cause) = if k * x.min(y) < 2.0 {
                 (Status::TooFewRows, "k is too small: k * min(x, y) must be at least 2".into())
@@ -111,13 +117,15 @@ impl Statistic for Frozen {
 }
 
 impl Frozen {
-    fn plan(self, data: Data) -> Result<Plan<Surface>> {
-        let [x, y] = arguments(data).map(|values| match self.upper {
-            true => Cow::Owned(collect(values.len(), |row| -values[row])),
-            false => values,
-        });
-        let surface = Surface { pairs: Pairs::new(&x, &y)?, scale: self.scale };
-        let ranks = surface.pairs.ranks(Rows::default())?;
+    fn plan(self, data: Data) -> Result<GridPlan<Surface>> {
+        let [x, y] = arguments(data);
+        let negated = |values: &[f64]| collect(values.len(), |row| -values[row]);
+        let pairs = match self.tail {
+            Tail::Lower => Pairs::new(&x, &y)?,
+            Tail::Upper => Pairs::new(&negated(&x), &negated(&y))?,
+        };
+        let surface = Surface { pairs, scale: self.scale };
+        let ranks = surface.pairs.ranks(None)?;
         let points = parallel::try_map(&self.corners, x.len(), |&steps| {
             Ok(Ok(Corner { steps, estimate: surface.share(steps, &ranks) }))
         })?;
@@ -133,7 +141,7 @@ impl Frozen {
         };
         let notes = (0..2).filter(is_coarse).map(note).collect();
         let frozen = Box::new(move || Box::new(self.clone()) as Box<dyn Statistic>);
-        Ok(Plan { family: surface, points, notes, bandwidths: Vec::new(), frozen })
+        Ok(GridPlan { data: surface, points, notes, bandwidths: Vec::new(), frozen })
     }
 }
 
@@ -143,8 +151,7 @@ impl Step {
     fn among(self, total: f64) -> impl Fn(f64) -> f64 + Copy + Sync {
         let offset = total * (2.0 * self.centre - 1.0);
         let slope = (0.5 / (total * self.half_width)).min(f64::MAX);
-        #[inline(always)]
-        move |centred| smoothing::biweight((offset - centred) * slope)
+        inline!(move |centred| smoothing::biweight((offset - centred) * slope))
     }
 
     /// The levels that hold the ranks on the slope, and `spare` more on each side.
@@ -176,10 +183,7 @@ struct Corner {
 impl Surface {
     fn share(&self, steps: [Step; 2], ranks: &Ranks) -> f64 {
         let [across, up] = steps.map(|step| step.among(ranks.total));
-        let [sum] = ranks.sums(
-            #[inline(always)]
-            move |[a, b]| [across(a) * up(b)],
-        );
+        let [sum] = ranks.sums(inline!(move |[a, b]| [across(a) * up(b)]));
         self.scale * (sum / ranks.total).clamp(0.0, 1.0)
     }
 
@@ -189,7 +193,7 @@ impl Surface {
         steps: [Step; 2],
         points: &[usize],
         near_y: &RangeInclusive<u32>,
-    ) -> Result<Vec<f64>> {
+    ) -> Result<Buffer<f64>> {
         let (Pairs { x, y, .. }, count) = (&self.pairs, self.pairs.len() as f64);
         // The levels beyond each end of the slope act alike, and merging them shortens the tree.
         let (lowest, highest) = (near_y.start().saturating_sub(1), near_y.end() + 1);
@@ -211,20 +215,17 @@ impl Surface {
     }
 }
 
-impl Family for Surface {
+impl GridData for Surface {
     type Point = Corner;
-    type Tally = Option<Result<Ranks>>;
+    type Tally = Option<Ranks>;
     const DEGENERACY: &str = "as under perfect dependence";
 
-    fn tally(&self, rows: Rows) -> Self::Tally {
-        rows.counts.map(|_| self.pairs.ranks(rows))
+    fn tally(&self, rows: Rows) -> Result<Self::Tally> {
+        rows.unweighted()?.map(|counts| self.pairs.ranks(Some(counts))).transpose()
     }
 
     fn value(&self, corner: &Corner, tally: &Self::Tally) -> Result<f64> {
-        match tally {
-            None => Ok(corner.estimate),
-            Some(ranks) => Ok(self.share(corner.steps, ranks.as_ref().map_err(Clone::clone)?)),
-        }
+        Ok(tally.as_ref().map_or(corner.estimate, |ranks| self.share(corner.steps, ranks)))
     }
 
     /// Only points near a slope change their score. The others have one pseudo-value for each
@@ -254,12 +255,13 @@ impl Family for Surface {
             *value = self.scale * *value - estimate;
             shared[quadrants[point] as usize] = *value;
         }
-        let mut values = collect(rows.len(), |point| shared[quadrants[point] as usize]);
-        points.into_iter().zip(found).for_each(|(point, value)| values[point] = value);
+        let mut values = vec![0.0; rows.len()];
+        parallel::overwrite(&mut values, |point| shared[quadrants[point] as usize]);
+        points.into_iter().zip(&found).for_each(|(point, &value)| values[point] = value);
         Ok(vec![Window { order: rows, start: 0, before: 0.0, values, after: 0.0 }])
     }
 
-    fn noise(design: &Design) -> Tolerance {
+    fn tolerance(design: &Design) -> Tolerance {
         Tolerance::direct(design.row_count() as f64)
     }
 }

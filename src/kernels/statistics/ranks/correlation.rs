@@ -7,12 +7,14 @@ use super::dominance::earlier_below;
 use super::pairs::{Margin, Pairs, require_variation, runs};
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, parallel, simd};
 use crate::kernels::shared::change::{Change, Number};
 use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
 
-pub struct Kendall;
-pub struct Spearman;
+pub const KENDALL: RankCorrelation = RankCorrelation(Correlation::<Tau>::fit);
+pub const SPEARMAN: RankCorrelation = RankCorrelation(Correlation::<Rho>::fit);
+
+pub struct RankCorrelation(fn(Data) -> Result<Box<dyn Fitted>>);
 
 /// The cross product, and the squares of x and of y.
 type Products = [f64; 3];
@@ -20,7 +22,7 @@ type Products = [f64; 3];
 trait Coefficient: Send + Sync + Sized {
     fn new(pairs: &Pairs) -> Result<(Self, Products)>;
 
-    fn products(pairs: &Pairs, rows: Rows) -> Result<Products>;
+    fn products(pairs: &Pairs, counts: &[u32]) -> Result<Products>;
 
     /// What deleting each point takes from the products.
     fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync>;
@@ -32,26 +34,15 @@ struct Correlation<C> {
     full: Products,
 }
 
-const FEWEST_ROWS: usize = 4;
 const PIECE: usize = 256;
 
-impl Statistic for Kendall {
+impl Statistic for RankCorrelation {
     fn minimum_rows(&self) -> usize {
-        FEWEST_ROWS
+        4
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        Correlation::<Tau>::fit(data)
-    }
-}
-
-impl Statistic for Spearman {
-    fn minimum_rows(&self) -> usize {
-        FEWEST_ROWS
-    }
-
-    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        Correlation::<Rho>::fit(data)
+        self.0(data)
     }
 }
 
@@ -72,7 +63,7 @@ fn correlation<N: Number>([cross, x, y]: [N; 3]) -> N {
 impl<C: Coefficient> Fitted for Correlation<C> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let products =
-            if rows.counts.is_some() { C::products(&self.pairs, rows)? } else { self.full };
+            rows.unweighted()?.map_or(Ok(self.full), |counts| C::products(&self.pairs, counts))?;
         out[0] = correlation(products).clamp(-1.0, 1.0);
         Ok(())
     }
@@ -82,9 +73,9 @@ impl<C: Coefficient> Fitted for Correlation<C> {
             return refit_deletions(self, design, estimate, out);
         }
         self.pairs.require_deletable()?;
-        let (losses, full, gain) =
+        let (losses, full, pv_scale) =
             (self.coefficient.losses(&self.pairs)?, self.full, design.pseudo_value_scale());
-        let mut values = vec![0.0; out.len()];
+        let mut values = Buffer::stale(out.len());
         parallel::map(values.chunks_mut(PIECE).enumerate(), 4 * PIECE, |(piece, values)| {
             // Looking the losses up apart from the arithmetic lets many cache misses overlap.
             let [mut cross, mut x, mut y] = [[0.0; PIECE]; 3];
@@ -94,11 +85,10 @@ impl<C: Coefficient> Fitted for Correlation<C> {
             simd::fill(
                 values,
                 [&cross, &x, &y],
-                #[inline(always)]
-                move |[cross, x, y]| {
+                inline!(move |[cross, x, y]| {
                     let change = |k: usize, loss: f64| Change { from: full[k], by: -loss };
-                    -gain * correlation([change(0, cross), change(1, x), change(2, y)]).by
-                },
+                    -pv_scale * correlation([change(0, cross), change(1, x), change(2, y)]).by
+                }),
             );
         });
         self.pairs.scatter(&values, out);
@@ -111,11 +101,11 @@ impl<C: Coefficient> Fitted for Correlation<C> {
 }
 
 /// For each point, the sum over all points of sign(difference in x) * sign(difference in y).
-fn concordances(pairs: &Pairs) -> Result<Vec<i32>> {
+fn concordances(pairs: &Pairs) -> Result<Buffer<i32>> {
     let Pairs { x, y, .. } = pairs;
     // A sign is 1 - 2 [below] - [tied], so the product needs the points below or tied in both.
     let below = earlier_below(&y.level, y.levels(), |_| 1u32)?;
-    let mut sums: Vec<i32> = below.into_iter().map(u32::cast_signed).collect();
+    let mut sums: Buffer<i32> = below.iter().map(|sum| sum.cast_signed()).collect();
     // The terms may wrap round, since the result is smaller than the number of rows.
     parallel::map(sums.chunks_mut(simd::CHUNK).enumerate(), simd::CHUNK, |(chunk, sums)| {
         for (sum, point) in sums.iter_mut().zip(chunk * simd::CHUNK..) {
@@ -140,7 +130,7 @@ fn concordances(pairs: &Pairs) -> Result<Vec<i32>> {
 
 /// Its products count ordered pairs: concordant minus discordant, untied in x, and untied in y.
 struct Tau {
-    concordances: Vec<i32>,
+    concordances: Buffer<i32>,
 }
 
 fn sum_of_squares(sizes: impl IntoIterator<Item = u32>) -> i64 {
@@ -158,13 +148,13 @@ impl Coefficient for Tau {
         Ok((Self { concordances }, [cross, x, y]))
     }
 
-    fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
+    fn products(pairs: &Pairs, counts: &[u32]) -> Result<Products> {
         let Pairs { x, y, .. } = pairs;
-        let counts = pairs.gather(rows.counts.expect("the full sample's products are kept"));
+        let counts = pairs.gather(counts);
         let all = i64::from(counts.iter().sum::<u32>()).pow(2);
         let copies = sum_of_squares(counts.iter().copied());
         let [tied_x, tied_y] = pairs.margins().map(|margin| match margin.has_ties() {
-            true => sum_of_squares(margin.sizes(&counts)),
+            true => sum_of_squares(margin.sizes(&counts).iter().copied()),
             false => copies,
         });
         require_variation([tied_x == all, tied_y == all])?;
@@ -211,8 +201,8 @@ impl Coefficient for Rho {
         Ok((Self, simd::reduce(pairs.len(), chunk, simd::add)))
     }
 
-    fn products(pairs: &Pairs, rows: Rows) -> Result<Products> {
-        Ok(pairs.ranks(rows)?.sums(rank_products))
+    fn products(pairs: &Pairs, counts: &[u32]) -> Result<Products> {
+        Ok(pairs.ranks(Some(counts))?.sums(rank_products))
     }
 
     fn losses<'a>(&'a self, pairs: &'a Pairs) -> Result<impl Fn(usize) -> Products + Sync> {
@@ -234,13 +224,13 @@ impl Coefficient for Rho {
 }
 
 /// For each level, the sum of the other column's centred ranks above it minus the sum below it.
-fn signed_sums(margin: &Margin, other: &Margin) -> Vec<f64> {
-    let mut sums = vec![0.0; margin.levels()];
+fn signed_sums(margin: &Margin, other: &Margin) -> Buffer<f64> {
+    let mut sums = Buffer::<f64>::zeros(margin.levels());
     for (&level, &across) in margin.level.iter().zip(&other.level) {
         sums[level as usize] += other.centred(across);
     }
     let mut below = 0.0;
-    for sum in &mut sums {
+    for sum in sums.iter_mut() {
         (*sum, below) = (-2.0 * below - *sum, below + *sum);
     }
     sums

@@ -1,23 +1,23 @@
 //! For each item of a sequence, the total mass of the earlier items that have a lower key.
 //!
-//! A long sequence is cut into chunks, and its keys into buckets. An earlier item with a lower key
-//! is in the same bucket, or in a lower bucket of the same chunk, or in a lower bucket of an earlier
-//! chunk. The first two are small problems of the same kind, and the third is a table.
+//! A long sequence is split into chunks, and its keys into buckets. An earlier item with a lower
+//! key is in the same bucket, or in a lower bucket of the same chunk, or in a lower bucket of an
+//! earlier chunk. The first two are small problems of the same kind; the third is a lookup.
 
 use std::ops::Add;
 
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Buffer, Item, parallel, simd};
 
 /// A node of the tree has 2^FAN_BITS children, so that updating it is one or two vector additions.
 const FAN_BITS: usize = 4;
 const FAN: usize = 1 << FAN_BITS;
 const BUCKETS: usize = FAN * FAN;
-/// Sequences up to this length are not cut.
+/// Sequences up to this length are not split.
 const ONE_CHUNK: usize = 1 << 16;
 const COST_PER_ITEM: usize = 3;
 
-pub trait Mass: Copy + Default + Add<Output = Self> + Send + Sync {
+pub trait Mass: Item + Default + Add<Output = Self> + Sync {
     /// Itself if `mask` is -1, and zero if it is 0.
     fn masked(self, mask: i32) -> Self;
 }
@@ -41,8 +41,8 @@ pub fn earlier_below<M: Mass>(
     keys: &[u32],
     bound: usize,
     mass: impl Fn(usize) -> M + Sync,
-) -> Result<Vec<M>> {
-    let mut out = vec![M::default(); keys.len()];
+) -> Result<Buffer<M>> {
+    let mut out = Buffer::stale(keys.len());
     if keys.len() <= ONE_CHUNK {
         Tree::new(bound).run(keys.iter().enumerate().map(|(j, &key)| (key, mass(j))), &mut out);
         return Ok(out);
@@ -51,15 +51,15 @@ pub fn earlier_below<M: Mass>(
     let length = keys.len().div_ceil(BUCKETS).max(2 * simd::CHUNK);
     let chunk_cost = COST_PER_ITEM * length;
     let chunks = keys.chunks(length).zip(out.chunks_mut(length)).enumerate();
-    let hands = parallel::try_map(chunks, chunk_cost, |(chunk, (keys, out))| {
-        Ok(Hand::deal(keys, shift, |j| mass(chunk * length + j), out))
+    let parts = parallel::try_map(chunks, chunk_cost, |(chunk, (keys, out))| {
+        Ok(Chunk::partition(keys, shift, |j| mass(chunk * length + j), out))
     })?;
 
     let bucket_cost = COST_PER_ITEM * keys.len() / BUCKETS;
     let within = parallel::try_map(0..BUCKETS, bucket_cost, |bucket| {
-        let mut out = vec![M::default(); hands.iter().map(|hand| hand.bucket(bucket).len()).sum()];
+        let mut out = vec![M::default(); parts.iter().map(|part| part.bucket(bucket).len()).sum()];
         let (mut tree, mut rest) = (Tree::new(1 << shift), out.as_mut_slice());
-        for items in hands.iter().map(|hand| hand.bucket(bucket)) {
+        for items in parts.iter().map(|part| part.bucket(bucket)) {
             let out = rest.split_off_mut(..items.len()).expect("the sizes were summed");
             tree.run(items.iter().copied(), out);
         }
@@ -68,10 +68,10 @@ pub fn earlier_below<M: Mass>(
 
     // For each bucket: how many of its items, and how much mass below it, came in earlier chunks.
     let mut so_far = [(0, M::default()); BUCKETS];
-    let before = hands.iter().map(|hand| {
+    let before = parts.iter().map(|part| {
         let before = so_far;
         for (bucket, (count, below)) in so_far.iter_mut().enumerate() {
-            (*count, *below) = (*count + hand.bucket(bucket).len(), *below + hand.below[bucket]);
+            (*count, *below) = (*count + part.bucket(bucket).len(), *below + part.below[bucket]);
         }
         before
     });
@@ -88,26 +88,26 @@ pub fn earlier_below<M: Mass>(
     Ok(out)
 }
 
-/// Of the keys below `bound`.
+/// The number of bits in a key below `bound`.
 fn bit_length(bound: usize) -> usize {
     bound.next_power_of_two().trailing_zeros() as usize
 }
 
 /// One chunk's items, bucket after bucket, with their keys within the bucket.
-struct Hand<M> {
-    items: Vec<(u32, M)>,
+struct Chunk<M: Mass> {
+    items: Buffer<(u32, M)>,
     starts: [usize; BUCKETS + 1],
     /// The mass below each bucket.
     below: [M; BUCKETS],
 }
 
-impl<M: Mass> Hand<M> {
+impl<M: Mass> Chunk<M> {
     /// Also writes the mass of each item's earlier items in lower buckets.
-    fn deal(keys: &[u32], shift: usize, mass: impl Fn(usize) -> M, out: &mut [M]) -> Self {
+    fn partition(keys: &[u32], shift: usize, mass: impl Fn(usize) -> M, out: &mut [M]) -> Self {
         let mut starts = [0; BUCKETS + 1];
         keys.iter().for_each(|key| starts[(key >> shift) as usize + 1] += 1);
         (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
-        let (mut items, mut next) = (vec![(0, M::default()); keys.len()], starts);
+        let (mut items, mut next) = (Buffer::stale(keys.len()), starts);
         for (j, key) in keys.iter().enumerate() {
             let slot = &mut next[(key >> shift) as usize];
             items[*slot] = (key & ((1 << shift) - 1), mass(j));
@@ -163,24 +163,21 @@ impl<M: Mass> Tree<M> {
     /// For each item in turn, writes the mass below its key and then adds its own.
     fn run(&mut self, items: impl Iterator<Item = (u32, M)>, out: &mut [M]) {
         let (nodes, starts) = (self.nodes.as_mut_slice(), &self.layer_starts[..self.depth]);
-        simd::dispatch(
-            #[inline(always)]
-            move || {
-                for ((key, mass), out) in items.zip(out) {
-                    let (mut place, mut below) = (key as usize, M::default());
-                    for start in starts {
-                        let (node, child) = (&mut nodes[start + place / FAN], place % FAN);
-                        below = below + node.0[child];
-                        let mut sums = node.0;
-                        for (sum, &mask) in sums.iter_mut().zip(&LATER[child].0) {
-                            *sum = *sum + mass.masked(mask);
-                        }
-                        (node.0, place) = (sums, place / FAN);
+        simd::dispatch(inline!(move || {
+            for ((key, mass), out) in items.zip(out) {
+                let (mut place, mut below) = (key as usize, M::default());
+                for start in starts {
+                    let (node, child) = (&mut nodes[start + place / FAN], place % FAN);
+                    below = below + node.0[child];
+                    let mut sums = node.0;
+                    for (sum, &mask) in sums.iter_mut().zip(&LATER[child].0) {
+                        *sum = *sum + mass.masked(mask);
                     }
-                    *out = below;
+                    (node.0, place) = (sums, place / FAN);
                 }
-            },
-        );
+                *out = below;
+            }
+        }));
     }
 }
 

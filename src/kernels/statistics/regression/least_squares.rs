@@ -3,13 +3,12 @@
 //! The basis comes from Cholesky QR, repeated until the cross-products are well conditioned. That
 //! is as accurate as Householder's QR, and its passes run on bands of rows in parallel.
 
-use nalgebra::{DMatrix, DVector};
-
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::dense::{self, combine, cross_products, for_each_band};
+use crate::kernels::numeric::linalg::{
+    self, Matrix, Vector, cross_products, for_each_band, mat_vec,
+};
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Buffer, Extent, simd, total_mass, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// Each pass gains five digits of conditioning or more.
@@ -28,22 +27,22 @@ pub struct LeastSquares {
     /// The number of coefficients.
     pub width: usize,
     /// The basis, orthonormal under the masses, and then the residuals times `scale`.
-    pub columns: Vec<f64>,
+    pub columns: Buffer<f64>,
     /// Rows of mass zero have coordinates and residuals too.
     pub masses: Option<Vec<f64>>,
     pub coefficients: Vec<f64>,
     /// Column j turns a move along the basis into one of coefficient j, in its own `units`.
-    pub readout: DMatrix<f64>,
+    pub to_coefficients: Matrix,
     pub units: Vec<f64>,
     pub scale: f64,
-    /// Of the scaled residuals. Exactly zero if they are rounding errors.
+    /// The sum of squares of the scaled residuals. Exactly zero if they are rounding errors.
     pub rss: f64,
     /// The length up to which scaled residuals are rounding errors.
     pub rounding: f64,
 }
 
 /// A column enters as `value * scale - shift * anchor`, where the anchor is the scaled column that
-/// is most nearly constant. With an intercept that is centring; without, it spares as many digits.
+/// is most nearly constant. With an intercept that is centring, and without one it is as accurate.
 struct Entry<'a> {
     values: &'a [f64],
     scale: f64,
@@ -53,7 +52,7 @@ struct Entry<'a> {
 impl LeastSquares {
     pub fn new(y: &[f64], x: &Array, intercept: bool, masses: Option<Vec<f64>>) -> Result<Self> {
         let rows = y.len();
-        let mass = masses.as_ref().map_or(rows as f64, |masses| Extent::of(masses).sum);
+        let mass = total_mass(rows, masses.as_deref());
         if mass == 0.0 {
             return refuse(Status::TooFewRows, "no row remains to fit the regression on");
         }
@@ -67,15 +66,15 @@ impl LeastSquares {
 
         let mut products = cross_products(&columns, roots)?;
         let lengths = products.diagonal().map(f64::sqrt);
-        // A value is known only to its last digit, however much of it the shift took away.
-        let doubt = |share: f64| {
+        // Centring does not shrink a value's rounding error, so the shift counts towards it.
+        let uncertainty = |share: f64| {
             let of_column = |j: usize, _| {
                 share * lengths[j] + 2.0 * f64::EPSILON * entries[j].shift.abs() * mass.sqrt()
             };
-            DVector::from_fn(width + 1, of_column)
+            Vector::from_fn(width + 1, of_column)
         };
-        let collinear = doubt(COLLINEAR);
-        let mut total = DMatrix::identity(width + 1, width + 1);
+        let collinear = uncertainty(COLLINEAR);
+        let mut total = Matrix::identity(width + 1, width + 1);
         for pass in 1.. {
             if let Some(column) = (0..width).find(|&j| products[(j, j)] == 0.0) {
                 return refuse_collinear(column, intercept);
@@ -99,12 +98,11 @@ impl LeastSquares {
             products = cross_products(&columns, roots)?;
         }
 
-        let rounding = total.column(width).abs().dot(&doubt(EXACT));
+        let rounding = total.column(width).abs().dot(&uncertainty(EXACT));
         let residuals = &mut columns[width * rows..];
         let [mut rss] = simd::sums(
             [residuals, roots],
-            #[inline(always)]
-            |[residual, root]| [(residual * root) * (residual * root)],
+            inline!(|[residual, root]| [(residual * root) * (residual * root)]),
         );
         if rss <= rounding * rounding {
             rss = 0.0;
@@ -112,20 +110,20 @@ impl LeastSquares {
             fitted.for_each(|(residual, _)| *residual = 0.0);
         }
 
-        let shifts = DVector::from_iterator(width + 1, entries.iter().map(|entry| entry.shift));
+        let shifts = Vector::from_iterator(width + 1, entries.iter().map(|entry| entry.shift));
         let unshifted = total.row(anchor) - shifts.tr_mul(&total);
         total.set_row(anchor, &unshifted);
         let scale = entries[width].scale;
         let units: Vec<f64> = entries[..width].iter().map(|entry| entry.scale / scale).collect();
         let coefficients = (0..width).map(|j| 0.0 - total[(j, width)] * units[j]).collect();
-        let readout = total.view((0, 0), (width, width)).transpose();
+        let to_coefficients = total.view((0, 0), (width, width)).transpose();
         Ok(Self {
             rows,
             width,
             columns,
             masses,
             coefficients,
-            readout,
+            to_coefficients,
             units,
             scale,
             rss,
@@ -145,15 +143,10 @@ impl LeastSquares {
         let mut leverages = vec![0.0; self.rows];
         for_each_band(&mut leverages, self.rows, 1 + self.width / 2, |band, out| {
             for column in self.columns.chunks(self.rows).take(self.width) {
-                simd::update(
-                    out[0],
-                    [&column[band.clone()]],
-                    #[inline(always)]
-                    |sum, [value]| sum + value * value,
-                );
+                linalg::add_products(out[0], &column[band.clone()], &column[band.clone()]);
             }
             if let Some(masses) = &self.masses {
-                dense::multiply(out[0], &masses[band]);
+                linalg::multiply(out[0], &masses[band]);
             }
         })?;
         Ok(leverages)
@@ -168,8 +161,8 @@ fn anchored<'a>(
 ) -> (Vec<Entry<'a>>, usize) {
     let (mut entries, mut constancy) = (Vec::new(), Vec::new());
     for values in columns {
-        let extent = masses.map_or_else(|| Extent::of(values), |m| Extent::weighted(values, m));
-        let (centre, scale) = (extent.centre(mass), unit_scale(extent.max.max(-extent.min)));
+        let extent = Extent::weighted(values, masses);
+        let (centre, scale) = (extent.centre(mass), unit_scale(extent.magnitude()));
         entries.push(Entry { values, scale, shift: centre * scale });
         constancy.push(if centre == 0.0 { 0.0 } else { centre.abs() / extent.width() });
     }
@@ -181,17 +174,18 @@ fn anchored<'a>(
     (entries, anchor)
 }
 
-fn enter(entries: &[Entry], anchor: &Entry) -> Result<Vec<f64>> {
+fn enter(entries: &[Entry], anchor: &Entry) -> Result<Buffer<f64>> {
     let (rows, anchor_scale) = (anchor.values.len(), anchor.scale);
-    let mut columns = vec![0.0; rows * entries.len()];
+    let mut columns = Buffer::stale(rows * entries.len());
     for_each_band(&mut columns, rows, 2 * entries.len(), |band, parts| {
         for (&Entry { values, scale, shift }, part) in entries.iter().zip(parts) {
             simd::fill(
                 part,
                 [&values[band.clone()], &anchor.values[band.clone()]],
                 // Fused, so that only the small difference is rounded.
-                #[inline(always)]
-                move |[value, anchor]| (anchor * anchor_scale).mul_add(-shift, value * scale),
+                inline!(
+                    move |[value, anchor]| (anchor * anchor_scale).mul_add(-shift, value * scale)
+                ),
             );
         }
     })?;
@@ -199,7 +193,7 @@ fn enter(entries: &[Entry], anchor: &Entry) -> Result<Vec<f64>> {
 }
 
 /// The triangular map towards an orthonormal basis and residuals, and whether it gets there.
-fn orthonormalizer(products: &DMatrix<f64>) -> Option<(DMatrix<f64>, bool)> {
+fn orthonormalizer(products: &Matrix) -> Option<(Matrix, bool)> {
     let width = products.nrows() - 1;
     let lengths = products.diagonal().map(f64::sqrt);
     let inverse_root = |ridge: f64| {
@@ -207,26 +201,26 @@ fn orthonormalizer(products: &DMatrix<f64>) -> Option<(DMatrix<f64>, bool)> {
             true => 1.0 + ridge,
             false => products[(i, j)] / (lengths[i] * lengths[j]),
         };
-        let root = DMatrix::from_fn(width, width, entry).cholesky()?.unpack();
-        root.solve_lower_triangular(&DMatrix::identity(width, width))
+        let root = Matrix::from_fn(width, width, entry).cholesky()?.unpack();
+        root.solve_lower_triangular(&Matrix::identity(width, width))
     };
     let ridge = 1e-13 * width as f64;
     let plain = inverse_root(0.0).filter(|inverse| inverse.norm_squared() < 1.0 / ridge);
     let is_last =
         plain.as_ref().is_some_and(|p| p.norm_squared() <= WELL_CONDITIONED * width as f64);
     let inverse = plain.or_else(|| inverse_root(ridge))?;
-    let basis = DMatrix::from_fn(width, width, |i, j| inverse[(j, i)] / lengths[i]);
+    let basis = Matrix::from_fn(width, width, |i, j| inverse[(j, i)] / lengths[i]);
     let fitted = &basis * basis.tr_mul(&products.view((0, width), (width, 1)));
-    let mut step = DMatrix::identity(width + 1, width + 1);
+    let mut step = Matrix::identity(width + 1, width + 1);
     step.view_mut((0, 0), (width, width)).copy_from(&basis);
     step.view_mut((0, width), (width, 1)).copy_from(&-fitted);
     Some((step, is_last))
 }
 
-/// Multiplies the table by an upper triangular matrix, in place.
-fn transform(table: &mut [f64], rows: usize, step: &DMatrix<f64>) -> Result<()> {
+/// Multiplies the matrix by an upper triangular one, in place.
+fn transform(matrix: &mut [f64], rows: usize, step: &Matrix) -> Result<()> {
     let count = step.nrows();
-    for_each_band(table, rows, count + count * count / 16, |band, parts| {
+    for_each_band(matrix, rows, count + count * count / 16, |band, parts| {
         let stride = STRIP.min(band.len());
         let mut strip = vec![0.0; stride * count];
         for start in (0..band.len()).step_by(stride) {
@@ -237,7 +231,7 @@ fn transform(table: &mut [f64], rows: usize, step: &DMatrix<f64>) -> Result<()> 
             for (j, (part, weights)) in
                 parts.iter_mut().zip(step.as_slice().chunks(count)).enumerate()
             {
-                combine(&strip, stride, &weights[..=j], &mut part[rows.clone()]);
+                mat_vec(&strip, stride, &weights[..=j], &mut part[rows.clone()]);
             }
         }
     })

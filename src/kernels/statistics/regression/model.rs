@@ -5,14 +5,13 @@ use std::sync::OnceLock;
 
 use super::least_squares::LeastSquares;
 use super::update::Update;
-use crate::kernels::design::{AddTerms, Design, Remainder, Rows};
+use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{KEPT, multiply};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::{self, dot};
+use crate::kernels::numeric::linalg::{dot, multiply};
+use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::sampling::{Scheme, Stream, TotalsTable};
 use crate::kernels::statistic::{
-    Array, Data, Fitted, Remarks, Shortcut, Statistic, Tolerance, refit_deletion, refit_reusing,
+    Array, Data, FitInfo, Fitted, KEPT, Shortcut, Statistic, Tolerance, arrays, refit_gaps,
 };
 
 /// A row whose leverage is this near 1 determines a coefficient alone.
@@ -38,6 +37,7 @@ impl Sample<'_> {
 pub trait Target: Sized + Send + Sync + 'static {
     /// What the rows that enter the fit are called.
     const ROWS: &str = "rows";
+    const TAKES_WEIGHTS: bool = true;
 
     fn new(sample: &Sample, rows: Rows) -> Result<Self>;
 
@@ -45,7 +45,7 @@ pub trait Target: Sized + Send + Sync + 'static {
 
     fn write(&self, out: &mut [f64]);
 
-    /// Refuses a fit that would be acceptable for a deletion or a resample.
+    /// Further checks of the full fit, which a deletion or a resample need not pass.
     fn check(&self) -> Result<()> {
         Ok(())
     }
@@ -61,14 +61,14 @@ pub trait Target: Sized + Send + Sync + 'static {
 
     /// `Fitted::deletions` of single rows, from each one's mass * residual / (1 - leverage).
     /// NaN asks for a refit.
-    fn delete_rows(&self, design: &Design, pulls: &[f64], out: &mut [f64]) -> Result<()>;
+    fn delete_rows(&self, design: &Design, press_residuals: &[f64], out: &mut [f64]) -> Result<()>;
 
-    /// The rounding error of the deletions, which it may also clear of it.
-    fn noise(&self, design: &Design, deletions: &mut [f64]) -> Tolerance;
+    /// The rounding error of the deletions. It may also zero those that are only rounding error.
+    fn tolerance(&self, design: &Design, deletions: &mut [f64]) -> Tolerance;
 
     /// By-products of deleting single rows.
-    fn extras(&self, _sample: &Sample, _design: &Design, _leverages: &[f64]) -> Result<Remarks> {
-        Ok(Remarks::default())
+    fn extras(&self, _sample: &Sample, _design: &Design, _leverages: &[f64]) -> Result<FitInfo> {
+        Ok(FitInfo::default())
     }
 }
 
@@ -88,14 +88,18 @@ impl<T: Target> Statistic for Regression<T> {
         5000
     }
 
+    fn takes_weights(&self) -> bool {
+        T::TAKES_WEIGHTS
+    }
+
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let [y, x] = data.try_into().ok().expect("the gate counts the arguments");
+        let [y, x] = arrays(data);
         let (rows, width) = (design.all_rows(), x.columns().len() + usize::from(self.intercept));
         let counts = |&row: &usize| rows.weight(row) > 0.0 && !y.values[row].is_nan();
         let count = (0..y.rows).filter(counts).take(width + 2).count();
         if count < width + 2 {
             let (name, needed) = (T::ROWS, width + 2);
-            let which = if rows.weights.is_some() { " of positive weight" } else { "" };
+            let which = if rows.weights().is_some() { " of positive weight" } else { "" };
             let message = format!(
                 "too few {name}: {width} coefficients need at least {needed} {name}{which}, and there are {count}"
             );
@@ -104,54 +108,53 @@ impl<T: Target> Statistic for Regression<T> {
         let sample = Sample { y, x, intercept: self.intercept };
         let full = parallel::enter(sample.x.values.len() * width, || T::new(&sample, rows))?;
         full.check()?;
-        Ok(Box::new(Model { sample, full, leverages: OnceLock::new() }))
+        let prepared_on = design.full_sample();
+        Ok(Box::new(Model { sample, prepared_on, full, leverages: OnceLock::new() }))
     }
 }
 
 struct Model<'a, T> {
     sample: Sample<'a>,
+    prepared_on: FullSample,
     full: T,
     /// Set once single rows have been deleted.
     leverages: OnceLock<Vec<f64>>,
 }
 
 impl<T: Target> Model<'_, T> {
-    fn delete_rows(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<()> {
+    fn delete_rows(&self, design: &Design, out: &mut [f64]) -> Result<()> {
         let fit = self.full.fit();
         let leverages = fit.leverages()?;
         if let Some(row) = leverages.iter().position(|leverage| 1.0 - leverage <= ALONE) {
             let message = "the columns are collinear: that row alone determines a coefficient (its leverage is 1)";
             return refuse(Status::Collinear, message).map_err(|error| error.without(row));
         }
-        let mut pulls = vec![0.0; fit.rows];
+        let mut press_residuals = vec![0.0; fit.rows];
         simd::fill(
-            &mut pulls,
+            &mut press_residuals,
             [fit.residuals(), &leverages],
-            #[inline(always)]
-            |[residual, leverage]| residual / (1.0 - leverage),
+            inline!(|[residual, leverage]| residual / (1.0 - leverage)),
         );
-        fit.masses.iter().for_each(|masses| multiply(&mut pulls, masses));
-        self.full.delete_rows(design, &pulls, out)?;
-        let (mut remainder, mut values) = (Remainder::default(), estimate.to_vec());
-        for (row, leverage) in leverages.iter().enumerate() {
-            if 1.0 - leverage < KEPT || out[row].is_nan() {
-                refit_reusing(self, design, row, estimate, &mut remainder, &mut values)?;
-                out.chunks_mut(fit.rows).zip(&values).for_each(|(out, &value)| out[row] = value);
+        fit.masses.iter().for_each(|masses| multiply(&mut press_residuals, masses));
+        self.full.delete_rows(design, &press_residuals, out)?;
+        for (deletion, leverage) in out.iter_mut().zip(&leverages) {
+            if 1.0 - leverage < KEPT {
+                *deletion = f64::NAN;
             }
         }
         self.leverages.get_or_init(|| leverages);
         Ok(())
     }
 
-    fn delete_units(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<()> {
+    fn delete_units(&self, design: &Design, out: &mut [f64]) -> Result<()> {
         let (terms, factor) = (self.full.terms(), -design.pseudo_value_scale());
         let width = self.total_count(&terms);
         require_memory([design.strata.sizes.len(), width], "the cross-products of the strata")?;
-        design.for_each_change(width, self.add_terms(&terms), out, |unit, change, values| {
-            if self.write_change(change, factor, values) {
-                return Ok(());
+        design.for_each_change(width, self.add_terms(&terms), out, |_, change, values| {
+            if !self.write_change(change, factor, values) {
+                values[0] = f64::NAN;
             }
-            refit_deletion(self, design, unit, estimate, values)
+            Ok(())
         })
     }
 
@@ -189,7 +192,7 @@ impl<T: Target> Model<'_, T> {
         let fit = self.full.fit();
         let mut masses = vec![0.0; fit.rows];
         scheme.draw_rows(stream, |_, _, row| masses[row] += 1.0);
-        scheme.rows().weights.iter().for_each(|weights| multiply(&mut masses, weights));
+        scheme.weights().iter().for_each(|weights| multiply(&mut masses, weights));
         let (products, sums) = totals.split_at_mut(fit.product_count());
         sums.iter_mut()
             .zip(terms.chunks(fit.rows))
@@ -200,19 +203,20 @@ impl<T: Target> Model<'_, T> {
 
 impl<T: Target> Fitted for Model<'_, T> {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        match rows.counts {
-            None => self.full.write(out),
-            Some(_) => T::new(&self.sample, rows)?.write(out),
+        match rows.is(self.prepared_on) {
+            true => self.full.write(out),
+            false => T::new(&self.sample, rows)?.write(out),
         }
         Ok(())
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         match design.deletes_single_rows() {
-            true => self.delete_rows(design, estimate, out)?,
-            false => self.delete_units(design, estimate, out)?,
+            true => self.delete_rows(design, out)?,
+            false => self.delete_units(design, out)?,
         }
-        Ok(self.full.noise(design, out))
+        refit_gaps(self, design, estimate, out)?;
+        Ok(self.full.tolerance(design, out))
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
@@ -222,7 +226,7 @@ impl<T: Target> Fitted for Model<'_, T> {
         let mut own = fit.own_products();
         own.extend(terms.chunks(fit.rows).map(|term| dot(term, &weights)));
         let lines = if scheme.draws_blocks() { fit.rows } else { design.unit_count() };
-        // A table pays where one of its lines stands for several rows, or it is short and in cache.
+        // A table of totals pays if each line stands for several rows, or it fits in the cache.
         let is_small = own.len() <= 16 && lines * own.len() <= CACHED_TABLE;
         let pays = scheme.draws_blocks() || 4 * lines <= fit.rows || is_small;
         let table = (pays && lines * own.len() <= LARGEST_TABLE)
@@ -243,7 +247,7 @@ impl<T: Target> Fitted for Model<'_, T> {
         }))
     }
 
-    fn remarks(&self, design: &Design) -> Remarks {
+    fn info(&self, design: &Design) -> FitInfo {
         // The deletions have made the same refits, so only a stopped job can fail here.
         let extras = |leverages: &Vec<f64>| self.full.extras(&self.sample, design, leverages).ok();
         self.leverages.get().and_then(extras).unwrap_or_default()

@@ -5,26 +5,21 @@
 //! handing on a *message*: a few rows that have the cross-products of all the rows behind it.
 //! A piece's rows and the messages from both sides are a small problem with those rows' residuals.
 
-use nalgebra::DMatrix;
-
-use crate::kernels::design::{Members, Rows};
+use crate::kernels::design::{Counts, Members, copies};
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{add_scaled, normalize};
-use crate::kernels::numeric::gram::Column;
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::simd::dot;
-use crate::kernels::numeric::summary::unit_scale;
+use crate::kernels::numeric::linalg::{Column, Matrix, add_scaled, dot, normalize};
+use crate::kernels::numeric::{parallel, unit_scale};
 
-pub struct Spline<'a> {
+pub struct Spline {
     /// The columns whose coefficients vary.
-    varying: Vec<Column<'a>>,
+    varying: Vec<Column<'static>>,
     /// The columns whose residuals are wanted.
-    responses: Vec<Column<'a>>,
+    responses: Vec<Column<'static>>,
     members: Members,
     /// How far along its piece each row lies, from 0 to 1.
     places: Vec<f64>,
     /// Each piece's rows, reduced: columns for its first knot, its second, and the responses.
-    triangles: Vec<DMatrix<f64>>,
+    triangles: Vec<Matrix>,
     /// A column that has shrunk to this share of its length is dependent.
     tolerance: f64,
 }
@@ -32,17 +27,17 @@ pub struct Spline<'a> {
 /// What is left of the responses.
 pub struct Residuals {
     /// Square and upper triangular, with their cross-products.
-    pub triangle: DMatrix<f64>,
-    /// Of the columns that were projected out.
+    pub triangle: Matrix,
+    /// The rank of the columns that were projected out.
     pub rank: usize,
 }
 
-impl<'a> Spline<'a> {
+impl Spline {
     pub fn new(
         t: &[f64],
         pieces: usize,
-        varying: Vec<Column<'a>>,
-        responses: Vec<Column<'a>>,
+        varying: Vec<Column<'static>>,
+        responses: Vec<Column<'static>>,
     ) -> Result<Self> {
         let knots = knots(t, pieces);
         let count = knots.len() - 1;
@@ -58,7 +53,7 @@ impl<'a> Spline<'a> {
             let [from, to] = [0, 1].map(|end| knots[piece as usize + end] * scale);
             (t * scale - from) / (to - from)
         };
-        // An offset leaves fewer digits in which columns can be seen to be dependent.
+        // A large offset leaves fewer significant digits, so the test of dependence must be looser.
         let offsets = varying.iter().map(|column| (column.centre * column.scale).abs());
         let offset = offsets.fold(1.0 / (knots[count] * scale - knots[0] * scale), f64::max);
         let mut spline = Self {
@@ -69,7 +64,7 @@ impl<'a> Spline<'a> {
             places: t.iter().zip(&piece_of).map(place).collect(),
             triangles: Vec::new(),
         };
-        let reduce = |piece| Ok(triangle(spline.rows_of(piece, Rows::default())));
+        let reduce = |piece| Ok(triangle(spline.rows_of(piece, None)));
         spline.triangles = parallel::try_map(0..count, spline.piece_cost(count), reduce)?;
         Ok(spline)
     }
@@ -82,11 +77,11 @@ impl<'a> Spline<'a> {
     }
 
     /// Reduces afresh only the pieces whose rows have changed.
-    pub fn residuals(&self, rows: Rows) -> Result<Residuals> {
+    pub fn residuals(&self, counts: Counts) -> Result<Residuals> {
         let changed = |piece: usize| {
-            let counts = rows.counts?;
+            let counts = counts?;
             let is_changed = self.members.of(piece).iter().any(|&row| counts[row as usize] != 1);
-            is_changed.then(|| triangle(self.rows_of(piece, rows)))
+            is_changed.then(|| triangle(self.rows_of(piece, Some(counts))))
         };
         let changed: Vec<_> = (0..self.triangles.len()).map(changed).collect();
         let pieces = changed.iter().zip(&self.triangles);
@@ -114,7 +109,7 @@ impl<'a> Spline<'a> {
         let (after, _) = self.sweep(&triangles, &floors, true)?;
         let count = triangles.len();
         let values = parallel::try_map(0..count, 2 * self.piece_cost(count), |piece| {
-            let own = self.rows_of(piece, Rows::default());
+            let own = self.rows_of(piece, None);
             let mut local = self.join(&own, &[(0, &before[piece]), (1, &after[count - 1 - piece])]);
             let basis = project_out(&mut local, &floors[piece * q..][..2 * q]);
             let mut residuals = vec![0.0; self.responses.len()];
@@ -135,10 +130,11 @@ impl<'a> Spline<'a> {
         500 + self.places.len() / pieces * width * (4 + width)
     }
 
-    fn rows_of(&self, piece: usize, rows: Rows) -> DMatrix<f64> {
+    fn rows_of(&self, piece: usize, counts: Counts) -> Matrix {
         let members = self.members.of(piece);
         let (mut entries, mut width) = (Vec::new(), 0);
-        let roots: Vec<f64> = members.iter().map(|&row| rows.count(row as usize).sqrt()).collect();
+        let roots: Vec<f64> =
+            members.iter().map(|&row| copies(counts, row as usize).sqrt()).collect();
         // Each group's hat function, as a constant and a slope.
         let hats =
             [(&self.varying, 1.0, -1.0), (&self.varying, 0.0, 1.0), (&self.responses, 1.0, 0.0)];
@@ -151,11 +147,11 @@ impl<'a> Spline<'a> {
                 width += 1;
             }
         }
-        DMatrix::from_vec(members.len(), width, entries)
+        Matrix::from_vec(members.len(), width, entries)
     }
 
     /// For each knot and varying column, the squared length below which it is dependent.
-    fn floors(&self, triangles: &[&DMatrix<f64>]) -> Vec<f64> {
+    fn floors(&self, triangles: &[&Matrix]) -> Vec<f64> {
         let q = self.varying.len();
         let mut floors = vec![0.0; (triangles.len() + 1) * q];
         for (piece, triangle) in triangles.iter().enumerate() {
@@ -169,12 +165,12 @@ impl<'a> Spline<'a> {
     /// The message that reaches each knot, in the order visited, and the rank projected out.
     fn sweep(
         &self,
-        triangles: &[&DMatrix<f64>],
+        triangles: &[&Matrix],
         floors: &[f64],
         backwards: bool,
-    ) -> Result<(Vec<DMatrix<f64>>, usize)> {
+    ) -> Result<(Vec<Matrix>, usize)> {
         let (q, end) = (self.varying.len(), usize::from(backwards));
-        let (mut messages, mut rank) = (vec![DMatrix::zeros(0, q + self.responses.len())], 0);
+        let (mut messages, mut rank) = (vec![Matrix::zeros(0, q + self.responses.len())], 0);
         for step in 0..triangles.len() {
             parallel::check()?;
             let piece = if backwards { triangles.len() - 1 - step } else { step };
@@ -189,10 +185,10 @@ impl<'a> Spline<'a> {
     }
 
     /// A piece's rows, above messages that each reach its first (0) or second (1) knot.
-    fn join(&self, piece: &DMatrix<f64>, messages: &[(usize, &DMatrix<f64>)]) -> DMatrix<f64> {
+    fn join(&self, piece: &Matrix, messages: &[(usize, &Matrix)]) -> Matrix {
         let (q, responses, mut top) = (self.varying.len(), self.responses.len(), piece.nrows());
         let added: usize = messages.iter().map(|(_, message)| message.nrows()).sum();
-        let mut joined = DMatrix::zeros(top + added, piece.ncols());
+        let mut joined = Matrix::zeros(top + added, piece.ncols());
         joined.rows_mut(0, top).copy_from(piece);
         for &(end, message) in messages.iter().filter(|(_, message)| message.nrows() > 0) {
             let mut rows = joined.rows_mut(top, message.nrows());
@@ -215,14 +211,14 @@ fn knots(t: &[f64], pieces: usize) -> Vec<f64> {
 }
 
 /// The R of a QR decomposition.
-fn triangle(rows: DMatrix<f64>) -> DMatrix<f64> {
+fn triangle(rows: Matrix) -> Matrix {
     rows.qr().unpack_r()
 }
 
 /// Makes an orthonormal basis of the first columns, one for each floor, and takes it out of all the
 /// others. Returns which columns hold it. Gram-Schmidt, because the rank decision needs pivoting
 /// that is confined to those columns.
-fn project_out(matrix: &mut DMatrix<f64>, floors: &[f64]) -> Vec<usize> {
+fn project_out(matrix: &mut Matrix, floors: &[f64]) -> Vec<usize> {
     let (rows, mut basis) = (matrix.nrows(), Vec::with_capacity(floors.len()));
     let mut columns: Vec<&mut [f64]> = matrix.as_mut_slice().chunks_mut(rows).collect();
     loop {

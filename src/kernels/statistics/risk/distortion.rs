@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::kernels::design::Design;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{chebyshev, normal};
-use crate::kernels::shared::l_statistic::{Weighting, Weights};
-use crate::kernels::shared::order_sums::OrderSums;
+use crate::kernels::numeric::{Buffer, chebyshev, normal};
+use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
+use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::statistic::{Data, Fitted, Statistic, UserFunction};
 
 pub enum Distortion {
@@ -17,12 +17,12 @@ pub enum Distortion {
     /// Phi(Phi^-1(s) + shift).
     Wang { shift: f64 },
     /// The user's function at 0, 1 / m, ..., 1, for every size m that will be needed.
-    Tabulated(Vec<Vec<f64>>),
+    Tabulated(Vec<Buffer<f64>>),
     /// The same when the sizes are not known beforehand. `at_one` is learnt from the first call.
     User { function: Arc<dyn UserFunction>, at_one: OnceLock<f64> },
 }
 
-impl Weighting for Distortion {
+impl LCoefficients for Distortion {
     fn total(&self) -> f64 {
         match self {
             Self::ProportionalHazards { .. } | Self::Wang { .. } => 1.0,
@@ -75,7 +75,7 @@ fn copy_falling(table: &[f64], first: usize, out: &mut [f64]) {
 }
 
 pub struct DistortionRisk {
-    weights: Arc<[Weights]>,
+    statistics: Arc<[LStatistic]>,
     calls_python: bool,
     note: Option<String>,
 }
@@ -89,7 +89,7 @@ impl DistortionRisk {
             _ => None,
         };
         let calls_python = distortion.fills_at_once();
-        Self { weights: [Weights::new(distortion)].into(), calls_python, note }
+        Self { statistics: [LStatistic::new(distortion)].into(), calls_python, note }
     }
 }
 
@@ -99,7 +99,7 @@ impl Statistic for DistortionRisk {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let sums = OrderSums::new(&data[0].values, &self.weights)?;
-        Ok(Box::new(OrderSums { notes: self.note.iter().cloned().collect(), ..sums }))
+        let sums = LStatisticFit::new(&data[0].values, &self.statistics)?;
+        Ok(Box::new(LStatisticFit { notes: self.note.iter().cloned().collect(), ..sums }))
     }
 }

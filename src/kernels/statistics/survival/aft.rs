@@ -5,14 +5,13 @@ use std::sync::Arc;
 use super::basis::Basis;
 use super::gehan::{Gehan, Ramp};
 use super::regression::{self, Model, Regression, Sample, Search};
-use crate::kernels::design::{Design, Units};
+use crate::kernels::design::{Design, Units, repeated};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::summary::{Extent, Summary};
-use crate::kernels::statistic::{Data, Fitted, Remarks, Statistic};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
+use crate::kernels::numeric::{Extent, Summary, parallel};
+use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic};
 
-/// A ramp that is this many doublings wider takes in every pair.
+/// After this many doublings of its width, the ramp covers every pair.
 const MOST_DOUBLINGS: usize = 60;
 
 #[derive(Clone, Copy)]
@@ -28,17 +27,15 @@ impl Statistic for Aft {
         let Sample { times, events, x, basis } = Sample::new(data)?;
         let (extent, count) = (Extent::of(&times), times.len() as f64);
         if extent.min <= 0.0 {
-            return refuse(
-                Status::Invalid,
-                format!("`time` must be positive, but holds {}", extent.min),
-            );
+            let message = format!("`time` must be positive, but holds {}", extent.min);
+            return refuse(Status::Invalid, message);
         }
         // Centred, so that the prefix sums of the residuals keep their digits.
         let mut log_times: Vec<f64> = times.iter().map(|time| time.ln()).collect();
         let logs = Extent::of(&log_times);
         log_times.iter_mut().for_each(|log| *log -= logs.sum / count);
         let data = Arc::new(Gehan { log_times, events, x });
-        let rounding = 1e-13 * logs.max.max(-logs.min).max(1.0);
+        let rounding = 1e-13 * logs.magnitude().max(1.0);
         let (start, spread) = least_squares(&data, &basis, rounding)?;
         let ramp = Ramp::new(self.bandwidth.unwrap_or(2.0 * spread / count.sqrt()));
         let stepped = (!self.smooth).then(|| Box::new(Ranks::new(data.clone(), Ramp::STEP)));
@@ -54,10 +51,10 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
     let failures: Vec<usize> =
         (0..data.events.len()).filter(|&row| data.events[row] == 1.0).collect();
     let Gehan { log_times, x, .. } = data.take(&failures);
-    // Whitening has left a column that is constant here varying by its rounding.
-    let given = algebra::product(&x, &basis.whitening);
-    let spreads = algebra::norms(&basis.whitening);
-    if let Some(index) = algebra::slices(&given)
+    // Whitening makes a constant column vary by rounding error, so test the original columns.
+    let given = linalg::product(&x, &basis.whitening);
+    let spreads = linalg::norms(&basis.whitening);
+    if let Some(index) = linalg::columns(&given)
         .zip(&spreads)
         .position(|(values, spread)| Extent::of(values).width() <= 1e-9 * spread)
     {
@@ -67,9 +64,9 @@ fn least_squares(data: &Gehan, basis: &Basis, rounding: f64) -> Result<(Vector, 
     let summary = Summary::of(log_times.as_slice().into()).expect("there are events");
     let y =
         Matrix::from_iterator(x.nrows(), 1, log_times.iter().map(|log| -summary.mean_minus(*log)));
-    let slopes = algebra::pseudo_inverse(&algebra::cross(&x, &x)).0 * algebra::cross(&x, &y);
-    let residuals = &y - algebra::product(&x, &slopes);
-    let spread = algebra::norms(&residuals)[0] / ((x.nrows() - x.ncols() - 1) as f64).sqrt();
+    let slopes = linalg::pseudo_inverse(&linalg::cross(&x, &x)).0 * linalg::cross(&x, &y);
+    let residuals = &y - linalg::product(&x, &slopes);
+    let spread = linalg::norms(&residuals)[0] / ((x.nrows() - x.ncols() - 1) as f64).sqrt();
     if spread <= rounding {
         return refuse(
             Status::NoVariation,
@@ -98,18 +95,18 @@ impl Ranks {
     fn search(&self, start: Vector, doublings: usize) -> Result<Search> {
         match regression::newton(self, start.clone())? {
             Search::Root(root) => Ok(Search::Root(root)),
-            flat if doublings == MOST_DOUBLINGS => Ok(flat),
-            Search::FlatEnd if doublings > 2 => Ok(Search::FlatEnd),
+            singular if doublings == MOST_DOUBLINGS => Ok(singular),
+            Search::SingularEnd if doublings > 2 => Ok(Search::SingularEnd),
             _ => match self.widened(2.0).search(start, doublings + 1)? {
                 Search::Root(nearer) => regression::newton(self, nearer),
-                flat => Ok(flat),
+                singular => Ok(singular),
             },
         }
     }
 
     fn solve(&self, start: Vector) -> Result<Vector> {
         if let Search::Root(root) = self.search(start, 0)? {
-            // At the edge of a flat stretch, only a pair on the very end of the ramp gives it a slope.
+            // A narrower ramp exposes a root at the edge of a stretch where U is constant.
             let derivative = self.widened(1.0 - 1e-6).derivative(&root)?;
             if regression::inverse(derivative, self.reach()).is_some() {
                 return Ok(root);
@@ -128,7 +125,7 @@ impl Ranks {
     }
 
     fn derivative(&self, beta: &Vector) -> Result<Matrix> {
-        Ok(self.data.rank(beta, self.ramp)?.slopes(|_| 1.0) / self.twice_the_pairs())
+        Ok(self.data.rank(beta, self.ramp)?.jacobian(|_| 1.0) / self.twice_the_pairs())
     }
 }
 
@@ -143,22 +140,21 @@ impl Model for Ranks {
 
     fn score(&self, beta: &Vector) -> Result<(Vector, Matrix)> {
         let (ranking, divisor) = (self.data.rank(beta, self.ramp)?, self.twice_the_pairs());
-        Ok((algebra::totals(&ranking.sums()) / divisor, ranking.slopes(|_| 1.0) / divisor))
+        Ok((linalg::totals(&ranking.sums()) / divisor, ranking.jacobian(|_| 1.0) / divisor))
     }
 
     fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector> {
-        Self::new(Arc::new(self.data.take(&algebra::repeated(counts))), self.ramp)
-            .solve(start.clone())
+        Self::new(Arc::new(self.data.take(&repeated(counts))), self.ramp).solve(start.clone())
     }
 
     fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix> {
         let ranking = self.data.rank(beta, self.ramp)?;
         let ranked = ranking.sums();
-        let total = algebra::totals(&ranked) / 2.0;
+        let total = linalg::totals(&ranked) / 2.0;
         // What is left of the total without each row.
         let mut rest = Matrix::zeros(ranked.nrows(), ranked.ncols());
         for ((rest, sums), total) in
-            algebra::slices_mut(&mut rest).zip(algebra::slices(&ranked)).zip(&total)
+            linalg::columns_mut(&mut rest).zip(linalg::columns(&ranked)).zip(&total)
         {
             ranking.rows.iter().zip(sums).for_each(|(&row, sum)| rest[row] = total - sum);
         }
@@ -170,9 +166,7 @@ impl Model for Ranks {
                 // The sums of the unit's rows hold the pairs within it twice.
                 let within = match rows.len() {
                     1 => Vector::zeros(total.len()),
-                    _ => {
-                        algebra::totals(&self.data.take(&rows).rank(beta, self.ramp)?.sums()) / 2.0
-                    }
+                    _ => linalg::totals(&self.data.take(&rows).rank(beta, self.ramp)?.sums()) / 2.0,
                 };
                 let lost =
                     |k: usize| rows.iter().map(|&row| total[k] - by_row[(row, k)]).sum::<f64>();
@@ -184,14 +178,14 @@ impl Model for Ranks {
         regression::pseudo_values(design, &total, rest)
     }
 
-    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
+    fn jacobian(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
         let count = weights.len() as f64;
         let shared = Extent::of(weights).sum / (2.0 * (count - 1.0));
-        Ok(self.data.rank(beta, self.ramp)?.slopes(|row| weights[row] - shared) / (count - 2.0))
+        Ok(self.data.rank(beta, self.ramp)?.jacobian(|row| weights[row] - shared) / (count - 2.0))
     }
 
     /// The ratio has a kink wherever a pair enters the ramp, and more pairs even the kinks out.
-    fn ripple(&self) -> f64 {
+    fn minima_spacing(&self) -> f64 {
         (20.0 / self.data.events.len() as f64).min(0.4)
     }
 
@@ -203,7 +197,7 @@ impl Model for Ranks {
         Some(Box::new(Aft { smooth: self.stepped.is_none(), bandwidth: Some(self.ramp.width) }))
     }
 
-    fn remarks(&self) -> Remarks {
-        Remarks { extras: vec![("ramp", vec![self.ramp.width])], ..Remarks::default() }
+    fn info(&self) -> FitInfo {
+        FitInfo { extras: vec![("ramp", vec![self.ramp.width])], ..FitInfo::default() }
     }
 }

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use super::kaplan_meier::Runs;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::equation::{Joint, Likelihood};
 use crate::kernels::likelihood::vector::{Maximum, OUTSIDE};
 use crate::kernels::numeric::root::{self, Probe};
 use crate::kernels::numeric::simd;
 
-/// On the distance to a root, in standard errors. A last Newton step squares it.
+/// The tolerance on the distance to a root, in standard errors. A last Newton step squares it.
 const TOLERANCE: f64 = 1e-8;
 
 pub struct Censored<'a>(pub &'a Runs);
@@ -29,7 +29,7 @@ struct Stretch<'a> {
 struct Tilted {
     multiplier: f64,
     ratio: f64,
-    /// Of the chance of surviving the stretch, and the derivative of that by the multiplier.
+    /// The log of the chance of surviving the stretch, and its derivative by the multiplier.
     log_chance: f64,
     slope: f64,
 }
@@ -58,8 +58,7 @@ impl Stretch<'_> {
             start + survivors[start..end].partition_point(|&left| left > 16.0 * multiplier.abs());
         let [mut half_ratio, shift, mut slope] = simd::sums(
             [&failures[start..split], &survivors[start..split]],
-            #[inline(always)]
-            move |[failures, left]| {
+            inline!(move |[failures, left]| {
                 let (at_risk, room) = (failures + left, left + multiplier);
                 let log = small_log(-multiplier * failures / (at_risk * room));
                 [
@@ -67,7 +66,7 @@ impl Stretch<'_> {
                     log,
                     failures / (room * (room + failures)),
                 ]
-            },
+            }),
         );
         let mut log_chance = (survival[split] / survival[start]).ln() - shift;
         for (&failures, &left) in failures[split..end].iter().zip(&survivors[split..end]) {
@@ -123,19 +122,22 @@ impl Stretch<'_> {
     }
 
     /// The lower end of the interval for `side` -1, the upper for 1.
-    fn end(&self, side: f64, cut: f64) -> f64 {
+    fn end(&self, side: f64, critical: f64) -> f64 {
         if self.span.is_empty() {
-            return if side < 0.0 { (-cut / (2.0 * self.reaching)).exp() } else { 1.0 };
+            return if side < 0.0 { (-critical / (2.0 * self.reaching)).exp() } else { 1.0 };
         }
-        let (fewest, target) = (self.fewest(), side * cut.sqrt());
-        if cut <= 0.0 || (side < 0.0 && fewest == 0.0) {
+        let (fewest, target) = (self.fewest(), side * critical.sqrt());
+        if critical <= 0.0 || (side < 0.0 && fewest == 0.0) {
             return self.chance();
         }
-        if cut.is_infinite() {
+        if critical.is_infinite() {
             return side.max(0.0);
         }
-        let guess =
-            if fewest > 0.0 { fewest + target / self.tilt(fewest).slope.sqrt() } else { cut / 2.0 };
+        let guess = if fewest > 0.0 {
+            fewest + target / self.tilt(fewest).slope.sqrt()
+        } else {
+            critical / 2.0
+        };
         let (_, tilted, step) = self.search(guess.max(fewest / 4.0), |tilted| {
             let root = tilted.ratio.max(0.0).sqrt().copysign(tilted.multiplier);
             let growth = if root == 0.0 {
@@ -186,12 +188,7 @@ fn refuse_adjusted(adjusted: bool) -> Result<()> {
 }
 
 impl Likelihood for Censored<'_> {
-    fn joint(
-        &self,
-        components: &[usize],
-        values: &[f64],
-        adjusted: bool,
-    ) -> Result<(Maximum, usize)> {
+    fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         refuse_adjusted(adjusted)?;
         let Runs { failures, survivors, .. } = self.0;
         let mut tested: Vec<_> = components.iter().copied().zip(values.iter().copied()).collect();
@@ -205,7 +202,7 @@ impl Likelihood for Censored<'_> {
             if part.is_infinite() || before <= 0.0 {
                 return Ok((OUTSIDE, components.len()));
             }
-            // With no failure to carry it, or no row left, the mass lies on no row.
+            // No weights exist if the constraint puts probability where there is no row.
             has_weights &= !stretch.span.is_empty() || part == 0.0;
             for run in stretch.span.clone() {
                 hazards[run] =
@@ -218,7 +215,7 @@ impl Likelihood for Censored<'_> {
         Ok((Maximum { ratio, weights }, components.len()))
     }
 
-    fn pivot(&self, component: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, component: usize) -> Result<(f64, f64)> {
         let stretch = self.stretch(None, component);
         let [low, high] = [-1.0, 1.0].map(|side| stretch.end(side, 1.0));
         Ok((stretch.chance(), (high - low) / 2.0))
@@ -236,9 +233,9 @@ impl Likelihood for Censored<'_> {
         Ok(if value > stretch.chance() { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
         refuse_adjusted(adjusted)?;
         let stretch = self.stretch(None, component);
-        Ok([-1.0, 1.0].map(|side| stretch.end(side, cut)))
+        Ok([-1.0, 1.0].map(|side| stretch.end(side, critical)))
     }
 }

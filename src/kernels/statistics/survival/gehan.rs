@@ -3,10 +3,8 @@
 //! Row i's sum is R_i = sum over j of (x_i - x_j) [d_i G(e_j - e_i) - d_j G(e_i - e_j)].
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
-use crate::kernels::numeric::sort::Sorted;
-use crate::kernels::numeric::summary::Extent;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
+use crate::kernels::numeric::{Buffer, Extent, MatrixBuffer, Sorted, parallel, simd};
 
 /// G is 0 below -`width`, 1 above `width`, and `level + slope * v` between.
 #[derive(Clone, Copy)]
@@ -37,33 +35,35 @@ impl Gehan {
         Self {
             log_times: take(&self.log_times),
             events: take(&self.events),
-            x: algebra::take(&self.x, rows),
+            x: linalg::take(&self.x, rows),
         }
     }
 
     pub fn rank(&self, beta: &Vector, ramp: Ramp) -> Result<Ranking> {
-        let mut residuals =
-            algebra::product(&self.x, &Matrix::from_column_slice(beta.len(), 1, beta.as_slice()));
+        let mut residuals = linalg::apply(&self.x, beta.as_slice());
         simd::update(
             residuals.as_mut_slice(),
             [&self.log_times],
-            #[inline(always)]
-            |fitted, [log_time]| log_time - fitted,
+            inline!(|fitted, [log_time]| log_time - fitted),
         );
         if !(ramp.width > 0.0 && Extent::of(residuals.as_slice()).sum.is_finite()) {
             return refuse(Status::NotConverged, "the coefficients left the range of floats");
         }
         let Sorted { values: residuals, rows } = Sorted::new(&[residuals.as_slice()])?;
-        let rows: Vec<usize> = rows.into_iter().map(|row| row as usize).collect();
+        let rows: Buffer<usize> = rows.iter().map(|&row| row as usize).collect();
         let events = rows.iter().map(|&row| self.events[row]).collect();
         let windows = windows(&residuals, ramp.width);
-        Ok(Ranking { x: algebra::take(&self.x, &rows), rows, residuals, events, windows, ramp })
+        let mut x = MatrixBuffer::stale(self.x.shape());
+        for (out, column) in linalg::columns_mut(&mut x.0).zip(linalg::columns(&self.x)) {
+            out.iter_mut().zip(&rows).for_each(|(out, &row)| *out = column[row]);
+        }
+        Ok(Ranking { x, rows, residuals, events, windows, ramp })
     }
 }
 
 /// For each rising value, the range of those that are nearer than `width`.
-fn windows(values: &[f64], width: f64) -> Vec<[u32; 2]> {
-    let mut windows = vec![[0; 2]; values.len()];
+fn windows(values: &[f64], width: f64) -> Buffer<[u32; 2]> {
+    let mut windows = Buffer::<[u32; 2]>::zeros(values.len());
     // A merge without branches, as they could not be predicted.
     let (mut place, mut end) = (0, 0);
     while end < values.len() {
@@ -78,11 +78,11 @@ fn windows(values: &[f64], width: f64) -> Vec<[u32; 2]> {
 
 /// The rows in the order of their residuals.
 pub struct Ranking {
-    pub rows: Vec<usize>,
-    residuals: Vec<f64>,
-    events: Vec<f64>,
-    x: Matrix,
-    windows: Vec<[u32; 2]>,
+    pub rows: Buffer<usize>,
+    residuals: Buffer<f64>,
+    events: Buffer<f64>,
+    x: MatrixBuffer,
+    windows: Buffer<[u32; 2]>,
     ramp: Ramp,
 }
 
@@ -96,7 +96,7 @@ impl Ranking {
         terms: impl Fn(usize) -> [f64; K],
         finish: impl Fn(usize, [f64; K], [f64; K], [f64; K]) -> f64,
     ) {
-        let (mut prefixes, mut all) = (Vec::with_capacity(out.len() + 1), [0.0; K]);
+        let (mut prefixes, mut all) = (Buffer::with_capacity(out.len() + 1), [0.0; K]);
         prefixes.push(all);
         prefixes.extend((0..out.len()).map(|place| {
             all = simd::add(all, terms(place));
@@ -108,9 +108,9 @@ impl Ranking {
     }
 
     /// Makes a column by `each(predictor, out)` for each predictor.
-    fn by_column(&self, each: impl Fn(&[f64], &mut [f64]) + Sync) -> Matrix {
-        let mut out = Matrix::zeros(self.x.nrows(), self.x.ncols());
-        let columns = algebra::slices(&self.x).zip(algebra::slices_mut(&mut out));
+    fn by_column(&self, each: impl Fn(&[f64], &mut [f64]) + Sync) -> MatrixBuffer {
+        let mut out = MatrixBuffer::stale(self.x.shape());
+        let columns = linalg::columns(&self.x).zip(linalg::columns_mut(&mut out.0));
         parallel::map(columns, 4 * self.rows.len(), |(x, out)| each(x, out));
         out
     }
@@ -129,15 +129,14 @@ impl Ranking {
     }
 
     /// Every R_i, in this order of the rows.
-    pub fn sums(&self) -> Matrix {
-        let mut counts = vec![0.0; self.rows.len()];
+    pub fn sums(&self) -> MatrixBuffer {
+        let mut counts = Buffer::stale(self.rows.len());
         self.weigh(|_| 1.0, &mut counts);
         self.by_column(|x, out| {
             self.weigh(|j| x[j], out);
-            out.iter_mut()
-                .zip(x)
-                .zip(&counts)
-                .for_each(|((sum, x), count)| *sum = x * count - *sum);
+            for ((sum, x), count) in out.iter_mut().zip(x).zip(&counts) {
+                *sum = x * count - *sum;
+            }
         })
     }
 
@@ -145,10 +144,10 @@ impl Ranking {
     ///
     /// That is the sum over near pairs of w_i (d_i + d_j) (x_i - x_j)(x_i - x_j)' times the ramp's
     /// slope. Expanding the square leaves one product of two tall matrices.
-    pub fn slopes(&self, weight: impl Fn(usize) -> f64) -> Matrix {
-        let (w, d): (Vec<f64>, _) =
+    pub fn jacobian(&self, weight: impl Fn(usize) -> f64) -> Matrix {
+        let (w, d): (Buffer<f64>, _) =
             (self.rows.iter().map(|&row| weight(row)).collect(), &self.events);
-        let mut masses = vec![0.0; w.len()];
+        let mut masses = Buffer::stale(w.len());
         self.over_windows(
             &mut masses,
             |j| [1.0, d[j], w[j], w[j] * d[j]],
@@ -167,7 +166,7 @@ impl Ranking {
                 },
             );
         });
-        let half = algebra::cross(&self.x, &partners) * (self.ramp.slope / 2.0);
+        let half = linalg::cross(&self.x, &partners) * (self.ramp.slope / 2.0);
         half.transpose() + half
     }
 }

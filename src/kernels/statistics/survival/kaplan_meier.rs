@@ -78,11 +78,8 @@ impl Statistic for SurvivalProbability {
         }
         let before = |at: f64| sorted.values.partition_point(|&time| time < at);
         let reaching = self.at.iter().map(|&at| (count - before(at)) as f64).collect();
-        let outliving = sorted.rows[before(latest)..]
-            .iter()
-            .copied()
-            .filter(|&row| cells[row as usize] % 2 == 1);
-        let outliving = outliving.collect();
+        let outlives = |&row: &u32| cells[row as usize] % 2 == 1;
+        let outliving = sorted.rows[before(latest)..].iter().copied().filter(outlives).collect();
         Ok(Box::new(Runs { cells, failures, survivors, survival, ends, reaching, outliving }))
     }
 }
@@ -108,8 +105,8 @@ impl Runs {
         tallies
     }
 
-    /// Writes `gain * (T - T(-row))` for one chosen time.
-    pub fn row_deletions(&self, component: usize, gain: f64, out: &mut [f64]) {
+    /// Writes `pv_scale * (T - T(-row))` for one chosen time.
+    pub fn row_deletions(&self, component: usize, pv_scale: f64, out: &mut [f64]) {
         let end = self.ends[component];
         let estimate = self.survival[end];
         // The share of the product that is lost with one row fewer at risk, so that nothing cancels.
@@ -128,14 +125,14 @@ impl Runs {
             changes.push(estimate * lost);
         }
         for (out, &cell) in out.iter_mut().zip(&self.cells) {
-            *out = gain * changes[(cell as usize).min(2 * end - 1)];
+            *out = pv_scale * changes[(cell as usize).min(2 * end - 1)];
         }
     }
 }
 
 impl Fitted for Runs {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        match rows.counts {
+        match rows.unweighted()? {
             None => {
                 out.iter_mut().zip(&self.ends).for_each(|(out, &end)| *out = self.survival[end])
             }
@@ -145,10 +142,10 @@ impl Fitted for Runs {
     }
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
-        let gain = design.pseudo_value_scale();
+        let pv_scale = design.pseudo_value_scale();
         if design.is_plain() {
             for (component, out) in out.chunks_mut(self.cells.len()).enumerate() {
-                self.row_deletions(component, gain, out);
+                self.row_deletions(component, pv_scale, out);
             }
             return Ok(Tolerance::direct(1.0));
         }
@@ -157,7 +154,7 @@ impl Fitted for Runs {
             tallies.clone_from(&all);
             design.for_each_row(unit, |row| tallies[self.cells[row] as usize] -= 1);
             self.product(tallies, values);
-            as_deletions(values, estimate, gain);
+            as_deletions(values, estimate, pv_scale);
             Ok(())
         })?;
         Ok(Tolerance::refitted(design))

@@ -6,11 +6,11 @@
 use std::array;
 
 use crate::kernels::error::Result;
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, LANES, greater, lesser};
 
-/// Each task has its own table of sums, so there are few.
+/// Each task needs its own matrix of sums, so the tasks are kept few.
 const MOST_TASKS: usize = 16;
 /// The sum of two exponentials of this size is still finite.
 const LARGEST_EXPONENT: f64 = 700.0;
@@ -59,16 +59,10 @@ impl OrderedPairs {
     /// The keys must not fall.
     pub fn new(x: Matrix, keys: Vec<f64>, offset: f64, failures: Vec<usize>) -> Self {
         let failed_keys = padded(failures.iter().map(|&row| keys[row] - offset), f64::INFINITY);
-        let failed_x = algebra::take(&x, &failures).resize_vertically(failed_keys.len(), 0.0);
+        let failed_x = linalg::take(&x, &failures).resize_vertically(failed_keys.len(), 0.0);
         let length = |key: &f64| failed_keys.partition_point(|failed| failed < key).div_ceil(LANES);
-        Self {
-            lengths: keys.iter().map(length).collect(),
-            x,
-            keys,
-            failures,
-            failed_x,
-            failed_keys,
-        }
+        let lengths = keys.iter().map(length).collect();
+        Self { lengths, x, keys, failures, failed_x, failed_keys }
     }
 
     /// A value for each failure, in the form that `Risks` takes.
@@ -82,8 +76,7 @@ impl OrderedPairs {
     }
 
     pub fn at(&self, beta: &Vector) -> Risks<'_> {
-        let predictor =
-            algebra::product(&self.x, &Matrix::from_column_slice(beta.len(), 1, beta.as_slice()));
+        let predictor = linalg::apply(&self.x, beta.as_slice());
         let are_logs = predictor.amax() > LARGEST_EXPONENT;
         let of_rows: Vec<f64> =
             predictor.iter().map(|&log| if are_logs { log } else { log.exp() }).collect();
@@ -115,15 +108,12 @@ impl Risks<'_> {
             return;
         }
         for vector in 0..out.len() {
-            out[vector] = array::from_fn(
-                #[inline(always)]
-                |lane| {
-                    let share = 1.0 / (risks[vector][lane] + risk);
-                    weight(key, keys[vector][lane])
-                        * (risk * share)
-                        * factor(vector, lane, risks[vector][lane] * share)
-                },
-            );
+            out[vector] = array::from_fn(inline!(|lane| {
+                let share = 1.0 / (risks[vector][lane] + risk);
+                weight(key, keys[vector][lane])
+                    * (risk * share)
+                    * factor(vector, lane, risks[vector][lane] * share)
+            }));
         }
     }
 
@@ -139,7 +129,7 @@ impl Risks<'_> {
     ) -> f64 {
         let (length, own) = (coefficients.len(), self.pairs.x[(row, column)]);
         let (x, weights) = (
-            vectors(algebra::column(&self.pairs.failed_x, column), length),
+            vectors(linalg::column(&self.pairs.failed_x, column), length),
             vectors(weights, length),
         );
         let mut sums = [0.0; LANES];
@@ -173,22 +163,17 @@ impl Risks<'_> {
                 parallel::check()?;
                 let coefficients = &mut coefficients[..lengths[row]];
                 fill(row, coefficients);
-                simd::dispatch(
-                    #[inline(always)]
-                    || {
-                        for (column, sums) in algebra::slices_mut(&mut by_failure).enumerate() {
-                            let sums: &mut [Lanes] =
-                                &mut sums.as_chunks_mut().0[..coefficients.len()];
-                            by_row.push(self.column_sum(
-                                (row, column),
-                                coefficients,
-                                weights,
-                                #[inline(always)]
-                                |vector, terms| sums[vector] = simd::add(sums[vector], terms),
-                            ));
-                        }
-                    },
-                );
+                simd::dispatch(inline!(|| {
+                    for (column, sums) in linalg::columns_mut(&mut by_failure).enumerate() {
+                        let sums: &mut [Lanes] = &mut sums.as_chunks_mut().0[..coefficients.len()];
+                        by_row.push(self.column_sum(
+                            (row, column),
+                            coefficients,
+                            weights,
+                            inline!(|vector, terms| sums[vector] = simd::add(sums[vector], terms)),
+                        ));
+                    }
+                }));
             }
             Ok((by_failure, by_row))
         })?;
@@ -201,10 +186,7 @@ impl Risks<'_> {
     }
 
     fn plain_coefficients(&self, row: usize, out: &mut [Lanes]) {
-        simd::dispatch(
-            #[inline(always)]
-            || self.coefficients(row, out, |_, _, _| 1.0),
-        );
+        simd::dispatch(inline!(|| self.coefficients(row, out, |_, _, _| 1.0)));
     }
 
     /// For each failure the sum of its terms, and for each later row that of its terms times the
@@ -223,38 +205,31 @@ impl Risks<'_> {
     ) {
         scratch.resize(self.pairs.lengths[row], [0.0; LANES]);
         self.plain_coefficients(row, scratch);
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                for (column, out) in out.iter_mut().enumerate() {
-                    *out -= self.column_sum((row, column), scratch, weights, |_, _| ());
-                }
-            },
-        );
+        simd::dispatch(inline!(|| {
+            for (column, out) in out.iter_mut().enumerate() {
+                *out -= self.column_sum((row, column), scratch, weights, |_, _| ());
+            }
+        }));
     }
 
     /// Minus the derivative of the sum of all terms, each times `own[i] + shared[i] * later[j]`.
-    pub fn slopes(&self, own: &[f64], shared: &[f64], later: &[f64]) -> Result<Matrix> {
+    pub fn jacobian(&self, own: &[f64], shared: &[f64], later: &[f64]) -> Result<Matrix> {
         let (by_failure, by_row) = self.sweep(&self.pairs.by_failure(|_| 1.0), |row, out| {
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    let (own, shared, later) =
-                        (vectors(own, out.len()), vectors(shared, out.len()), later[row]);
-                    self.coefficients(
-                        row,
-                        out,
-                        #[inline(always)]
-                        |vector, lane, left| {
-                            left * (own[vector][lane] + shared[vector][lane] * later)
-                        },
-                    );
-                },
-            );
+            simd::dispatch(inline!(|| {
+                let (own, shared, later) =
+                    (vectors(own, out.len()), vectors(shared, out.len()), later[row]);
+                self.coefficients(
+                    row,
+                    out,
+                    inline!(|vector, lane, left| {
+                        left * (own[vector][lane] + shared[vector][lane] * later)
+                    }),
+                );
+            }));
         })?;
         let OrderedPairs { x, failures, .. } = self.pairs;
-        let slopes =
-            algebra::cross(&algebra::take(x, failures), &by_failure) - algebra::cross(x, &by_row);
-        Ok((slopes.transpose() + slopes) / 2.0)
+        let jacobian =
+            linalg::cross(&linalg::take(x, failures), &by_failure) - linalg::cross(x, &by_row);
+        Ok((jacobian.transpose() + jacobian) / 2.0)
     }
 }

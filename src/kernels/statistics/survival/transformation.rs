@@ -11,10 +11,12 @@ use super::regression::{self, Model, Regression, Sample, Search};
 use super::timeline;
 use crate::kernels::design::{Design, Units};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::algebra::{self, Matrix, Vector};
+use crate::kernels::numeric::Buffer;
+use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 use crate::kernels::statistic::{Data, Fitted, Statistic};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Link {
     Hazards,
     Odds,
@@ -30,7 +32,7 @@ impl Statistic for TransformationModel {
         let sorted = timeline(&times, &events)?;
         let rows: Vec<usize> = sorted.rows.iter().map(|&row| row as usize).collect();
         let fails: Vec<bool> = rows.iter().map(|&row| events[row] == 1.0).collect();
-        let (x, counts) = (algebra::take(&x, &rows), vec![1.0; rows.len()]);
+        let (x, counts) = (linalg::take(&x, &rows), vec![1.0; rows.len()]);
         let model = Comparisons::new(self.link, rows, sorted.values, fails, x, counts);
         let beta = model.solve(Vector::zeros(basis.whitening.nrows()))?;
         Ok(Box::new(Regression::new(model, basis, beta)))
@@ -49,14 +51,14 @@ struct Comparisons {
     /// The row at each place, and how many copies of it there are.
     rows: Vec<usize>,
     counts: Vec<f64>,
-    times: Vec<f64>,
+    times: Buffer<f64>,
     fails: Vec<bool>,
     ties: Vec<Tie>,
     pairs: OrderedPairs,
     /// 1 / K.
     weights: Vec<f64>,
     /// 1 / K without one row that is at least as late.
-    boosted: Vec<f64>,
+    reweighted: Vec<f64>,
     /// What deleting the row multiplies the weights of later failures by.
     tails: Vec<f64>,
 }
@@ -65,7 +67,7 @@ impl Comparisons {
     fn new(
         link: Link,
         rows: Vec<usize>,
-        times: Vec<f64>,
+        times: Buffer<f64>,
         fails: Vec<bool>,
         x: Matrix,
         counts: Vec<f64>,
@@ -89,23 +91,19 @@ impl Comparisons {
         }
         // Under "hazards", two failures at one time are each the earlier by half.
         let offset = if link == Link::Hazards { 0.5 } else { 0.0 };
-        let pairs = OrderedPairs::new(
-            x,
-            keys,
-            offset,
-            (0..fails.len()).filter(|&place| fails[place]).collect(),
-        );
-        let (boosted, tails) = (weights.clone(), vec![1.0; fails.len()]);
+        let failures = (0..fails.len()).filter(|&place| fails[place]).collect();
+        let pairs = OrderedPairs::new(x, keys, offset, failures);
+        let (reweighted, tails) = (weights.clone(), vec![1.0; fails.len()]);
         let mut model =
-            Self { link, rows, counts, times, fails, ties, pairs, weights, boosted, tails };
+            Self { link, rows, counts, times, fails, ties, pairs, weights, reweighted, tails };
         if link == Link::Odds {
             model.weights = model.uncensored(&model.counts, 0.0);
-            model.boosted = model.uncensored(&model.counts, 1.0);
+            model.reweighted = model.uncensored(&model.counts, 1.0);
             for Tie { places, failures } in &model.ties {
                 let at_risk = (model.rows.len() - places.start - failures) as f64;
                 for place in places.clone() {
                     let own = if model.fails[place] { 1.0 } else { (at_risk - 1.0) / at_risk };
-                    model.tails[place] = own * model.boosted[place] / model.weights[place];
+                    model.tails[place] = own * model.reweighted[place] / model.weights[place];
                 }
             }
         }
@@ -132,11 +130,11 @@ impl Comparisons {
     fn solve(&self, start: Vector) -> Result<Vector> {
         match regression::newton(self, start)? {
             Search::Root(root) => Ok(root),
-            Search::FlatStart => refuse(
+            Search::SingularStart => refuse(
                 Status::Collinear,
                 "the coefficients are not identified: a combination of the columns of `X` is equal in every pair of a failure and a later row",
             ),
-            Search::FlatEnd => refuse(
+            Search::SingularEnd => refuse(
                 Status::SeparatedTimes,
                 "there is no finite root: a combination of the columns of `X` orders every pair of a failure and a later row correctly",
             ),
@@ -147,16 +145,16 @@ impl Comparisons {
     fn rest_of_rows(&self, by_failure: &Matrix, by_row: Matrix, total: &Vector) -> Matrix {
         let mut rest = -by_row;
         for ((rest, sums), total) in
-            algebra::slices_mut(&mut rest).zip(algebra::slices(by_failure)).zip(total)
+            linalg::columns_mut(&mut rest).zip(linalg::columns(by_failure)).zip(total)
         {
             let (mut so_far, mut later, mut sums) = (0.0, *total, sums);
             for Tie { places, failures } in &self.ties {
                 let own = sums.split_off(..*failures).expect("each failure has a sum");
-                let (sum, boosted) = (own.iter().sum::<f64>(), self.boosted[places.start]);
-                so_far += sum * boosted;
+                let (sum, reweighted) = (own.iter().sum::<f64>(), self.reweighted[places.start]);
+                so_far += sum * reweighted;
                 later -= sum * self.weights[places.start];
                 for (index, place) in places.clone().enumerate() {
-                    rest[place] += so_far - own.get(index).unwrap_or(&0.0) * boosted
+                    rest[place] += so_far - own.get(index).unwrap_or(&0.0) * reweighted
                         + self.tails[place] * later;
                 }
             }
@@ -185,8 +183,8 @@ impl Model for Comparisons {
         let share = 1.0 / (count * (count - 1.0));
         let weights =
             self.pairs.by_failure(|place| share * self.counts[place] * self.weights[place]);
-        let score = -algebra::weighted_totals(&risks.sums(&weights)?.1, &self.counts);
-        Ok((score, risks.slopes(&self.pairs.by_failure(|_| 0.0), &weights, &self.counts)?))
+        let score = -linalg::weighted_totals(&risks.sums(&weights)?.1, &self.counts);
+        Ok((score, risks.jacobian(&self.pairs.by_failure(|_| 0.0), &weights, &self.counts)?))
     }
 
     fn refit(&self, counts: &[u32], start: &Vector) -> Result<Vector> {
@@ -194,21 +192,21 @@ impl Model for Comparisons {
             (0..self.rows.len()).filter(|&place| counts[self.rows[place]] > 0).collect();
         let rows: Vec<usize> = kept.iter().map(|&place| self.rows[place]).collect();
         let counts = rows.iter().map(|&row| counts[row].into()).collect();
-        let (times, fails) =
-            kept.iter().map(|&place| (self.times[place], self.fails[place])).unzip();
-        Self::new(self.link, rows, times, fails, algebra::take(&self.pairs.x, &kept), counts)
+        let times = kept.iter().map(|&place| self.times[place]).collect();
+        let fails = kept.iter().map(|&place| self.fails[place]).collect();
+        Self::new(self.link, rows, times, fails, linalg::take(&self.pairs.x, &kept), counts)
             .solve(start.clone())
     }
 
     fn rows(&self, beta: &Vector, design: &Design) -> Result<Matrix> {
         let (risks, failures, places) = (self.pairs.at(beta), &self.pairs.failures, self.places());
         let (by_failure, by_row) =
-            risks.sums(&self.pairs.by_failure(|place| self.boosted[place]))?;
+            risks.sums(&self.pairs.by_failure(|place| self.reweighted[place]))?;
         let total_with =
-            |weights: &[f64]| algebra::weighted_totals(&by_failure, &weights[..failures.len()]);
+            |weights: &[f64]| linalg::weighted_totals(&by_failure, &weights[..failures.len()]);
         let total = total_with(&self.pairs.by_failure(|place| self.weights[place]));
         if matches!(design.units, Units::Rows) {
-            let rest = algebra::take(&self.rest_of_rows(&by_failure, by_row, &total), &places);
+            let rest = linalg::take(&self.rest_of_rows(&by_failure, by_row, &total), &places);
             return Ok(-regression::pseudo_values(design, &total, rest)?);
         }
         let mut rest = Matrix::zeros(design.unit_count(), total.len());
@@ -228,7 +226,7 @@ impl Model for Comparisons {
     }
 
     /// `rest_of_rows` is linear in the pairs' terms, and this is its transpose.
-    fn slopes(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
+    fn jacobian(&self, beta: &Vector, weights: &[f64]) -> Result<Matrix> {
         let count = weights.len() as f64;
         let later: Vec<f64> = self.rows.iter().map(|&row| weights[row] / (count - 2.0)).collect();
         let all: f64 = later.iter().sum();
@@ -236,7 +234,7 @@ impl Model for Comparisons {
         for Tie { places, .. } in &self.ties {
             for place in places.clone() {
                 own[place] = (all * (count - 2.0) / (count - 1.0) - earlier) * self.weights[place]
-                    - (from_here - later[place]) * self.boosted[place];
+                    - (from_here - later[place]) * self.reweighted[place];
             }
             for place in places.clone() {
                 from_here -= later[place];
@@ -244,6 +242,6 @@ impl Model for Comparisons {
             }
         }
         let by_failure = |values: &[f64]| self.pairs.by_failure(|place| values[place]);
-        self.pairs.at(beta).slopes(&by_failure(&own), &by_failure(&self.boosted), &later)
+        self.pairs.at(beta).jacobian(&by_failure(&own), &by_failure(&self.reweighted), &later)
     }
 }

@@ -1,7 +1,8 @@
 //! All values of a kernel of two arguments, so that a resample is a quadratic form in its counts.
 
 use super::choices::Batch;
-use super::pass::{Frame, Pass};
+use super::kernel::Workspace;
+use super::pass::{Centring, Pass};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::simd;
 
@@ -17,21 +18,22 @@ pub struct PairTable {
 
 impl PairTable {
     /// `None` if it would be too large.
-    pub fn new(pass: &Pass, sizes: &[usize], frames: &[Frame]) -> Result<Option<Self>> {
-        if pass.count * frames.len() as f64 > MOST_ENTRIES as f64 {
+    pub fn new(pass: &Pass, sizes: &[usize], centrings: &[Centring]) -> Result<Option<Self>> {
+        if pass.count * centrings.len() as f64 > MOST_ENTRIES as f64 {
             return Ok(None);
         }
         let first_size = (sizes.len() == 2).then_some(sizes[0]);
-        let (mut entries, lines) = (vec![Vec::new(); frames.len()], sizes[sizes.len() - 1]);
-        let (mut batch, mut spare, mut values) = (Batch::default(), Vec::new(), Vec::new());
+        let (mut entries, lines) = (vec![Vec::new(); centrings.len()], sizes[sizes.len() - 1]);
+        let (mut batch, mut work) = (Batch::default(), Workspace::default());
         for line in 0..lines {
             batch.push(&[0, line as u32], first_size.unwrap_or(line + 1));
             if batch.count >= pass.batch_size() || line + 1 == lines {
-                pass.evaluate(&batch, &mut spare, &mut values)?;
-                for ((entries, frame), values) in
-                    entries.iter_mut().zip(frames).zip(values.chunks(batch.count))
+                pass.evaluate(&batch, &mut work)?;
+                let components = work.values.chunks(batch.count);
+                for ((entries, centring), values) in
+                    entries.iter_mut().zip(centrings).zip(components)
                 {
-                    entries.extend(values.iter().map(|value| value - frame.centre));
+                    entries.extend(values.iter().map(|value| value - centring.centre));
                 }
                 batch.clear();
             }
@@ -45,27 +47,23 @@ impl PairTable {
         let seconds = &counts[self.first_size.unwrap_or(0)..];
         for (entries, total) in self.entries.iter().zip(out) {
             let (mut rest, mut sum) = (entries.as_slice(), 0.0);
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    for (row, &copies) in seconds.iter().enumerate() {
-                        let others = self.first_size.unwrap_or(row);
-                        let line;
-                        (line, rest) = rest.split_at(self.first_size.unwrap_or(row + 1));
-                        if copies > 0.0 {
-                            let [with_others] = simd::lane_sums(
-                                [&line[..others], &counts[..others]],
-                                #[inline(always)]
-                                |[value, count]| [value * count],
-                            );
-                            let with_itself = line.get(others).filter(|_| copies > 1.0);
-                            let with_itself =
-                                with_itself.map_or(0.0, |value| value * (copies - 1.0) / 2.0);
-                            sum += copies * (with_others + with_itself);
-                        }
+            simd::dispatch(inline!(|| {
+                for (row, &copies) in seconds.iter().enumerate() {
+                    let others = self.first_size.unwrap_or(row);
+                    let line;
+                    (line, rest) = rest.split_at(self.first_size.unwrap_or(row + 1));
+                    if copies > 0.0 {
+                        let [with_others] = simd::lane_sums(
+                            [&line[..others], &counts[..others]],
+                            inline!(|[value, count]| [value * count]),
+                        );
+                        let with_itself = line.get(others).filter(|_| copies > 1.0);
+                        let with_itself =
+                            with_itself.map_or(0.0, |value| value * (copies - 1.0) / 2.0);
+                        sum += copies * (with_others + with_itself);
                     }
-                },
-            );
+                }
+            }));
             *total = sum;
         }
     }

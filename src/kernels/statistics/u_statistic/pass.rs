@@ -4,26 +4,26 @@ use std::ops::Range;
 
 use super::UStatistic;
 use super::choices::{self, Batch, Choices};
+use super::kernel::Workspace;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
 use crate::kernels::statistic::Array;
 
 const PROBES: u64 = 256;
 /// A share of the largest value, by which swapped arguments may change the kernel.
 const ASYMMETRY: f64 = 1e-6;
-/// Each task has its own sums for all rows, so there are few, and each has many choices for a row.
+/// Each task needs its own sums for all rows, so the tasks are kept few and large.
 const MOST_TASKS: usize = 32;
 const LEAST_TASK: usize = 1 << 12;
 
 /// What one component's values are measured from, and what they are scaled by before squaring.
 #[derive(Clone, Copy)]
-pub struct Frame {
+pub struct Centring {
     pub centre: f64,
     pub scale: f64,
 }
 
-/// Of one component's values about its centre.
+/// Sums of one component's values about its centre.
 #[derive(Clone)]
 pub struct Sums {
     pub total: f64,
@@ -65,10 +65,10 @@ impl<'a> Pass<'a> {
         self.statistic.kernel.batch_size(numbers + self.statistic.components)
     }
 
-    pub fn evaluate(&self, batch: &Batch, spare: &mut Vec<f64>, out: &mut Vec<f64>) -> Result<()> {
+    pub fn evaluate(&self, batch: &Batch, work: &mut Workspace) -> Result<()> {
         parallel::check()?;
-        self.statistic.kernel.evaluate(&self.arguments, batch, spare, out)?;
-        if out.len() != batch.count * self.statistic.components {
+        self.statistic.kernel.evaluate(&self.arguments, batch, work)?;
+        if work.values.len() != batch.count * self.statistic.components {
             return refuse(
                 Status::Undefined,
                 "the kernel's number of components changes between calls",
@@ -78,25 +78,26 @@ impl<'a> Pass<'a> {
     }
 
     /// Tries the kernel on choices spread over the rows, and refuses one that is not symmetric.
-    pub fn probe(&self) -> Result<Vec<Frame>> {
+    pub fn probe(&self) -> Result<Vec<Centring>> {
         let (count, probes) = (self.count as u64, PROBES.min(self.count as u64));
         let chosen: Vec<_> = (0..probes).map(|k| self.choices.nth(k * count / probes)).collect();
         let values_with = |swap: [usize; 2]| {
-            let (mut batch, mut values) = (Batch::default(), Vec::new());
+            let (mut batch, mut work) = (Batch::default(), Workspace::default());
             for mut choice in chosen.iter().cloned() {
                 choice.swap(swap[0], swap[1]);
                 batch.push(&choice, 1);
             }
-            self.evaluate(&batch, &mut Vec::new(), &mut values)?;
-            if values.iter().all(|value| value.is_finite()) { Ok(values) } else { not_finite() }
+            self.evaluate(&batch, &mut work)?;
+            if work.values.iter().all(|v| v.is_finite()) { Ok(work.values) } else { not_finite() }
         };
         let values = values_with([0, 0])?;
         let extents: Vec<Extent> = values.chunks(chosen.len()).map(Extent::of).collect();
-        let largest = |extent: &Extent| extent.max.max(-extent.min);
+
         for slot in (0..self.arguments.len()).filter(|&slot| self.choices.has_neighbour(slot)) {
             let swapped = values_with([slot, slot + 1])?;
             let differs = |at: usize| {
-                (swapped[at] - values[at]).abs() > ASYMMETRY * largest(&extents[at / chosen.len()])
+                (swapped[at] - values[at]).abs()
+                    > ASYMMETRY * extents[at / chosen.len()].magnitude()
             };
             if (0..values.len()).any(differs) {
                 let (first, second) = (slot + 1, slot + 2);
@@ -106,14 +107,14 @@ impl<'a> Pass<'a> {
                 return refuse(Status::Asymmetric, message);
             }
         }
-        let frame = |extent: &Extent| Frame {
+        let centring = |extent: &Extent| Centring {
             centre: extent.centre(probes as f64),
-            scale: unit_scale(largest(extent)),
+            scale: unit_scale(extent.magnitude()),
         };
-        Ok(extents.iter().map(frame).collect())
+        Ok(extents.iter().map(centring).collect())
     }
 
-    pub fn sums(&self, frames: &[Frame]) -> Result<Vec<Sums>> {
+    pub fn sums(&self, centrings: &[Centring]) -> Result<Vec<Sums>> {
         let count = self.count as usize;
         let length = match self.statistic.kernel.calls_python() {
             true => count,
@@ -121,7 +122,7 @@ impl<'a> Pass<'a> {
         };
         let tasks = parallel::ranges(count, length.max(1));
         let parts =
-            parallel::try_map(tasks, 5 * length.min(count), |task| self.task(task, frames))?;
+            parallel::try_map(tasks, 5 * length.min(count), |task| self.task(task, centrings))?;
         let merge = |mut all: Vec<Sums>, part: Vec<Sums>| {
             for (all, part) in all.iter_mut().zip(part) {
                 all.total += part.total;
@@ -139,33 +140,28 @@ impl<'a> Pass<'a> {
         vec![zeros; self.statistic.components]
     }
 
-    fn task(&self, numbers: Range<usize>, frames: &[Frame]) -> Result<Vec<Sums>> {
+    fn task(&self, numbers: Range<usize>, centrings: &[Centring]) -> Result<Vec<Sums>> {
         let (mut next, mut all) = (self.choices.nth(numbers.start as u64), self.zeros());
-        let (mut batch, mut spare, mut values) = (Batch::default(), Vec::new(), Vec::new());
+        let (mut batch, mut work) = (Batch::default(), Workspace::default());
         for stretch in parallel::ranges(numbers.len(), self.batch_size()) {
             self.choices.take(&mut next, stretch.len(), &mut batch);
-            self.evaluate(&batch, &mut spare, &mut values)?;
-            for ((sums, &frame), values) in
-                all.iter_mut().zip(frames).zip(values.chunks(batch.count))
-            {
-                simd::dispatch(
-                    #[inline(always)]
-                    || self.include(&batch, values, frame, sums),
-                );
+            self.evaluate(&batch, &mut work)?;
+            let components = work.values.chunks(batch.count);
+            for ((sums, &centring), values) in all.iter_mut().zip(centrings).zip(components) {
+                simd::dispatch(inline!(|| self.include(&batch, values, centring, sums)));
             }
         }
         Ok(all)
     }
 
     #[inline(always)]
-    fn include(&self, batch: &Batch, values: &[f64], frame: Frame, sums: &mut Sums) {
-        let (Frame { centre, scale }, mut of_batch) = (frame, [0.0; 2]);
+    fn include(&self, batch: &Batch, values: &[f64], centring: Centring, sums: &mut Sums) {
+        let (Centring { centre, scale }, mut of_batch) = (centring, [0.0; 2]);
         for (start, places) in batch.runs() {
             let values = &values[places];
             let of_run = simd::lane_sums(
                 [values],
-                #[inline(always)]
-                |[value]| [value - centre, ((value - centre) * scale).powi(2)],
+                inline!(|[value]| [value - centre, ((value - centre) * scale).powi(2)]),
             );
             for (sum, value) in sums.by_row[start[0] as usize..].iter_mut().zip(values) {
                 *sum += value - centre;

@@ -3,11 +3,11 @@
 use super::{Model, roots};
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::likelihood::equation::{Likelihood, crossing};
+use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::{ScalarEl, Solution};
 use crate::kernels::likelihood::vector::Maximum;
-use crate::kernels::numeric::summary::Summary;
-use crate::kernels::statistics::ranks::Family;
+use crate::kernels::numeric::{Buffer, Summary};
+use crate::kernels::statistics::ranks::families::Family;
 
 pub struct ScoreEquation<'a> {
     pub model: &'a Model,
@@ -16,17 +16,17 @@ pub struct ScoreEquation<'a> {
 
 impl ScoreEquation<'_> {
     /// The pseudo-values. Those of single rows are in the order of the points.
-    fn rows(&self, theta: f64) -> Result<Vec<f64>> {
+    fn rows(&self, theta: f64) -> Result<Buffer<f64>> {
         let Self { model, design } = *self;
         if design.is_plain() {
             model.pairs.require_deletable()?;
             return model.sweep(theta);
         }
         let full = model.mean_score(&model.scores, &model.ranks, theta)?;
-        let mut rows = vec![0.0; design.unit_count()];
+        let mut rows = Buffer::zeros(design.unit_count());
         let cost = (10 + model.family.cost()) * model.pairs.len();
         design.for_each_unit(&mut rows, cost, 1, |remainder: &mut Remainder, unit, row| {
-            let ranks = model.pairs.ranks(design.delete(unit, remainder))?;
+            let ranks = model.pairs.ranks(design.delete(unit, remainder).unweighted()?)?;
             let rest =
                 model.with_scores(&ranks, |scores| model.mean_score(scores, &ranks, theta))?;
             row[0] = full + design.pseudo_value_scale() * (full - rest);
@@ -47,7 +47,7 @@ impl ScoreEquation<'_> {
     }
 
     /// The maximum at a theta that the user asks for, and its rows.
-    fn solve(&self, theta: f64, adjusted: bool) -> Result<(Solution, Vec<f64>)> {
+    fn solve(&self, theta: f64, adjusted: bool) -> Result<(Solution, Buffer<f64>)> {
         let family = self.model.family;
         let (is_inside, range) = match family {
             Family::Gaussian => (theta.abs() < 1.0, "between -1 and 1"),
@@ -60,8 +60,7 @@ impl ScoreEquation<'_> {
             return refuse(Status::OutsideRange, message);
         }
         let rows = self.rows(self.confine(theta))?;
-        let solution =
-            ScalarEl::new(rows.as_slice().into()).map(|curve| curve.solve(0.0, adjusted));
+        let solution = ScalarEl::new(rows.as_slice().into()).map(|el| el.solve(0.0, adjusted));
         Ok((solution.map_or_else(overflow, Ok)?, rows))
     }
 
@@ -75,7 +74,7 @@ fn overflow<T>() -> Result<T> {
 }
 
 impl Likelihood for ScoreEquation<'_> {
-    fn joint(&self, _: &[usize], values: &[f64], adjusted: bool) -> Result<(Maximum, usize)> {
+    fn joint(&self, _: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
         let (solution, rows) = self.solve(values[0], adjusted)?;
         let mut weights = Vec::new();
         if solution.ratio.is_finite() {
@@ -87,10 +86,10 @@ impl Likelihood for ScoreEquation<'_> {
         Ok((Maximum { ratio: solution.ratio, weights }, 1))
     }
 
-    fn pivot(&self, _: usize) -> Result<(f64, f64)> {
+    fn centre_and_error(&self, _: usize) -> Result<(f64, f64)> {
         let model = self.model;
-        if let Some(&pivot) = model.pivot.get() {
-            return Ok(pivot);
+        if let Some(&centre_and_error) = model.centre_and_error.get() {
+            return Ok(centre_and_error);
         }
         let (summary, information) = (self.summary(model.theta)?, model.information()?);
         if summary.min == summary.max {
@@ -102,7 +101,7 @@ impl Likelihood for ScoreEquation<'_> {
         let mean_at = |theta| Ok(self.summary(theta)?.mean_minus(0.0));
         let centre =
             roots::next(model.theta, mean, stride, edge, 1e-6 * error, mean_at)?.unwrap_or(edge);
-        Ok(*model.pivot.get_or_init(|| (centre, error)))
+        Ok(*model.centre_and_error.get_or_init(|| (centre, error)))
     }
 
     fn influence(&self, _: usize, out: &mut [f64]) -> Result<()> {
@@ -112,16 +111,16 @@ impl Likelihood for ScoreEquation<'_> {
 
     fn signed_ratio(&self, component: usize, theta: f64, adjusted: bool) -> Result<f64> {
         let ratio = self.solve(theta, adjusted)?.0.ratio;
-        Ok(if theta > self.pivot(component)?.0 { -ratio } else { ratio })
+        Ok(if theta > self.centre_and_error(component)?.0 { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, cut: f64, adjusted: bool) -> Result<[f64; 2]> {
-        let ((centre, error), family) = (self.pivot(component)?, self.model.family);
+    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+        let ((centre, error), family) = (self.centre_and_error(component)?, self.model.family);
         let end = |side: f64| {
             let at = |steps: f64| self.confine(centre + side * steps * error);
             let limit = (family.edge(side) - centre).abs() / error;
             let ratio = |steps| Ok(self.solve(at(steps), adjusted)?.0.ratio);
-            let steps = if limit == 0.0 { limit } else { crossing(cut, limit, ratio)? };
+            let steps = if limit == 0.0 { limit } else { crossing(critical, limit, ratio)? };
             // The interval is clipped to the range, which turns an end never reached into its edge.
             Ok(if steps < limit { at(steps) } else { side * f64::INFINITY })
         };

@@ -11,9 +11,9 @@ use super::sweep::Lattice;
 use crate::kernels::design::{Design, Rows};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Buffer, parallel};
 use crate::kernels::statistic::{
-    Data, Fitted, Remarks, Statistic, Tolerance, arguments, refit_deletions,
+    Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_deletions,
 };
 
 /// A column with fewer distinct values gets a warning.
@@ -21,10 +21,11 @@ const FEWEST_LEVELS: usize = 10;
 /// Scores are summed in runs of this length, and the runs' sums added up.
 const RUN: usize = 1 << 9;
 
-pub struct CopulaParameter(pub Family);
-
-/// The same on a resample, where an estimate at the edge of the range is not refused.
-struct Resampled(Family);
+pub struct CopulaParameter {
+    pub family: Family,
+    /// On a resample, an estimate at the edge of the range is not refused.
+    pub is_resample: bool,
+}
 
 impl Statistic for CopulaParameter {
     fn minimum_rows(&self) -> usize {
@@ -36,18 +37,12 @@ impl Statistic for CopulaParameter {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let model = Model::fit(self.0, data)?;
-        if self.0.is_one_sided() && model.theta == self.0.origin() {
+        let model = Model::fit(self.family, data)?;
+        if !self.is_resample && self.family.is_one_sided() && model.theta == self.family.origin() {
             let advice = "the data show no positive dependence: use \"gaussian\" or \"frank\"";
             return refuse(Status::NoDependence, advice);
         }
         Ok(Box::new(model))
-    }
-}
-
-impl Statistic for Resampled {
-    fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        Ok(Box::new(Model::fit(self.0, data)?))
     }
 }
 
@@ -56,10 +51,10 @@ struct Model {
     pairs: Pairs,
     ranks: Ranks,
     scores: Scores,
-    /// In a sample of one row fewer.
+    /// The scores in a sample of one row fewer.
     fewer_scores: Scores,
     theta: f64,
-    pivot: OnceLock<(f64, f64)>,
+    centre_and_error: OnceLock<(f64, f64)>,
 }
 
 impl Model {
@@ -67,9 +62,9 @@ impl Model {
         let [x, y] = arguments(data);
         let pairs = Pairs::new(&x, &y)?;
         let [scores, fewer_scores] = [0, 1].map(|lost| Scores::new(family, pairs.len() - lost));
-        let (ranks, pivot) = (pairs.ranks(Rows::default())?, OnceLock::new());
+        let (ranks, centre_and_error) = (pairs.ranks(None)?, OnceLock::new());
         let theta = family.origin();
-        let model = Self { family, pairs, ranks, scores, fewer_scores, theta, pivot };
+        let model = Self { family, pairs, ranks, scores, fewer_scores, theta, centre_and_error };
         Ok(Self { theta: model.solve(&model.ranks)?, ..model })
     }
 
@@ -125,7 +120,7 @@ impl Model {
     }
 
     /// n L - (n - 1) L(-point), for each point.
-    fn sweep(&self, theta: f64) -> Result<Vec<f64>> {
+    fn sweep(&self, theta: f64) -> Result<Buffer<f64>> {
         let Pairs { x, y, .. } = &self.pairs;
         let (full, fewer) = (self.scores.at(theta), self.fewer_scores.at(theta));
         let doubled = |point: usize| [x, y].map(|margin| margin.doubled(margin.level[point]));
@@ -142,9 +137,9 @@ impl Model {
 
 impl Fitted for Model {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
-        out[0] = match rows.counts {
+        out[0] = match rows.unweighted()? {
             None => self.theta,
-            Some(_) => self.solve(&self.pairs.ranks(rows)?)?,
+            counts => self.solve(&self.pairs.ranks(counts)?)?,
         };
         Ok(())
     }
@@ -154,21 +149,21 @@ impl Fitted for Model {
             return refit_deletions(self, design, estimate, out);
         }
         self.pairs.require_deletable()?;
-        let (roots, gain) = (roots::of_deletions(self, design)?, design.pseudo_value_scale());
+        let (roots, pv_scale) = (roots::of_deletions(self, design)?, design.pseudo_value_scale());
         self.pairs.scatter(&roots, out);
-        out.iter_mut().for_each(|root| *root = gain * (self.theta - *root));
+        out.iter_mut().for_each(|root| *root = pv_scale * (self.theta - *root));
         Ok(Tolerance::refitted(design))
     }
 
     fn frozen(&self) -> Option<Box<dyn Statistic>> {
-        Some(Box::new(Resampled(self.family)))
+        Some(Box::new(CopulaParameter { family: self.family, is_resample: true }))
     }
 
     fn likelihood<'a>(&'a self, design: &'a Design) -> Result<Box<dyn Likelihood + 'a>> {
         Ok(Box::new(likelihood::ScoreEquation { model: self, design }))
     }
 
-    fn remarks(&self, _: &Design) -> Remarks {
+    fn info(&self, _: &Design) -> FitInfo {
         let columns = self.pairs.margins().into_iter().zip(NAMES);
         let note = |(_, name)| {
             format!(
@@ -176,6 +171,6 @@ impl Fitted for Model {
             )
         };
         let notes = columns.filter(|(margin, _)| margin.levels() < FEWEST_LEVELS).map(note);
-        Remarks { notes: notes.collect(), ..Remarks::default() }
+        FitInfo { notes: notes.collect(), ..FitInfo::default() }
     }
 }

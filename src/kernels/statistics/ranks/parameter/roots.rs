@@ -6,10 +6,10 @@ use crate::kernels::error::Result;
 use crate::kernels::numeric::chebyshev::{self, Chebyshev};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::summary::Extent;
-use crate::kernels::statistics::ranks::Family;
+use crate::kernels::numeric::{Buffer, Extent};
+use crate::kernels::statistics::ranks::families::Family;
 
-/// On the secant step, relative to the distance travelled. The error is far smaller.
+/// The tolerance on the secant step, relative to the distance travelled. The error is far smaller.
 const TOLERANCE: f64 = 1e-11;
 /// Solving this many deletions directly is cheaper than a wider bracket or a higher degree.
 const FEW: usize = 4;
@@ -54,14 +54,14 @@ pub fn next(
 }
 
 /// The estimate without each point. A few sweeps give every point's mean score as a polynomial on
-/// one bracket, and only a point whose root that misses is solved directly.
+/// one bracket. A point whose root is not found that way is solved directly.
 pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
-    let mut table = Table::bracketing(model)?;
+    let mut scores = NodeScores::bracketing(model)?;
     let mut roots = Vec::new();
     for degree in DEGREES {
         let basis = Chebyshev::new(degree);
-        table.refine(model, &basis)?;
-        let (found, unresolved) = table.roots(model, &basis)?;
+        scores.refine(model, &basis)?;
+        let (found, unresolved) = scores.roots(model, &basis)?;
         roots = found;
         if unresolved <= FEW {
             break;
@@ -70,7 +70,7 @@ pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
     let missed: Vec<usize> = (0..roots.len()).filter(|&point| roots[point].is_nan()).collect();
     let solved = parallel::try_map(&missed, 8 * model.family.cost() * roots.len(), |&point| {
         let row = model.pairs.rows[point] as usize;
-        let ranks = model.pairs.ranks(design.delete(row, &mut Remainder::default()));
+        let ranks = model.pairs.ranks(design.delete(row, &mut Remainder::default()).unweighted()?);
         ranks.and_then(|ranks| model.solve(&ranks)).map_err(|error| error.without(row))
     })?;
     missed.into_iter().zip(solved).for_each(|(point, root)| roots[point] = root);
@@ -78,16 +78,16 @@ pub fn of_deletions(model: &Model, design: &Design) -> Result<Vec<f64>> {
 }
 
 /// (n - 1) L(-point) for each point, at the Chebyshev nodes of a bracket from `high` to `low`.
-struct Table {
+struct NodeScores {
     low: f64,
     high: f64,
-    columns: Vec<Vec<f64>>,
+    columns: Vec<Buffer<f64>>,
     /// The rounding error of an entry.
-    noise: f64,
+    rounding: f64,
 }
 
-impl Table {
-    fn column(model: &Model, theta: f64) -> Result<Vec<f64>> {
+impl NodeScores {
+    fn column(model: &Model, theta: f64) -> Result<Buffer<f64>> {
         let total = model.ranks.total * model.mean_score(&model.scores, &model.ranks, theta)?;
         let values = model.sweep(theta)?;
         Ok(collect(values.len(), |point| total - values[point]))
@@ -96,8 +96,8 @@ impl Table {
     fn bracketing(model: &Model) -> Result<Self> {
         let (family, theta, count) = (model.family, model.theta, model.ranks.total);
         let extent = Extent::of(&Self::column(model, theta)?);
-        let largest = extent.max.max(-extent.min);
-        let noise = 16.0 * f64::EPSILON * count * largest.max(1.0);
+        let largest = extent.magnitude();
+        let rounding = 16.0 * f64::EPSILON * count * largest.max(1.0);
         let mut reach = 1.5 * largest / ((count - 1.0) * model.information()?);
         let mut widenings = 0;
         loop {
@@ -109,14 +109,14 @@ impl Table {
                 if share == 1.0 && reach >= room { family.edge(side) } else { end }
             });
             let columns = vec![Self::column(model, high)?, Self::column(model, low)?];
-            let table = Self { low, high, columns, noise };
+            let scores = Self { low, high, columns, rounding };
             let is_outside = |&point: &usize| {
-                table.columns[0][point] >= 0.0
-                    || (table.columns[1][point] <= 0.0 && !table.starts_at_edge(model))
+                scores.columns[0][point] >= 0.0
+                    || (scores.columns[1][point] <= 0.0 && !scores.starts_at_edge(model))
             };
             if widenings == MOST_WIDENINGS || (0..count as usize).filter(is_outside).count() <= FEW
             {
-                return Ok(table);
+                return Ok(scores);
             }
             (reach, widenings) = (2.0 * reach, widenings + 1);
         }
@@ -160,7 +160,7 @@ impl Table {
                 } else if at_high < 0.0 && 0.0 < at_low {
                     basis.fit(&values, &mut coefficients);
                     let tail = coefficients[last].abs().max(coefficients[last - 1].abs());
-                    if tail > 1e-12 * (at_low - at_high) + self.noise {
+                    if tail > 1e-12 * (at_low - at_high) + self.rounding {
                         unresolved += 1;
                         continue;
                     }

@@ -1,25 +1,22 @@
 //! The data in the coordinates that a projection works in.
 
-use nalgebra::DMatrix;
-
 use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::dense::{combine, multiply};
+use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, multiply};
 use crate::kernels::numeric::parallel::{self, stoppable};
-use crate::kernels::numeric::simd::{self, dot};
-use crate::kernels::numeric::summary::{Extent, unit_scale};
+use crate::kernels::numeric::{Extent, simd, unit_scale};
 use crate::kernels::statistic::Array;
 
 /// X and y, shifted to about their means and scaled by powers of two.
-pub struct Frame {
+pub struct ScaledData {
     pub rows: usize,
     /// The columns of X.
     pub width: usize,
     /// The coordinates of X: its columns, or fewer if there are `axes`.
     pub dimension: usize,
     /// Those coordinates and then y, column after column.
-    pub table: Vec<f64>,
+    pub matrix: Vec<f64>,
     /// An orthonormal basis of the rows of a wide X.
-    pub axes: Option<DMatrix<f64>>,
+    pub axes: Option<Matrix>,
     /// Whether each fit divides the columns of X by their standard deviations.
     pub standardizes: bool,
     /// One for each column of X. They are equal unless it `standardizes`.
@@ -27,7 +24,7 @@ pub struct Frame {
     pub y_scale: f64,
 }
 
-/// Sums over rows of a frame's table.
+/// Sums over some rows of the scaled data.
 #[derive(Clone)]
 pub struct Totals {
     pub count: f64,
@@ -37,14 +34,13 @@ pub struct Totals {
     pub cross: Vec<f64>,
 }
 
-impl Frame {
+impl ScaledData {
     /// The rows of positive count set the centres and scales.
     pub fn new(x: &Array, y: &Array, standardizes: bool, counts: Option<&[f64]>) -> Result<Self> {
         let (rows, width) = (x.rows, x.columns().len());
         require_memory([4 * width, y.columns().len()], "the cross-products of `X` and `y`")?;
         let columns: Vec<&[f64]> = x.columns().chain(y.columns()).collect();
-        let extent = |v: &&[f64]| counts.map_or_else(|| Extent::of(v), |c| Extent::weighted(v, c));
-        let extents = parallel::map(&columns, rows / 2, extent);
+        let extents = parallel::map(&columns, rows / 2, |column| Extent::weighted(column, counts));
         if let Some(j) = extents[..width].iter().position(|e| standardizes && e.min == e.max) {
             let message = format!("column {j} of `X` is constant, so `scale=True` cannot scale it");
             return refuse(Status::Constant, message);
@@ -55,50 +51,37 @@ impl Frame {
         let x_scales: Vec<f64> = extents[..width].iter().map(scale).collect();
 
         let count = counts.map_or(rows as f64, |counts| counts.iter().sum());
-        let mut table = vec![0.0; rows * columns.len()];
-        parallel::map(table.chunks_mut(rows).enumerate(), rows, |(j, out)| {
+        let mut matrix = vec![0.0; rows * columns.len()];
+        parallel::map(matrix.chunks_mut(rows).enumerate(), rows, |(j, out)| {
             let (centre, scale) = (extents[j].centre(count), *x_scales.get(j).unwrap_or(&y_scale));
-            simd::fill(
-                out,
-                [columns[j]],
-                #[inline(always)]
-                move |[value]| (value - centre) * scale,
-            );
+            simd::fill(out, [columns[j]], inline!(move |[value]| (value - centre) * scale));
         });
-        Ok(Self {
-            rows,
-            width,
-            dimension: width,
-            table,
-            axes: None,
-            standardizes,
-            x_scales,
-            y_scale,
-        })
+        let (dimension, axes) = (width, None);
+        Ok(Self { rows, width, dimension, matrix, axes, standardizes, x_scales, y_scale })
     }
 
-    /// With no more coordinates than rows, where a rotation leaves the method unchanged.
+    /// Rotates a wide X to as many coordinates as it has rows, unless standardizing rules that out.
     pub fn compressed(self) -> Result<Self> {
         if self.standardizes || self.width <= self.rows {
             return Ok(self);
         }
-        let (x, y) = self.table.split_at(self.rows * self.width);
-        let turned = DMatrix::from_row_slice(self.width, self.rows, x);
+        let (x, y) = self.matrix.split_at(self.rows * self.width);
+        let turned = Matrix::from_row_slice(self.width, self.rows, x);
         let (axes, triangle) = stoppable(x.len() * self.rows, move || turned.qr().unpack())?;
-        let table = [triangle.transpose().as_slice(), y].concat();
-        Ok(Self { dimension: self.rows, table, axes: Some(axes), ..self })
+        let matrix = [triangle.transpose().as_slice(), y].concat();
+        Ok(Self { dimension: self.rows, matrix, axes: Some(axes), ..self })
     }
 
     pub fn responses(&self) -> usize {
-        self.table.len() / self.rows - self.dimension
+        self.matrix.len() / self.rows - self.dimension
     }
 
     pub fn x(&self) -> &[f64] {
-        &self.table[..self.rows * self.dimension]
+        &self.matrix[..self.rows * self.dimension]
     }
 
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> {
-        self.table[row..].iter().step_by(self.rows).copied()
+        self.matrix[row..].iter().step_by(self.rows).copied()
     }
 
     /// Fills `out` with the first vectors of `coordinates`, as an entry for each column of X.
@@ -108,24 +91,23 @@ impl Frame {
         for band in parallel::ranges(self.width, 512) {
             for (vector, out) in coordinates.chunks(self.dimension).zip(out.chunks_mut(self.width))
             {
-                combine(&axes.as_slice()[band.start..], self.width, vector, &mut out[band.clone()]);
+                mat_vec(&axes.as_slice()[band.start..], self.width, vector, &mut out[band.clone()]);
             }
         }
     }
 
     pub fn totals(&self, counts: &[f64]) -> Totals {
         let (mut sums, mut squares) = (Vec::new(), Vec::new());
-        for column in self.table.chunks(self.rows) {
+        for column in self.matrix.chunks(self.rows) {
             let [sum, square] = simd::sums(
                 [column, counts],
-                #[inline(always)]
-                |[value, count]| [count * value, count * value * value],
+                inline!(|[value, count]| [count * value, count * value * value]),
             );
             sums.push(sum);
             squares.push(square);
         }
         let mut cross = Vec::with_capacity(self.dimension * self.responses());
-        for response in self.table.chunks(self.rows).skip(self.dimension) {
+        for response in self.matrix.chunks(self.rows).skip(self.dimension) {
             let mut counted = response.to_vec();
             multiply(&mut counted, counts);
             cross.extend(self.x().chunks(self.rows).map(|column| dot(column, &counted)));
