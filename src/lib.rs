@@ -2,10 +2,3 @@
 
 mod bindings;
 mod kernels;
-
-use pyo3::prelude::*;
-
-#[pymodule]
-fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    bindings::register(module)
-}

@@ -3,13 +3,17 @@
 use std::ops::Deref;
 
 use ndarray::{Array2, Dimension};
-use numpy::{Element, IntoPyArray, Ix1, Ix2, PyArray2, PyReadonlyArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, IntoPyArray, Ix1, Ix2, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
 /// An array borrowed for reading. It is copied only if it is misaligned, as arrays that are
 /// unpickled from Dask's network buffers can be.
 pub struct Input<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
 
+pub type Output1<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Output2<'py> = Bound<'py, PyArray2<f64>>;
 pub type Input1<'py, T> = Input<'py, T, Ix1>;
 pub type Input2<'py, T> = Input<'py, T, Ix2>;
 
@@ -41,9 +45,6 @@ pub fn rows<'a>(array: &'a Input2<f64>) -> Vec<&'a [f64]> {
 }
 
 /// One row for each of the `K` numbers that every item has.
-pub fn stack<'py, const K: usize>(
-    py: Python<'py>,
-    items: &[[f64; K]],
-) -> Bound<'py, PyArray2<f64>> {
+pub fn stack<'py, const K: usize>(py: Python<'py>, items: &[[f64; K]]) -> Output2<'py> {
     Array2::from_shape_fn((K, items.len()), |(k, item)| items[item][k]).into_pyarray(py)
 }

@@ -58,7 +58,7 @@ impl NativeBatch {
         };
         let cost = cost_per_row.saturating_mul(self.design.row_count() * self.components);
         let outcomes = run_on(py, self.threads, || {
-            batch.map(out, cost.saturating_add(self.statistic.fixed_cost()), |column, out| {
+            batch.map(out, cost.saturating_add(self.statistic.tags().fixed_cost), |column, out| {
                 let mut noted = None;
                 let mut note = |fit: &Fit| {
                     let info = fit.fitted.info(&fit.design);
@@ -115,7 +115,7 @@ impl NativeBatch {
             accepts_infinity,
         };
         Ok(Self {
-            threads: if statistic.calls_python() { Threads::Caller } else { threads(workers) },
+            threads: if statistic.tags().calls_python { Threads::Caller } else { threads(workers) },
             statistic,
             arrays,
             roles: roles.into_iter().map(role).collect(),

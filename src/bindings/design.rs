@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use super::arrays::Input1;
+use super::arrays::{Input1, Output1};
 use super::report::{Omitted, omitted};
 use super::run;
 use crate::kernels::design::{Design, Remainder, Strata, Units, labels};
@@ -13,31 +13,26 @@ use crate::kernels::engine::omission::{Omission, SampleSizes};
 use crate::kernels::engine::replicates::Resamples;
 use crate::kernels::sampling::{Scheme, Stream};
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<NativeDesign>()?;
-    module.add_function(wrap_pyfunction!(number_labels, module)?)
-}
-
 /// Each label's number in order of first appearance, and where each number first appears.
 #[pyfunction]
-fn number_labels<'py>(labels: Input1<'py, i64>) -> PyResult<(Vector<'py, u32>, Vector<'py, u32>)> {
+pub fn number_labels<'py>(
+    labels: Input1<'py, i64>,
+) -> PyResult<(Output1<'py, u32>, Output1<'py, u32>)> {
     let (py, labels) = (labels.py(), labels.as_slice()?);
     let (numbers, firsts) = py.detach(|| labels::number(labels));
     Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
 }
 
-/// The fields of `jelrs._design.strata.Strata`.
-#[derive(FromPyObject)]
-pub struct StrataFields<'py>(Vec<usize>, Option<Input1<'py, u32>>, Vec<bool>, Option<f64>);
+/// From the fields of `jelrs._design.strata.Strata`.
+impl<'py> FromPyObject<'_, 'py> for Strata {
+    type Error = PyErr;
 
-impl StrataFields<'_> {
-    pub fn into_strata(self) -> PyResult<Strata> {
-        let Self(sizes, of_unit, reweighted, block_share) = self;
-        let of_unit =
-            of_unit.map(|s| s.as_slice().map(|s| s.iter().copied().collect())).transpose()?;
-        Ok(Strata { sizes, of_unit, reweighted, block_share })
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (sizes, of_unit, reweighted, block_share): (_, Option<Input1<u32>>, _, _) =
+            object.extract()?;
+        let of_unit = of_unit.as_ref().map(|codes| codes.as_slice()).transpose()?;
+        let of_unit = of_unit.map(|codes| codes.iter().copied().collect());
+        Ok(Self { sizes, of_unit, reweighted, block_share })
     }
 }
 
@@ -49,12 +44,11 @@ impl NativeDesign {
     #[new]
     fn new(
         sizes: Vec<usize>,
-        strata: StrataFields,
+        strata: Strata,
         weights: Option<Input1<f64>>,
         clusters: Option<(Input1<u32>, bool)>,
         blocks: Option<(usize, usize, bool)>,
     ) -> PyResult<Self> {
-        let strata = strata.into_strata()?;
         let units = match (clusters, blocks) {
             (Some((of_row, positional)), _) => {
                 Units::clusters(of_row.to_vec()?, strata.sizes.iter().sum(), positional)
@@ -72,12 +66,12 @@ impl NativeDesign {
     }
 
     #[getter]
-    fn weights<'py>(&self, py: Python<'py>) -> Option<Vector<'py, f64>> {
+    fn weights<'py>(&self, py: Python<'py>) -> Option<Output1<'py, f64>> {
         self.0.weights.as_ref().map(|weights| PyArray1::from_slice(py, weights))
     }
 
     #[getter]
-    fn cluster_of_row<'py>(&self, py: Python<'py>) -> Option<Vector<'py, u32>> {
+    fn cluster_of_row<'py>(&self, py: Python<'py>) -> Option<Output1<'py, u32>> {
         let Units::Clusters { of_row, .. } = &self.0.units else { return None };
         Some(PyArray1::from_slice(py, of_row))
     }
@@ -100,7 +94,7 @@ impl NativeDesign {
     }
 
     /// For each unit, whether any of its rows has a positive weight.
-    fn positive_weight_units<'py>(&self, py: Python<'py>) -> Vector<'py, bool> {
+    fn positive_weight_units<'py>(&self, py: Python<'py>) -> Output1<'py, bool> {
         self.0.positive_weight_units().into_pyarray(py)
     }
 
@@ -109,7 +103,7 @@ impl NativeDesign {
     fn omitting<'py>(
         &self,
         complete: Input1<'py, bool>,
-    ) -> PyResult<(Self, Vector<'py, u32>, Vector<'py, u32>, Omitted)> {
+    ) -> PyResult<(Self, Output1<'py, u32>, Output1<'py, u32>, Omitted)> {
         let Omission { design, rows, former_units } = Omission::new(&self.0, complete.as_slice()?)?;
         let sizes = omitted(0, SampleSizes::new(&self.0, &design, former_units.as_deref()));
         let units = former_units.unwrap_or_else(|| (0..design.unit_count() as u32).collect());
@@ -122,7 +116,7 @@ impl NativeDesign {
         &self,
         py: Python<'py>,
         unit: usize,
-    ) -> (Vector<'py, bool>, Option<Vector<'py, f64>>) {
+    ) -> (Output1<'py, bool>, Option<Output1<'py, f64>>) {
         let mut remainder = Remainder::default();
         let rows = self.0.delete(unit, &mut remainder);
         let kept = PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.keeps(row)));
@@ -135,12 +129,10 @@ impl NativeDesign {
         py: Python<'py>,
         seed: u64,
         replicate: usize,
-    ) -> (Vector<'py, isize>, Self) {
+    ) -> (Output1<'py, isize>, Self) {
         let resample = Scheme::new(&self.0).resample(Stream::new(seed, replicate));
-        (
-            PyArray1::from_iter(py, resample.rows.iter().map(|&row| row as isize)),
-            Self(resample.design.into()),
-        )
+        let rows = PyArray1::from_iter(py, resample.rows.iter().map(|&row| row as isize));
+        (rows, Self(resample.design.into()))
     }
 
     /// Fills each row of `out` with the rows of one resample, if the design `draws_plain_rows`.

@@ -7,13 +7,9 @@ use super::run;
 use crate::kernels::numeric::parallel;
 use crate::kernels::statistics::high_dimensional;
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(high_dimensional_pseudo_values, module)?)
-}
-
 /// Fills the two rows of `out` with a pseudo-value for each pair of rows.
 #[pyfunction]
-fn high_dimensional_pseudo_values(
+pub fn high_dimensional_pseudo_values(
     x: PyReadonlyArray2<f64>,
     y: PyReadonlyArray2<f64>,
     direction: PyReadonlyArray1<f64>,

@@ -19,23 +19,37 @@ use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 use strum::VariantNames;
 
-use super::kernels::error::{Error, Result, Status};
-use super::kernels::numeric::parallel::{self, Threads};
+use crate::kernels::error::{Error, Result, Status};
+use crate::kernels::numeric::parallel::{self, Threads};
 
 create_exception!(jelrs._core, MissingValue, PyException, "The data hold NaN, and may not.");
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("MissingValue", module.py().get_type::<MissingValue>())?;
-    module.add("Status", status_enum(module.py())?)?;
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add("MOST_NOTES", report::MOST_NOTES)?;
-    module.add_class::<batch::NativeBatch>()?;
-    module.add_class::<prepared::NativePrepared>()?;
-    design::register(module)?;
-    high_dimensional::register(module)?;
-    likelihood::register(module)?;
-    pseudo_values::register(module)?;
-    resampling::register(module)
+#[pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        MissingValue,
+        batch::NativeBatch,
+        design::{NativeDesign, number_labels},
+        high_dimensional::high_dimensional_pseudo_values,
+        likelihood::{bartlett, boundary, intervals, joint_ratio, signed_ratios, weights},
+        prepared::NativePrepared,
+        pseudo_values::{
+            first_autocorrelations, from_deletions, is_constant, optimal_block_lengths,
+            resample_standard_errors, residuals, spread, to_changes,
+        },
+        resampling::{resampled_joint_ratios, resampled_ratios, simulate_autoregression},
+    };
+
+    #[pymodule_init]
+    fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        module.add("Status", super::status_enum(module.py())?)?;
+        module.add("MOST_NOTES", super::report::MOST_NOTES)?;
+        module.add("REFIT_ROUNDING", crate::kernels::statistic::REFIT_ROUNDING)
+    }
 }
 
 /// A `StrEnum` of the kernels' statuses, and of the three that only the Python layer gives.
@@ -66,6 +80,17 @@ fn run<T: Send>(
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
     run_on(py, threads(workers), work)
+}
+
+/// Runs `work` on every item, on all threads and without the GIL.
+fn map<I: Send, T: Send>(
+    py: Python<'_>,
+    workers: Option<usize>,
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator> + Send,
+    cost_each: usize,
+    work: impl Fn(I) -> T + Sync + Send,
+) -> PyResult<Vec<T>> {
+    run(py, workers, || parallel::try_map(items, cost_each, |item| Ok(work(item))))
 }
 
 /// Runs a kernel without the GIL, until it ends or a signal handler raises.

@@ -1,12 +1,12 @@
 //! Fits kept between calls: the points of a grid, and likelihoods whose rows depend on the parameter.
 
 use ndarray::{Array2, ArrayViewMut1, Axis};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadwriteArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::arrays::{Input1, stack};
+use super::arrays::{Input1, Output1, Output2, stack};
 use super::report::{Failure, Report, failure};
 use super::run_on;
 use crate::kernels::engine::entries;
@@ -27,7 +27,7 @@ pub struct NativePrepared {
 }
 
 /// A column of numbers for each item, and the failures of those that have none.
-type Answers<'py> = (Bound<'py, PyArray2<f64>>, Vec<Failure>);
+type Answers<'py> = (Output2<'py>, Vec<Failure>);
 
 impl NativePrepared {
     /// Runs `work` on each item's element, unless that is refused already.
@@ -154,7 +154,7 @@ impl NativePrepared {
         elements: Vec<usize>,
         values: Vec<f64>,
         adjusted: bool,
-    ) -> PyResult<(f64, usize, Bound<'py, PyArray1<f64>>)> {
+    ) -> PyResult<(f64, usize, Output1<'py, f64>)> {
         let components: Vec<_> =
             elements.iter().map(|element| element % self.fits.components).collect();
         let mut weights = vec![f64::NAN; self.units + usize::from(adjusted)];
@@ -179,7 +179,7 @@ impl NativePrepared {
         critical: f64,
         adjusted: bool,
         count: usize,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    ) -> PyResult<Output2<'py>> {
         let components = elements.map(|element| element % self.fits.components);
         let points = self.on_point(py, elements[0], |point| {
             let (likelihood, units) = (point.likelihood()?, point.fit.design.unit_count());
@@ -205,7 +205,7 @@ impl NativePrepared {
 
     /// A row for each estimating function at the estimate, if the block correction is to read those
     /// and not the influence values. Such a statistic has one column.
-    fn equations<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+    fn equations<'py>(&self, py: Python<'py>) -> PyResult<Option<Output2<'py>>> {
         let Some(element) =
             (0..self.element_count()).find(|&element| self.fits.point(element).is_some())
         else {

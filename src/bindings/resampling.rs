@@ -11,16 +11,10 @@ use crate::kernels::engine::calibration;
 use crate::kernels::engine::replicates::Resamples;
 use crate::kernels::numeric::parallel;
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(resampled_ratios, module)?)?;
-    module.add_function(wrap_pyfunction!(resampled_joint_ratios, module)?)?;
-    module.add_function(wrap_pyfunction!(simulate_autoregression, module)?)
-}
-
 /// Fills a row of `out` with each element's signed ratios on resamples of its pseudo-values.
 /// `firsts` numbers each element's first resample.
 #[pyfunction]
-fn resampled_ratios(
+pub fn resampled_ratios(
     values: Input2<f64>,
     seed: u64,
     firsts: Input1<isize>,
@@ -41,7 +35,7 @@ fn resampled_ratios(
 
 /// Fills the one row of `out` with the ratios of all elements together, on the same resamples.
 #[pyfunction]
-fn resampled_joint_ratios(
+pub fn resampled_joint_ratios(
     values: Input2<f64>,
     seed: u64,
     mut out: PyReadwriteArray2<f64>,
@@ -55,7 +49,7 @@ fn resampled_joint_ratios(
 
 /// Fills each row of `out` with one resample of the series, from number `first` on.
 #[pyfunction]
-fn simulate_autoregression(
+pub fn simulate_autoregression(
     series: Input1<f64>,
     order: usize,
     seed: u64,

@@ -1,5 +1,7 @@
 """Weights change every statistic's answer or are refused. They are never ignored."""
 
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -66,3 +68,12 @@ def test_the_others_refuse_weights_in_a_direct_call(name):
 def test_a_screen_takes_no_weights():
     with pytest.raises(TypeError, match="weights"):
         jelrs.screen(np.eye(9), "mean", 0, weights=uneven(9))
+
+
+@pytest.mark.parametrize("name", UNWEIGHTED)
+def test_the_kernel_refuses_weights_whatever_the_tags_say(name):
+    entry = ALL[name]
+    data, careless = entry.data(7, 40), copy.copy(entry.statistic)
+    careless._set("_tags", careless._tags._replace(weights_refusal=None))
+    with pytest.raises(ValueError, match=r"^the statistic has no weighted form"):
+        careless(data, weights=entry.per_row(data, uneven))

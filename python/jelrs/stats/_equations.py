@@ -14,6 +14,7 @@ from jelrs._utils import validation
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Arrays, Statistic, Tags
+from ._matrices import like_arguments
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -64,18 +65,14 @@ class _OfFunction(Statistic):
         return numbered("component", (len(self.start),)) if len(self.start) > 1 else ()
 
     def _adapter(self, arrays: Arrays) -> Callable[..., Floats]:
-        """The function on flat arrays. They are the kernel's copies, so it may change them."""
+        """The function as Rust calls it. Its arrays are copies, so it may change them."""
         name, function = self._function_name, getattr(self, self._function_name)
-        widths = [array.shape[1:] for array in arrays.values()]
         dimensions = 1 + self._returns_columns
 
         @np.errstate(all="ignore")
-        def adapter(theta: Floats, *flat: Floats) -> Floats:
-            columns = [
-                values.reshape(*width, -1).T if width else values
-                for values, width in zip(flat, widths, strict=True)
-            ]
-            rows, found = len(columns[0]), as_float_array(function(theta, *columns), f"{name}(...)")
+        def adapter(theta: Floats, *matrices: Floats) -> Floats:
+            value = function(theta[:, 0], *like_arguments(matrices, arrays.values()))
+            rows, found = len(matrices[0]), as_float_array(value, f"{name}(...)")
             if found.shape[:1] != (rows,) or found.ndim > dimensions:
                 wanted = f"({rows},) or ({rows}, r)" if dimensions > 1 else f"({rows},)"
                 hint = ": return the terms, not their sum" if found.ndim == 0 else ""
@@ -83,7 +80,7 @@ class _OfFunction(Statistic):
                     f"`{name}` must return a row for each observation, with shape {wanted}, but "
                     f"returned shape {found.shape}{hint}"
                 )
-            return found.ravel("F")
+            return np.asfortranarray(found)
 
         if any(array.size == 0 for array in arrays.values()):
             raise ValueError(f"an array for `{name}` has no columns")

@@ -313,17 +313,15 @@ class DistortionRisk(_RiskMeasure):
         self._set("relative", validation.flag(self.relative, "relative"))
 
     def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
-        # Deleting single rows needs only two sample sizes. With the distortion's values for those,
-        # Rust never calls Python, and can use all its threads.
-        count, tables = len(arrays["x"]), []
-        if design.has_single_rows and count > 1 and not np.isnan(arrays["x"].min()):
-            for size in (count, count - 1):
-                shares = np.arange(size + 1.0)
-                tables.append(self._checked(np.divide(shares, size, out=shares)))
-        return self._with_parameters(function=self._checked, tables=tables)
+        # Deleting single rows needs only two sample sizes. Rust tabulates the distortion for those
+        # first, and can then use all its threads without calling Python.
+        count = len(arrays["x"])
+        is_known = design.has_single_rows and count > 1 and not np.isnan(arrays["x"].min())
+        return self._with_parameters(function=self._checked, sizes=(count, count - 1) * is_known)
 
-    def _checked(self, shares: Floats) -> Floats:
-        """The distortion of shares that rise evenly from 0 to 1."""
+    def _checked(self, column: Floats) -> Floats:
+        """The distortion of a column of shares that rise evenly from 0 to 1."""
+        shares = column[:, 0]
         values = as_float_array(self.distortion(shares), "distortion")
         if values.shape != shares.shape:
             raise ValueError(

@@ -16,6 +16,7 @@ from jelrs._utils.types import Floats, Shape
 
 from ._base import Arguments, Arrays, Statistic, Tags
 from ._compiled import Compiled, recognise
+from ._matrices import like_arguments
 
 # The kernel is first called on this many choices, to learn the shape of its values.
 _TRIAL = 7
@@ -148,18 +149,13 @@ class UStatistic(Statistic):
 
     def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
         samples = zip(arrays.values(), self._degrees, strict=True)
-        shapes = [array.shape[1:] for array, degree in samples for _ in range(degree)]
+        slots = [array for array, degree in samples for _ in range(degree)]
         return self._with_parameters(
             degrees=self._degrees,
             components=math.prod(self._value_shape(arrays)),
             compiled=self._compiled,
-            function=functools.partial(self._flat_values, shapes),
+            function=lambda *rows: np.asfortranarray(self._values(like_arguments(rows, slots))),
         )
-
-    def _flat_values(self, shapes: Sequence[Shape], *flat: Floats) -> Floats:
-        """Arguments and values lie column after column."""
-        pairs = zip(flat, shapes, strict=True)
-        return self._values([array.reshape(*shape, -1).T for array, shape in pairs]).T.ravel()
 
     def _values(self, arguments: Sequence[Floats]) -> Floats:
         count, values = len(arguments[0]), as_float_array(self.kernel(*arguments), "kernel")

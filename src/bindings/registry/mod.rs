@@ -63,7 +63,7 @@ impl<'py> Fields<'_, 'py> {
         given.parse().map_err(|_| PyValueError::new_err(message()))
     }
 
-    /// An attribute that is a function from flat float arrays to one.
+    /// An attribute that is a function, as `Callback` needs it.
     fn function(&self, name: &str) -> PyResult<Arc<dyn UserFunction>> {
         Ok(Arc::new(Callback(self.0.getattr(name)?.unbind())))
     }

@@ -1,6 +1,5 @@
 //! Risk measures of losses.
 
-use numpy::PyReadonlyArray1;
 use pyo3::PyResult;
 
 use super::{Fields, Found};
@@ -23,11 +22,10 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
 }
 
 fn user_distortion(fields: &Fields) -> PyResult<Distortion> {
-    let tables: Vec<PyReadonlyArray1<f64>> = fields.get("tables")?;
-    if tables.is_empty() {
-        let function = fields.function("function")?;
+    let (function, sizes) = (fields.function("function")?, fields.get::<Vec<usize>>("sizes")?);
+    if sizes.is_empty() {
         return Ok(Distortion::User { function, at_one: Default::default() });
     }
-    let copy = |table: &PyReadonlyArray1<f64>| Ok(table.as_slice()?.iter().copied().collect());
-    Ok(Distortion::Tabulated(tables.iter().map(copy).collect::<PyResult<_>>()?))
+    let table = |&size| Ok(risk::tabulate(function.as_ref(), size)?.into_iter().collect());
+    Ok(Distortion::Tabulated(sizes.iter().map(table).collect::<PyResult<_>>()?))
 }

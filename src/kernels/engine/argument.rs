@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayViewD, Axis, Ix2};
 
-use crate::kernels::statistic::Array;
+use crate::kernels::statistic::prelude::*;
 
 /// What a statistic's tags say of one of its arguments.
 pub struct Role {

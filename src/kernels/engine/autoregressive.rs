@@ -1,11 +1,7 @@
 //! New series from a fitted autoregression and its resampled residuals.
 
-use crate::kernels::design::Design;
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::summary::Summary;
-use crate::kernels::sampling::Stream;
-use crate::kernels::sampling::Uniform;
-use crate::kernels::statistic::{Array, Statistic};
+use crate::kernels::sampling::{Stream, Uniform};
+use crate::kernels::statistic::prelude::*;
 use crate::kernels::statistics::time_series::Lagged;
 
 pub struct Autoregressive {
@@ -21,7 +17,7 @@ impl Autoregressive {
     pub fn fit(values: &[f64], order: usize) -> Result<Self> {
         let (statistic, design) =
             (Lagged::Autoregression { order }, Design::plain(vec![values.len()]));
-        if values.len() < statistic.minimum_rows() {
+        if values.len() < statistic.tags().minimum_rows {
             return refuse(
                 Status::TooFewRows,
                 format!("too few rows: `order` must be at most n / 4, and n is {}", values.len()),

@@ -6,11 +6,8 @@ use ndarray::{ArrayViewMut2, Axis};
 
 use super::argument::Argument;
 use super::omission::{Omission, take_rows};
-use crate::kernels::design::Design;
-use crate::kernels::error::{Error, Refusal, Result, Status, contain, refuse};
-use crate::kernels::numeric::parallel;
-use crate::kernels::numeric::summary::Extent;
-use crate::kernels::statistic::{Data, Statistic};
+use crate::kernels::error::{Error, Refusal, contain};
+use crate::kernels::statistic::prelude::*;
 
 /// Columns that are strided in memory are gathered this many at a time, a few cache lines wide.
 const TILE: usize = 32;
@@ -45,6 +42,10 @@ impl Batch<'_> {
         cost_each: usize,
         work: impl Fn(Column, ArrayViewMut2<f64>) -> Result<T> + Sync,
     ) -> Result<Vec<Outcome<T>>> {
+        let is_weighted = self.design.weights.is_some() || self.design.strata.any_reweighted();
+        if is_weighted && !self.statistic.tags().takes_weights {
+            return refuse(Status::Unsupported, "the statistic has no weighted form");
+        }
         let count = out.nrows() / self.components;
         let least = parallel::items_per_task(cost_each).min(TILE);
         let is_strided = self.arguments.iter().any(Argument::is_strided);
@@ -95,7 +96,7 @@ impl Batch<'_> {
     }
 
     fn require_rows(&self, design: &Design) -> Result<()> {
-        let needed = self.statistic.minimum_rows();
+        let needed = self.statistic.tags().minimum_rows;
         for (sample, argument) in self.arguments.iter().enumerate().take(design.sizes.len()) {
             let rows = design.sample_rows(sample);
             let (count, which) = match &design.weights {

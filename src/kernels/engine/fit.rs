@@ -7,9 +7,8 @@ use ndarray::{Array2, ArrayViewMut2};
 use super::batch::Column;
 use super::entries;
 use super::omission::{SampleSizes, scatter};
-use crate::kernels::design::Design;
-use crate::kernels::error::{Error, Result, too_large};
-use crate::kernels::statistic::{Fitted, Statistic};
+use crate::kernels::error::{Error, too_large};
+use crate::kernels::statistic::prelude::*;
 
 pub struct Fit<'a> {
     pub fitted: Box<dyn Fitted + 'a>,

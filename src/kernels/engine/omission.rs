@@ -1,8 +1,6 @@
 //! What remains of the data and the design when rows with missing values are omitted.
 
-use crate::kernels::design::Design;
-use crate::kernels::error::Result;
-use crate::kernels::statistic::{Array, Data};
+use crate::kernels::statistic::prelude::*;
 
 pub struct Omission {
     pub design: Design,

@@ -5,12 +5,10 @@ use ndarray::{ArrayViewMut1, Axis};
 
 use super::fit::Fit;
 use super::pseudo_values::{self, Element};
-use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::numeric::summary::{Points, Summary};
-use crate::kernels::statistic::Fitted;
-use crate::kernels::statistic::Window;
+use crate::kernels::statistic::prelude::*;
 
 pub struct Prepared {
     /// `None` for a refused column.

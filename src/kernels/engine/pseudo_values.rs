@@ -7,11 +7,9 @@
 use ndarray::{ArrayView1, ArrayViewMut2};
 
 use super::fit::Fit;
-use crate::kernels::design::{Design, Remainder, Strata};
-use crate::kernels::error::{Refusal, Result, Status, contain, refuse, too_large};
-use crate::kernels::numeric::simd;
-use crate::kernels::numeric::summary::Extent;
-use crate::kernels::statistic::{Data, Fitted, REFIT_ROUNDING, Statistic, Tolerance};
+use crate::kernels::design::{Remainder, Strata};
+use crate::kernels::error::{Refusal, contain, too_large};
+use crate::kernels::statistic::prelude::*;
 
 /// A T(-i) below this share of T cannot be recovered from their difference.
 const CANCELLED: f64 = 1.0 / 65536.0;

@@ -6,10 +6,9 @@ use super::autoregressive::Autoregressive;
 use super::fit::Fit;
 use super::omission::take_rows;
 use super::{entries, pseudo_values, variance};
-use crate::kernels::error::{Result, contain};
-use crate::kernels::numeric::parallel;
+use crate::kernels::error::contain;
 use crate::kernels::sampling::{Resample, Scheme, Stream};
-use crate::kernels::statistic::{Array, Data, Statistic};
+use crate::kernels::statistic::prelude::*;
 
 /// The resamples of one seed, from number `first` on. Each has a random stream of its own, so any
 /// thread or process can make any of them.

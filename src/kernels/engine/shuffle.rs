@@ -5,10 +5,9 @@ use ndarray::ArrayViewMut2;
 use super::batch::Column;
 use super::pseudo_values;
 use super::replicates::Resamples;
-use crate::kernels::error::Result;
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::sampling::Stream;
-use crate::kernels::statistic::{Array, Statistic};
+use crate::kernels::statistic::prelude::*;
 
 /// Fills `out` with signed ratios. Independent samples are pooled and dealt out again. Of paired
 /// columns the last is shuffled against the others.

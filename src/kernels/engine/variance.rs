@@ -20,7 +20,7 @@ struct Term {
     coefficient: f64,
     /// Whether the centre is the estimate, as for a survey stratum, or the values' mean.
     about_estimate: bool,
-    pseudo_value_scale: f64,
+    pv_scale: f64,
 }
 
 /// The variance as a sum over the strata.
@@ -50,7 +50,7 @@ impl<'a> Variance<'a> {
                     summary,
                     coefficient,
                     about_estimate: false,
-                    pseudo_value_scale: summary.count - 1.0,
+                    pv_scale: summary.count - 1.0,
                 }
             }));
             return Self { values, strata, estimate, terms };
@@ -71,14 +71,14 @@ impl<'a> Variance<'a> {
                 summary,
                 coefficient: 0.0,
                 about_estimate,
-                pseudo_value_scale: 0.0,
+                pv_scale: 0.0,
             }));
         }
         let units = terms.iter().map(|term| term.summary.count as usize).sum();
         for term in &mut terms {
-            term.pseudo_value_scale =
+            term.pv_scale =
                 strata.pseudo_value_scale(units) * strata.stratum_factor(term.stratum, units);
-            term.coefficient = (1.0 - 1.0 / term.summary.count).sqrt() / term.pseudo_value_scale;
+            term.coefficient = (1.0 - 1.0 / term.summary.count).sqrt() / term.pv_scale;
         }
         Self { values, strata, estimate, terms }
     }
@@ -98,10 +98,9 @@ impl<'a> Variance<'a> {
             let share = (deviation(term) * unit).powi(2);
             variance += share;
             instability += share * share / (count - 1.0);
-            bias -=
-                (count - 1.0) / term.pseudo_value_scale * term.summary.mean_minus(self.estimate);
+            bias -= (count - 1.0) / term.pv_scale * term.summary.mean_minus(self.estimate);
             if m2 > 0.0 {
-                let influence = (1.0 - 1.0 / count) / term.pseudo_value_scale * (unit / scale);
+                let influence = (1.0 - 1.0 / count) / term.pv_scale * (unit / scale);
                 squares += count * m2 * influence.powi(2);
                 cubes += count * m3 * influence.powi(3);
             }
@@ -116,7 +115,8 @@ impl<'a> Variance<'a> {
         }
     }
 
-    /// Writes the residuals whose products, summed over the units, are covariances. 0 for an omitted unit.
+    /// Writes the residuals whose products, summed over the units, are covariances.
+    /// An omitted unit gets 0.
     pub fn residuals(&self, out: &mut [f64]) {
         let mut of_stratum = vec![None; self.strata.sizes.len()];
         self.terms.iter().for_each(|term| of_stratum[term.stratum] = Some(term));

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Error, Result, Status, contain};
-use crate::kernels::numeric::parallel;
-use crate::kernels::statistic::{FitInfo, Fitted, Statistic, Tolerance, Window, refit_deletions};
+use crate::kernels::error::{Error, contain};
+use crate::kernels::statistic::prelude::*;
 
 /// The data that the points share.
 pub trait GridData: Send + Sync + 'static {

@@ -7,9 +7,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use crate::kernels::design::Counts;
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Buffer, Sorted, parallel, prefix_sums, simd};
-use crate::kernels::statistic::Window;
+use crate::kernels::numeric::prefix_sums;
+use crate::kernels::statistic::prelude::*;
 
 /// Tables are kept until there are this many and they hold this many numbers.
 const KEPT_TABLES: usize = 8;

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use super::l_statistic::{LStatistic, Tally};
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Sorted, parallel};
-use crate::kernels::statistic::{FitInfo, Fitted, Tolerance, Window, refit_deletions};
+use crate::kernels::statistic::prelude::*;
 
 pub struct LStatisticFit {
     pub sorted: Sorted,

@@ -2,13 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Extent, simd, total_mass, unit_scale};
+use crate::kernels::design::{AddTerms, FullSample};
+use crate::kernels::numeric::total_mass;
 use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{
-    Array, DOMINANT, Data, Fitted, Shortcut, Statistic, Tolerance, refit_gaps,
-};
+use crate::kernels::statistic::prelude::*;
 
 /// The mean of the first sample, minus that of the second if there is one.
 pub struct Means;
@@ -16,12 +13,8 @@ pub struct Means;
 const SIGNS: [f64; 2] = [1.0, -1.0];
 
 impl Statistic for Means {
-    fn minimum_rows(&self) -> usize {
-        2
-    }
-
-    fn takes_weights(&self) -> bool {
-        true
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, takes_weights: true, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -6,13 +6,10 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Number};
-use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Extent, simd, total_mass, unit_scale};
+use crate::kernels::design::{AddTerms, FullSample};
+use crate::kernels::numeric::total_mass;
 use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{
-    DOMINANT, Data, Fitted, Shortcut, Statistic, Tolerance, arguments, refit_gaps,
-};
+use crate::kernels::statistic::prelude::*;
 
 /// A resample with less than this share of the sample's sum of squares is centred afresh.
 const NARROW: f64 = 0.01;
@@ -71,12 +68,12 @@ pub trait Formula<const P: usize, const K: usize>: Copy + Send + Sync + 'static 
 pub struct OfPowerSums<F, const P: usize, const K: usize>(pub F);
 
 impl<F: Formula<P, K>, const P: usize, const K: usize> Statistic for OfPowerSums<F, P, K> {
-    fn minimum_rows(&self) -> usize {
-        F::FEWEST_ROWS.max(self.0.ddof() + 2)
-    }
-
-    fn takes_weights(&self) -> bool {
-        F::TAKES_WEIGHTS && self.0.ddof() <= 1
+    fn tags(&self) -> Tags {
+        Tags {
+            minimum_rows: F::FEWEST_ROWS.max(self.0.ddof() + 2),
+            takes_weights: F::TAKES_WEIGHTS && self.0.ddof() <= 1,
+            ..Tags::DEFAULT
+        }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -2,12 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{Design, FullSample, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Extent, simd, unit_scale};
-use crate::kernels::statistic::{
-    Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_gaps,
-};
+use crate::kernels::design::FullSample;
+use crate::kernels::statistic::prelude::*;
 
 /// A deletion that leaves less than this share of the sum or of the weight is refitted.
 const LEAST_LEFT: f64 = 0.5;
@@ -20,16 +16,8 @@ pub struct Relative {
 }
 
 impl Statistic for Relative {
-    fn minimum_rows(&self) -> usize {
-        self.numerator.minimum_rows()
-    }
-
-    fn takes_weights(&self) -> bool {
-        self.numerator.takes_weights()
-    }
-
-    fn calls_python(&self) -> bool {
-        self.numerator.calls_python()
+    fn tags(&self) -> Tags {
+        self.numerator.tags()
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

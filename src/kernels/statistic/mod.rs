@@ -5,13 +5,25 @@ mod window;
 
 use std::borrow::Cow;
 
+use ndarray::{ArrayView2, ShapeBuilder};
+
 pub use deletions::*;
 pub use window::Window;
+
+/// What every statistic's file needs.
+pub mod prelude {
+    pub use super::*;
+    pub use crate::kernels::design::{Design, Rows};
+    pub use crate::kernels::error::{Result, Status, refuse};
+    pub use crate::kernels::numeric::{
+        Buffer, Extent, Sorted, Summary, parallel, simd, unit_scale,
+    };
+}
 
 use super::design::{Design, Rows};
 use super::error::{Refusal, Result, Status, refuse};
 use super::likelihood::equation::Likelihood;
-use super::numeric::linalg::take_rows;
+use super::numeric::linalg::{Matrix, take_rows};
 use super::sampling::{Scheme, Stream};
 
 /// One argument of a statistic. It holds no NaN or infinity unless its Python class allows them.
@@ -42,9 +54,15 @@ impl<'a> Array<'a> {
     }
 }
 
+/// Columns of this many rows, which lie one after another, as a matrix.
+pub fn as_view(columns: &[f64], rows: usize) -> ArrayView2<'_, f64> {
+    ArrayView2::from_shape((rows, columns.len() / rows).f(), columns)
+        .expect("the columns are whole")
+}
+
 /// The user's part of a built-in statistic, such as a kernel or an estimating function.
 pub trait UserFunction: Send + Sync {
-    fn call(&self, arguments: &[&[f64]]) -> Result<Vec<f64>>;
+    fn call(&self, arguments: &[ArrayView2<f64>]) -> Result<Matrix>;
 }
 
 /// What a fit reports besides its estimate.
@@ -67,25 +85,26 @@ impl FitInfo {
 /// The arguments, in order: independent samples, or columns of the same rows.
 pub type Data<'a> = Vec<Array<'a>>;
 
-pub trait Statistic: Send + Sync {
+/// What the engine must know of a statistic before it has any data.
+pub struct Tags {
     /// The fewest rows that each sample must have.
-    fn minimum_rows(&self) -> usize {
-        3
-    }
-
+    pub minimum_rows: usize,
     /// About how many nanoseconds one column takes, beyond a few for each row.
-    fn fixed_cost(&self) -> usize {
-        300
-    }
-
+    pub fixed_cost: usize,
     /// Whether it has a weighted form. Weights, and strata that reweight a deletion, both need one.
-    fn takes_weights(&self) -> bool {
-        false
-    }
-
+    pub takes_weights: bool,
     /// A statistic that calls back into Python runs on the calling thread alone.
-    fn calls_python(&self) -> bool {
-        false
+    pub calls_python: bool,
+}
+
+impl Tags {
+    pub const DEFAULT: Self =
+        Self { minimum_rows: 3, fixed_cost: 300, takes_weights: false, calls_python: false };
+}
+
+pub trait Statistic: Send + Sync {
+    fn tags(&self) -> Tags {
+        Tags::DEFAULT
     }
 
     /// Does once what every deletion and resample can share, such as sorting.

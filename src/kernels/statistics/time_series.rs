@@ -5,14 +5,12 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
-use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::design::{self, AddTerms, Counts};
+use crate::kernels::error::require_memory;
 use crate::kernels::numeric::linalg::{Correlation, Matrix, Vector};
-use crate::kernels::numeric::{Extent, parallel, simd, total_mass, unit_scale};
+use crate::kernels::numeric::total_mass;
 use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{
-    Data, Fitted, Shortcut, Statistic, Tolerance, arguments, as_deletions, refit_gaps,
-};
+use crate::kernels::statistic::prelude::*;
 
 /// Rows with less than this share of a sum of squares are centred afresh.
 const NARROW: f64 = 1e-3;
@@ -29,10 +27,13 @@ pub enum Lagged {
 }
 
 impl Statistic for Lagged {
-    fn minimum_rows(&self) -> usize {
-        4 * match self {
-            Self::Autocorrelation { lags } => lags.iter().copied().max().unwrap_or(1),
-            Self::Autoregression { order } => *order,
+    fn tags(&self) -> Tags {
+        Tags {
+            minimum_rows: 4 * match self {
+                Self::Autocorrelation { lags } => lags.iter().copied().max().unwrap_or(1),
+                Self::Autoregression { order } => *order,
+            },
+            ..Tags::DEFAULT
         }
     }
 

@@ -4,21 +4,15 @@
 //! counting one half. The AUC is the mean placement of either sample, and is linear in each.
 
 use super::pooled::Pooled;
-use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::statistic::{DOMINANT, Data, Fitted, Statistic, Tolerance, refit_gaps};
+use crate::kernels::design::Units;
+use crate::kernels::statistic::prelude::*;
 
 /// P(case > control) + P(case = control) / 2.
 pub struct Auc;
 
 impl Statistic for Auc {
-    fn minimum_rows(&self) -> usize {
-        2
-    }
-
-    fn takes_weights(&self) -> bool {
-        true
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, takes_weights: true, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

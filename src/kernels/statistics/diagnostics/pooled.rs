@@ -1,9 +1,6 @@
 //! Several samples of scores, sorted together.
 
-use crate::kernels::design::Rows;
-use crate::kernels::error::Result;
-use crate::kernels::numeric::{Sorted, simd};
-use crate::kernels::statistic::{Data, arguments};
+use crate::kernels::statistic::prelude::*;
 
 pub struct Pooled<const K: usize> {
     sorted: Sorted,

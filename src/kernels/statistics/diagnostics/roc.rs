@@ -8,14 +8,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::pooled::Pooled;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::simd::{greater, lesser};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{CoefficientTable, LStatistic, Tally};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
+use crate::kernels::statistic::prelude::*;
 
 const FEW_CONTROLS: f64 = 10.0;
 
@@ -35,8 +32,8 @@ pub struct PartialAuc {
 }
 
 impl Statistic for Roc {
-    fn minimum_rows(&self) -> usize {
-        2
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
@@ -64,8 +61,8 @@ impl Statistic for Roc {
 }
 
 impl Statistic for PartialAuc {
-    fn minimum_rows(&self) -> usize {
-        2
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -7,12 +7,10 @@
 use std::borrow::Cow;
 
 use super::logistic::{Failure, Logistic, Predictors, decompose};
-use crate::kernels::design::{self, Counts, Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::design::{self, Counts};
 use crate::kernels::numeric::linalg::{Matrix, Vector, add_scaled, dot};
 use crate::kernels::numeric::simd::add;
-use crate::kernels::numeric::{Buffer, parallel};
-use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance};
+use crate::kernels::statistic::prelude::*;
 
 const SMALL_PROBABILITY: f64 = 0.02;
 const DISEASE: usize = 0;
@@ -39,12 +37,8 @@ pub struct SensitivitySpecificity {
 }
 
 impl Statistic for SensitivitySpecificity {
-    fn minimum_rows(&self) -> usize {
-        4
-    }
-
-    fn fixed_cost(&self) -> usize {
-        20_000
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 4, fixed_cost: 20_000, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, mut data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -4,16 +4,13 @@
 //! over its own triples, and the volume is the mean placement of any one sample.
 
 use super::pooled::Pooled;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, refit_deletions};
+use crate::kernels::statistic::prelude::*;
 
 pub struct Vus;
 
 impl Statistic for Vus {
-    fn minimum_rows(&self) -> usize {
-        2
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -8,15 +8,14 @@ use super::newton::{self, Iterate};
 use super::nuisance::Jackknifed;
 use super::refits::{self, Refits};
 use super::{derivatives, moments};
-use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::design::Units;
 use crate::kernels::likelihood::descent::{Equation, Point};
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::likelihood::profile::{
     ProfileCache, Profiled, dependent_equations, get_or_try_init, require_units,
 };
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, UserFunction};
+use crate::kernels::statistic::prelude::*;
 
 /// How the likelihood gets rid of the nuisance parameters.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -37,8 +36,8 @@ pub struct EstimatingEquations {
 }
 
 impl Statistic for EstimatingEquations {
-    fn calls_python(&self) -> bool {
-        true
+    fn tags(&self) -> Tags {
+        Tags { calls_python: true, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::kernels::design::{Design, Units};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::Extent;
+use crate::kernels::design::Units;
 use crate::kernels::numeric::linalg::Matrix;
-use crate::kernels::statistic::{Data, UserFunction};
+use crate::kernels::statistic::prelude::*;
 
 /// The rows of a function at a parameter value, or `None` outside the parameter space.
 pub type RowsAt<'a> = &'a (dyn Fn(&[f64]) -> Result<Option<Matrix>> + Sync);
@@ -28,7 +26,7 @@ impl<'a> Function<'a> {
     ) -> Result<Self> {
         let mut function = Self { user, rows: data[0].rows, data, width: 0 };
         let values = function.call(start)?;
-        function.width = values.len() / function.rows;
+        function.width = values.ncols();
         match values.iter().position(|value| !value.is_finite()) {
             None => Ok(function),
             Some(place) => {
@@ -40,9 +38,9 @@ impl<'a> Function<'a> {
         }
     }
 
-    fn call(&self, theta: &[f64]) -> Result<Vec<f64>> {
-        let data = self.data.iter().map(|array| array.values.as_ref());
-        self.user.call(&Vec::from_iter([theta].into_iter().chain(data)))
+    fn call(&self, theta: &[f64]) -> Result<Matrix> {
+        let data = self.data.iter().map(|array| as_view(&array.values, array.rows));
+        self.user.call(&Vec::from_iter([as_view(theta, theta.len())].into_iter().chain(data)))
     }
 
     pub fn at(&self, theta: &[f64]) -> Result<Option<Matrix>> {
@@ -50,14 +48,13 @@ impl<'a> Function<'a> {
             return Ok(None);
         }
         let values = self.call(theta)?;
-        if values.len() != self.rows * self.width {
-            let (first, now) = (self.width, values.len() / self.rows);
+        if values.ncols() != self.width {
+            let (first, now) = (self.width, values.ncols());
             let message =
                 format!("the function returned {first} columns at `start`, and then {now}");
             return refuse(Status::Undefined, message);
         }
-        let is_finite = Extent::of(&values).sum.is_finite();
-        Ok(is_finite.then(|| Matrix::from_vec(self.rows, self.width, values)))
+        Ok(Extent::of(values.as_slice()).sum.is_finite().then_some(values))
     }
 }
 

@@ -7,10 +7,9 @@ use super::function::{Function, RowsAt};
 use super::linearization::Linearization;
 use super::newton::{self, Iterate, MOST_HALVINGS, MOST_STEPS};
 use super::refits::Refits;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, contain, refuse};
+use crate::kernels::error::contain;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, UserFunction};
+use crate::kernels::statistic::prelude::*;
 
 /// The ascent hands over to Newton's method on the score once its steps are this short.
 const NEAR: f64 = 1e-3;
@@ -26,12 +25,8 @@ pub struct MaximumLikelihood {
 }
 
 impl Statistic for MaximumLikelihood {
-    fn minimum_rows(&self) -> usize {
-        self.start.len() + 2
-    }
-
-    fn calls_python(&self) -> bool {
-        true
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: self.start.len() + 2, calls_python: true, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -2,10 +2,9 @@
 
 use super::function::RowsAt;
 use super::linearization::{self, FirstSteps, Linearization};
-use crate::kernels::design::{Design, repeated};
-use crate::kernels::error::Result;
+use crate::kernels::design::repeated;
 use crate::kernels::numeric::linalg::{self, Vector};
-use crate::kernels::statistic::Tolerance;
+use crate::kernels::statistic::prelude::*;
 
 /// Up to this many rows every deletion is iterated, though that takes quadratic time.
 const ALWAYS_EXACT: usize = 2000;

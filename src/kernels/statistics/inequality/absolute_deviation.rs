@@ -5,13 +5,9 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::Result;
 use crate::kernels::numeric::simd::{self, greater, lesser};
-use crate::kernels::numeric::{
-    Buffer, Extent, Sorted, parallel, prefix_sums, total_mass, unit_scale,
-};
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
+use crate::kernels::numeric::{prefix_sums, total_mass};
+use crate::kernels::statistic::prelude::*;
 
 pub struct MeanAbsoluteDeviation;
 

@@ -3,16 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::kernels::design::{Design, FullSample, Rows, Units};
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::design::{FullSample, Units};
 use crate::kernels::numeric::parallel::{self, collect};
-use crate::kernels::numeric::{Buffer, Sorted, simd, unit_scale};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::relative::Relative;
-use crate::kernels::statistic::{
-    DOMINANT, Data, Fitted, Statistic, Tolerance, arguments, refit_gaps,
-};
+use crate::kernels::statistic::prelude::*;
 
 pub struct GiniMeanDifference(Arc<[LStatistic]>);
 
@@ -48,8 +44,8 @@ impl LCoefficients for SpanningPairs {
 }
 
 impl Statistic for GiniMeanDifference {
-    fn takes_weights(&self) -> bool {
-        true
+    fn tags(&self) -> Tags {
+        Tags { takes_weights: true, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

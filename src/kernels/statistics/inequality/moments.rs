@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::kernels::design::Design;
-use crate::kernels::error::Result;
-use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
-use crate::kernels::statistic::{Data, Fitted, Statistic};
+use crate::kernels::statistic::prelude::*;
 
 pub struct ProbabilityWeightedMoments {
     statistics: Arc<[LStatistic]>,
@@ -25,8 +22,8 @@ impl ProbabilityWeightedMoments {
 }
 
 impl Statistic for ProbabilityWeightedMoments {
-    fn minimum_rows(&self) -> usize {
-        self.highest + 3
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: self.highest + 3, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::kernels::design::{self, AddTerms, Counts, Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Extent, simd, unit_scale};
+use crate::kernels::design::{self, AddTerms, Counts};
 use crate::kernels::sampling::{Scheme, TotalsTable};
-use crate::kernels::statistic::{Data, Fitted, Shortcut, Statistic, Tolerance, arguments};
+use crate::kernels::statistic::prelude::*;
 
 /// A table of totals for more ranks than this takes too much memory.
 const MOST_TABULATED: usize = 8;
@@ -17,8 +15,8 @@ pub struct RankedSetMean {
 }
 
 impl Statistic for RankedSetMean {
-    fn minimum_rows(&self) -> usize {
-        2
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -6,13 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::align::{Alignment, points_backwards};
 use super::moments::Moments;
 use super::scaled_data::{ScaledData, Totals};
-use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::design::Units;
+use crate::kernels::error::require_memory;
 use crate::kernels::numeric::linalg::{cross_products, negate};
 use crate::kernels::sampling::Scheme;
-use crate::kernels::statistic::{
-    Array, Data, FitInfo, Fitted, Shortcut, Statistic, Tolerance, as_deletions, clear_rounding,
-};
+use crate::kernels::statistic::prelude::*;
 
 pub trait Method: Copy + Send + Sync + 'static {
     type Fit: Send + Sync;
@@ -65,9 +63,9 @@ impl<M> Projection<M> {
 }
 
 impl<M: Method> Statistic for Projection<M> {
-    fn fixed_cost(&self) -> usize {
+    fn tags(&self) -> Tags {
         // High enough to run on the pool, where a slow decomposition can be interrupted.
-        200_000
+        Tags { fixed_cost: 200_000, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, mut data: Data<'a>, _design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -1,9 +1,8 @@
 //! The means and centred cross-products of some rows of the scaled data.
 
 use super::scaled_data::{ScaledData, Totals};
-use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{Matrix, add_scaled, cross_products, dot, mat_vec, multiply};
-use crate::kernels::statistic::KEPT;
+use crate::kernels::statistic::prelude::*;
 
 enum Source<'a> {
     /// How often each row counts.

@@ -1,10 +1,9 @@
 //! The data in the coordinates that a projection works in.
 
-use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::error::require_memory;
 use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, multiply};
 use crate::kernels::numeric::parallel::{self, stoppable};
-use crate::kernels::numeric::{Extent, simd, unit_scale};
-use crate::kernels::statistic::Array;
+use crate::kernels::statistic::prelude::*;
 
 /// X and y, shifted to about their means and scaled by powers of two.
 pub struct ScaledData {

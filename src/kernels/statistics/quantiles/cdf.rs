@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use super::steps::Steps;
 use super::{quantile, sort_varying};
-use crate::kernels::design::{Design, FullSample, Rows};
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::design::FullSample;
 use crate::kernels::numeric::linalg::dot;
-use crate::kernels::numeric::{Sorted, Summary, prefix_sums};
+use crate::kernels::numeric::prefix_sums;
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
+use crate::kernels::statistic::prelude::*;
 
 #[derive(Clone)]
 pub struct SmoothCdf {
@@ -21,8 +20,8 @@ pub struct SmoothCdf {
 }
 
 impl Statistic for SmoothCdf {
-    fn takes_weights(&self) -> bool {
-        true
+    fn tags(&self) -> Tags {
+        Tags { takes_weights: true, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

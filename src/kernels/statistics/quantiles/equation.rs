@@ -2,16 +2,15 @@
 
 use super::quantile;
 use super::steps::Steps;
-use crate::kernels::design::Design;
-use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::error::require_memory;
 use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::likelihood::vector::VectorEl;
+use crate::kernels::numeric::Points;
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::{Points, Sorted};
 use crate::kernels::shared::means;
 use crate::kernels::shared::smoothing::Kernel;
-use crate::kernels::statistic::Window;
+use crate::kernels::statistic::prelude::*;
 
 #[derive(Clone, Copy)]
 pub struct QuantileEquation {

@@ -2,14 +2,12 @@
 
 use super::equation::{Equations, QuantileEquation};
 use super::{interpolate, quantile, sort_varying};
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Error, Result, Status, contain, refuse};
+use crate::kernels::error::{Error, contain};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::numeric::Sorted;
 use crate::kernels::sampling::Scheme;
 use crate::kernels::shared::l_statistic::Tally;
 use crate::kernels::shared::smooth_step::{require_row_beyond, thin_tail_note};
-use crate::kernels::statistic::{Data, FitInfo, Fitted, Shortcut, Statistic, arguments};
+use crate::kernels::statistic::prelude::*;
 
 const FEW_BEYOND: f64 = 5.0;
 /// With fewer rows, drawing them is quick, and gives the same replicates as a column of a batch.

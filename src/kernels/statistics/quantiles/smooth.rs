@@ -1,13 +1,10 @@
 //! Quantiles as smooth weighted means of order statistics, and differences between two of them.
 
 use super::sort_varying;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::Result;
-use crate::kernels::numeric::Sorted;
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic, Tally};
 use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window};
+use crate::kernels::statistic::prelude::*;
 
 const FEW_BEYOND: f64 = 10.0;
 const FEW_DISTINCT: usize = 5;

@@ -1,8 +1,7 @@
 //! The terms of a smoothed distribution function, of which few are neither 0 nor 1.
 
-use crate::kernels::numeric::{Extent, simd};
 use crate::kernels::shared::smoothing::Kernel;
-use crate::kernels::statistic::Window;
+use crate::kernels::statistic::prelude::*;
 
 /// A sorted sample's K((at - value) / bandwidth): 1 before `first`, then `values`, and then 0.
 pub struct Steps {

@@ -4,13 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::Buffer;
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::smoothing;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, Window, arguments};
+use crate::kernels::statistic::prelude::*;
 
 /// A quadrant with fewer rows than this gets a warning.
 const FEWEST_IN_QUADRANT: f64 = 3.0;
@@ -52,8 +49,8 @@ struct Step {
 }
 
 impl Statistic for Copula {
-    fn minimum_rows(&self) -> usize {
-        10
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 10, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
@@ -79,8 +76,8 @@ impl Statistic for Copula {
 }
 
 impl Statistic for TailCopula {
-    fn minimum_rows(&self) -> usize {
-        20
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 20, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -5,11 +5,8 @@ use std::ops::Range;
 
 use super::dominance::earlier_below;
 use super::pairs::{Margin, Pairs, require_variation, runs};
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status};
-use crate::kernels::numeric::{Buffer, parallel, simd};
 use crate::kernels::shared::change::{Change, Number};
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, refit_deletions};
+use crate::kernels::statistic::prelude::*;
 
 pub const KENDALL: RankCorrelation = RankCorrelation(Correlation::<Tau>::fit);
 pub const SPEARMAN: RankCorrelation = RankCorrelation(Correlation::<Rho>::fit);
@@ -37,8 +34,8 @@ struct Correlation<C> {
 const PIECE: usize = 256;
 
 impl Statistic for RankCorrelation {
-    fn minimum_rows(&self) -> usize {
-        4
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 4, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

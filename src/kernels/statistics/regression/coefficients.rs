@@ -3,11 +3,9 @@
 use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
-use crate::kernels::design::{Design, Remainder, Rows};
-use crate::kernels::error::Result;
+use crate::kernels::design::Remainder;
 use crate::kernels::numeric::linalg::{for_each_band, mat_vec};
-use crate::kernels::numeric::simd;
-use crate::kernels::statistic::{FitInfo, KEPT, Tolerance, clear_rounding};
+use crate::kernels::statistic::prelude::*;
 
 pub struct Coefficients(LeastSquares);
 

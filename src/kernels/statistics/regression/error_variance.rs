@@ -3,10 +3,7 @@
 use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::simd;
-use crate::kernels::statistic::Tolerance;
+use crate::kernels::statistic::prelude::*;
 
 pub struct ErrorVariance {
     fit: LeastSquares,

@@ -3,11 +3,8 @@
 use super::least_squares::LeastSquares;
 use super::model::{Sample, Target};
 use super::update::Update;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{dot, mat_vec};
-use crate::kernels::numeric::simd;
-use crate::kernels::statistic::{KEPT, Tolerance};
+use crate::kernels::statistic::prelude::*;
 
 pub struct ImputedMean {
     /// The regression on the respondents.

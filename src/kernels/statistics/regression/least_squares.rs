@@ -3,13 +3,12 @@
 //! The basis comes from Cholesky QR, repeated until the cross-products are well conditioned. That
 //! is as accurate as Householder's QR, and its passes run on bands of rows in parallel.
 
-use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{
     self, Matrix, Vector, cross_products, for_each_band, mat_vec,
 };
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::{Buffer, Extent, simd, total_mass, unit_scale};
-use crate::kernels::statistic::Array;
+use crate::kernels::numeric::total_mass;
+use crate::kernels::statistic::prelude::*;
 
 /// Each pass gains five digits of conditioning or more.
 const MOST_PASSES: usize = 8;

@@ -5,14 +5,11 @@ use std::sync::OnceLock;
 
 use super::least_squares::LeastSquares;
 use super::update::Update;
-use crate::kernels::design::{AddTerms, Design, FullSample, Rows};
-use crate::kernels::error::{Result, Status, refuse, require_memory};
+use crate::kernels::design::{AddTerms, FullSample};
+use crate::kernels::error::require_memory;
 use crate::kernels::numeric::linalg::{dot, multiply};
-use crate::kernels::numeric::{parallel, simd};
 use crate::kernels::sampling::{Scheme, Stream, TotalsTable};
-use crate::kernels::statistic::{
-    Array, Data, FitInfo, Fitted, KEPT, Shortcut, Statistic, Tolerance, arrays, refit_gaps,
-};
+use crate::kernels::statistic::prelude::*;
 
 /// A row whose leverage is this near 1 determines a coefficient alone.
 pub const ALONE: f64 = 1e-10;
@@ -84,12 +81,8 @@ impl<T> Regression<T> {
 }
 
 impl<T: Target> Statistic for Regression<T> {
-    fn fixed_cost(&self) -> usize {
-        5000
-    }
-
-    fn takes_weights(&self) -> bool {
-        T::TAKES_WEIGHTS
+    fn tags(&self) -> Tags {
+        Tags { fixed_cost: 5000, takes_weights: T::TAKES_WEIGHTS, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -4,9 +4,8 @@
 //! the changed normal equations loses no accuracy. They are packed as the rows of a lower triangle.
 
 use super::least_squares::LeastSquares;
-use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector, cross_products};
-use crate::kernels::statistic::KEPT;
+use crate::kernels::statistic::prelude::*;
 
 pub struct Update {
     /// The change of the fitted values, along the basis.

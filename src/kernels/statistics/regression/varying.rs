@@ -2,13 +2,8 @@
 
 use super::model::ALONE;
 use super::spline::{Residuals, Spline};
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Column, Matrix, Vector, dot};
-use crate::kernels::numeric::{Extent, unit_scale};
-use crate::kernels::statistic::{
-    Array, Data, Fitted, Statistic, Tolerance, arrays, refit_deletions,
-};
+use crate::kernels::statistic::prelude::*;
 
 const TOO_NOISY: &str = "`measurement_cov` exceeds the variation in the data";
 
@@ -33,8 +28,8 @@ impl VaryingCoefficientErrorVariance {
 }
 
 impl Statistic for VaryingCoefficientErrorVariance {
-    fn fixed_cost(&self) -> usize {
-        20_000
+    fn tags(&self) -> Tags {
+        Tags { fixed_cost: 20_000, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _design: &Design) -> Result<Box<dyn Fitted + 'a>> {

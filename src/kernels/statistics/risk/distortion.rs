@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::kernels::design::Design;
-use crate::kernels::error::Result;
-use crate::kernels::numeric::{Buffer, chebyshev, normal};
+use crate::kernels::numeric::{chebyshev, normal};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
-use crate::kernels::statistic::{Data, Fitted, Statistic, UserFunction};
+use crate::kernels::statistic::prelude::*;
 
 pub enum Distortion {
     /// s^r.
@@ -55,8 +53,7 @@ impl LCoefficients for Distortion {
                 copy_falling(table.expect("the design gives no other size"), first, out);
             }
             Self::User { function, at_one } => {
-                let shares: Vec<f64> = (0..=m).map(|rows| rows as f64 / m as f64).collect();
-                let table = function.call(&[&shares])?;
+                let table = tabulate(function.as_ref(), m)?;
                 at_one.get_or_init(|| table[m]);
                 copy_falling(&table, first, out);
             }
@@ -67,6 +64,12 @@ impl LCoefficients for Distortion {
     fn fills_at_once(&self) -> bool {
         matches!(self, Self::User { .. })
     }
+}
+
+/// The user's distortion of 0, 1 / m, ..., 1.
+pub fn tabulate(function: &dyn UserFunction, m: usize) -> Result<Vec<f64>> {
+    let shares: Buffer<f64> = (0..m + 1).map(|rows| rows as f64 / m as f64).collect();
+    Ok(function.call(&[as_view(&shares, m + 1)])?.data.into())
 }
 
 fn copy_falling(table: &[f64], first: usize, out: &mut [f64]) {
@@ -94,8 +97,8 @@ impl DistortionRisk {
 }
 
 impl Statistic for DistortionRisk {
-    fn calls_python(&self) -> bool {
-        self.calls_python
+    fn tags(&self) -> Tags {
+        Tags { calls_python: self.calls_python, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

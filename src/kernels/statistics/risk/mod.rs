@@ -3,11 +3,11 @@
 mod distortion;
 mod shortfall;
 
-pub use distortion::{Distortion, DistortionRisk};
+pub use distortion::{Distortion, DistortionRisk, tabulate};
 pub use shortfall::ExpectedShortfall;
 
 use crate::kernels::shared::relative::Relative;
-use crate::kernels::statistic::Statistic;
+use crate::kernels::statistic::prelude::*;
 
 /// The measure itself, or over the mean.
 pub fn measure(numerator: impl Statistic + 'static, relative: bool) -> Box<dyn Statistic> {

@@ -6,13 +6,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse, too_large};
-use crate::kernels::numeric::{Extent, simd};
+use crate::kernels::error::too_large;
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::means::Means;
-use crate::kernels::statistic::{Array, Data, FitInfo, Fitted, Statistic, Tolerance};
+use crate::kernels::statistic::prelude::*;
 
 /// With fewer rows beyond the quantile than the first, it is refused; than the second, it warns.
 const FEWEST_BEYOND: usize = 2;

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use super::basis::Basis;
 use super::gehan::{Gehan, Ramp};
 use super::regression::{self, Model, Regression, Sample, Search};
-use crate::kernels::design::{Design, Units, repeated};
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::design::{Units, repeated};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::{Extent, Summary, parallel};
-use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic};
+use crate::kernels::statistic::prelude::*;
 
 /// After this many doublings of its width, the ramp covers every pair.
 const MOST_DOUBLINGS: usize = 60;

@@ -5,10 +5,8 @@
 
 use super::censored_likelihood::Censored;
 use super::{check_events, timeline};
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::statistic::{Data, Fitted, Statistic, Tolerance, arguments, as_deletions};
+use crate::kernels::statistic::prelude::*;
 
 pub struct SurvivalProbability {
     /// Rising.
@@ -32,8 +30,8 @@ pub(super) struct Runs {
 }
 
 impl Statistic for SurvivalProbability {
-    fn minimum_rows(&self) -> usize {
-        2
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 2, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {

@@ -5,14 +5,12 @@ use std::sync::OnceLock;
 
 use super::basis::Basis;
 use super::check_events;
-use crate::kernels::design::{Design, Rows, Units};
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::design::Units;
 use crate::kernels::likelihood::descent::{Equation, central_jacobian};
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::likelihood::profile::{ProfileCache, Profiled, get_or_try_init};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::parallel;
-use crate::kernels::statistic::{Data, FitInfo, Fitted, Statistic, Tolerance, arrays};
+use crate::kernels::statistic::prelude::*;
 
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: usize = 50;

@@ -9,11 +9,9 @@ use std::ops::Range;
 use super::ordered_pairs::OrderedPairs;
 use super::regression::{self, Model, Regression, Sample, Search};
 use super::timeline;
-use crate::kernels::design::{Design, Units};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::Buffer;
+use crate::kernels::design::Units;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::statistic::{Data, Fitted, Statistic};
+use crate::kernels::statistic::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]

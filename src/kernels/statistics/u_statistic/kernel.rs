@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::choices::Batch;
-use crate::kernels::error::Result;
-use crate::kernels::statistic::{Array, UserFunction};
+use crate::kernels::statistic::prelude::*;
 
 /// Memory that lasts from one batch to the next.
 #[derive(Default)]
@@ -24,7 +23,7 @@ pub trait Kernel: Send + Sync {
     fn evaluate(&self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()>;
 }
 
-/// A Python kernel. It gets all of a batch's observations for each argument, column after column.
+/// A Python kernel. It gets a matrix for each argument, with a row for each choice.
 pub struct Vectorized(pub Arc<dyn UserFunction>);
 
 impl Kernel for Vectorized {
@@ -52,8 +51,9 @@ impl Kernel for Vectorized {
         }
         let mut rest = spare.as_slice();
         let lengths = arguments.iter().map(|sample| sample.columns().len() * batch.count);
-        let slices: Vec<&[f64]> = lengths.filter_map(|length| rest.split_off(..length)).collect();
-        *out = self.0.call(&slices)?;
+        let columns = lengths.filter_map(|length| rest.split_off(..length));
+        let matrices: Vec<_> = columns.map(|columns| as_view(columns, batch.count)).collect();
+        *out = self.0.call(&matrices)?.data.into();
         Ok(())
     }
 }

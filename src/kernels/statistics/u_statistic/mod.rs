@@ -12,11 +12,8 @@ pub use kernel::{Kernel, Vectorized, Workspace};
 
 use self::pair_table::PairTable;
 use self::pass::{Centring, Pass, Sums};
-use crate::kernels::design::{Design, Rows, repeated};
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::statistic::{
-    Array, Data, FitInfo, Fitted, Statistic, Tolerance, refit_deletions,
-};
+use crate::kernels::design::repeated;
+use crate::kernels::statistic::prelude::*;
 
 const MOST_CHOICES: f64 = 1e10;
 /// A jackknife variance below this many times the most that degeneracy gives gets a warning.
@@ -44,12 +41,8 @@ impl UStatistic {
 }
 
 impl Statistic for UStatistic {
-    fn minimum_rows(&self) -> usize {
-        1
-    }
-
-    fn calls_python(&self) -> bool {
-        self.kernel.calls_python()
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 1, calls_python: self.kernel.calls_python(), ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, samples: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {

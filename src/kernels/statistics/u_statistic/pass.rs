@@ -5,9 +5,7 @@ use std::ops::Range;
 use super::UStatistic;
 use super::choices::{self, Batch, Choices};
 use super::kernel::Workspace;
-use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
-use crate::kernels::statistic::Array;
+use crate::kernels::statistic::prelude::*;
 
 const PROBES: u64 = 256;
 /// A share of the largest value, by which swapped arguments may change the kernel.

@@ -8,13 +8,8 @@ use std::sync::OnceLock;
 use super::families::{Family, Scores};
 use super::pairs::{NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
-use crate::kernels::design::{Design, Rows};
-use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::Likelihood;
-use crate::kernels::numeric::{Buffer, parallel};
-use crate::kernels::statistic::{
-    Data, FitInfo, Fitted, Statistic, Tolerance, arguments, refit_deletions,
-};
+use crate::kernels::statistic::prelude::*;
 
 /// A column with fewer distinct values gets a warning.
 const FEWEST_LEVELS: usize = 10;
@@ -28,12 +23,8 @@ pub struct CopulaParameter {
 }
 
 impl Statistic for CopulaParameter {
-    fn minimum_rows(&self) -> usize {
-        10
-    }
-
-    fn fixed_cost(&self) -> usize {
-        20_000
+    fn tags(&self) -> Tags {
+        Tags { minimum_rows: 10, fixed_cost: 20_000, ..Tags::DEFAULT }
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
