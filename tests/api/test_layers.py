@@ -41,7 +41,7 @@ def used_modules(path):
 def test_a_kernel_uses_no_layer_above_it_and_no_other_family(path):
     layer, *family = MODULES[path][:2]
     assert not re.search("pyo3|numpy::|crate::bindings", path.read_text())
-    for used in used_modules(path):
+    for used in filter(None, used_modules(path)):
         assert LAYERS.index(used[0]) >= LAYERS.index(layer), used
         assert not layer == used[0] == "statistics" or used[1:2] == family, used
 
@@ -57,5 +57,5 @@ def test_families_have_one_name_in_python_the_registry_and_the_kernels():
 
 def test_python_layers_take_only_the_extension_and_the_statistics_from_the_package_itself():
     for path in (ROOT / "python/jelrs").rglob("*.py"):
-        taken = re.findall(r"^\s*(?:from jelrs import .*|import jelrs)$", path.read_text(), re.M)
+        taken = re.findall(r"^ *(from jelrs import .*|import jelrs)$", path.read_text(), re.M)
         assert set(taken) <= {"from jelrs import _core", "from jelrs import stats"}, path

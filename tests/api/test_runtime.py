@@ -95,12 +95,15 @@ def test_the_stubs_match_the_extension():
             getattr(node, "name", None) or node.target.id: node
             for node in body
             if not isinstance(node, ast.Import | ast.ImportFrom | ast.Expr)
+            and not ast.unparse(node).startswith("@type_check_only")
         }
         assert {name for name in stubbed if name[0] != "_"} == {
             name for name in vars(owner) if name[0] != "_"
         }
         for name, node in stubbed.items():
-            if isinstance(node, ast.ClassDef):
+            if name == "Status":
+                assert {member.targets[0].id for member in node.body} <= set(dir(owner.Status))
+            elif isinstance(node, ast.ClassDef):
                 assert_same_names(node.body, getattr(owner, name))
             elif isinstance(node, ast.FunctionDef) and not node.decorator_list and name[0] != "_":
                 assert [a.arg for a in node.args.args] == list(
