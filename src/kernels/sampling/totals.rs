@@ -2,8 +2,8 @@
 
 use super::{Scheme, Stream};
 use crate::kernels::design::AddTerms;
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{add, array};
+use crate::kernels::numeric::{Buffer, parallel};
 
 const UNITS_PER_TASK: usize = 8192;
 
@@ -18,7 +18,7 @@ struct StratumTotals {
     /// The totals that differ between the stratum's units.
     varying: Vec<usize>,
     /// Those totals for each unit or, for blocks, for the rows before each time.
-    entries: Vec<f64>,
+    entries: Buffer<f64>,
 }
 
 impl<'a> TotalsTable<'a> {
@@ -47,7 +47,7 @@ impl<'a> TotalsTable<'a> {
             });
             // Prefix sums begin with a row of zeros.
             let lead = usize::from(scheme.draws_blocks()) * varying.len();
-            let mut entries = vec![0.0; lead + size * varying.len()];
+            let mut entries = Buffer::zeros(lead + size * varying.len());
             let pieces =
                 entries[lead..].chunks_mut((UNITS_PER_TASK * varying.len()).max(1)).enumerate();
             parallel::map(pieces, UNITS_PER_TASK * width, |(piece, entries)| {
