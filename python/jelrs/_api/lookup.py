@@ -1,6 +1,5 @@
 """Finds the built-in that a name or a NumPy function stands for."""
 
-import difflib
 import functools
 import re
 from typing import Any
@@ -47,6 +46,8 @@ def builtin(statistic: Any) -> Statistic | None:
 def _named(name: str) -> Statistic:
     known = by_name()
     if name not in known:
+        import difflib
+
         close = difflib.get_close_matches(name.lower(), known, 1)
         hint = f"Did you mean {close[0]!r}? " if close else ""
         raise ValueError(f"unknown statistic {name!r}. {hint}The names are: {', '.join(known)}")

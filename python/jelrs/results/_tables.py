@@ -1,6 +1,5 @@
 """Results as tables: plain text, HTML, and frames."""
 
-import html
 import importlib.util
 import math
 from collections.abc import Mapping, Sequence
@@ -60,6 +59,8 @@ class Table(NamedTuple):
         return "\n".join([*map(text, self.lines), *table, *self._rest()])
 
     def html(self) -> str:
+        import html
+
         def row(cells: Sequence[str], tag: str) -> str:
             return (
                 "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
