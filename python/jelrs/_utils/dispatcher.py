@@ -3,7 +3,7 @@
 import concurrent.futures
 import itertools
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -45,8 +45,9 @@ class Dispatcher(NamedTuple):
         parts = [out[:, s.start : s.stop] if axis else out[s.start : s.stop] for s in spans]
         if is_local:
             return {span: work(inputs(span), part) for span, part in zip(spans, parts, strict=True)}
-        tasks = [(inputs(span), part.shape) for span, part in zip(spans, parts, strict=True)]
-        values, answers = zip(*self._send(work, tasks), strict=True)
+        # Made one at a time, so that each copy of the data is freed once it is pickled.
+        tasks = ((inputs(span), part.shape) for span, part in zip(spans, parts, strict=True))
+        values, answers = zip(*self._send(work, tasks, len(spans)), strict=True)
         np.concatenate(values, axis, out)
         return dict(zip(spans, answers, strict=True))
 
@@ -59,7 +60,9 @@ class Dispatcher(NamedTuple):
             for at in range(start, stop, length)
         ]
 
-    def _send(self, work: Callable[..., Any], tasks: Sequence[tuple[Any, Shape]]) -> list[Any]:
+    def _send(
+        self, work: Callable[..., Any], tasks: Iterable[tuple[Any, Shape]], count: int
+    ) -> list[Any]:
         """The tasks' results, in order. An exception in a worker is raised here."""
         import cloudpickle
 
@@ -71,7 +74,7 @@ class Dispatcher(NamedTuple):
 
             calls = (joblib.delayed(_run_task)(*task) for task in pickled)
             results = joblib.Parallel(self.processes, return_as="generator")(calls)
-            return list(progress.track(results, len(tasks)))
+            return list(progress.track(results, count))
         futures = [self.executor.submit(_run_task, *task) for task in pickled]
         try:
             pending = set(futures)
