@@ -14,7 +14,7 @@ use crate::kernels::engine::pseudo_values::{self, Deletions};
 use crate::kernels::engine::variance::{self, Spread, Variance};
 use crate::kernels::engine::{entries, serial};
 use crate::kernels::error::contain;
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Extent, parallel};
 
 /// Fills `out` with pseudo-values. The other arguments hold each element's `Deletions`.
 #[pyfunction]
@@ -125,9 +125,8 @@ pub fn is_constant<'py>(
     workers: Option<usize>,
 ) -> PyResult<Output1<'py, bool>> {
     let (rows, tolerances) = (rows(&values), tolerances.as_slice()?);
-    let one_sample = Strata::samples(vec![rows[0].len()]);
     let found = map(values.py(), workers, 0..rows.len(), rows[0].len() / 4, |e| {
-        pseudo_values::is_degenerate(rows[e], &one_sample, tolerances[e])
+        Extent::of(rows[e]).width() <= tolerances[e]
     })?;
     Ok(PyArray1::from_vec(values.py(), found))
 }

@@ -95,6 +95,10 @@ pub fn require_memory(shape: [usize; 2], what: &str) -> Result<()> {
     refuse(Status::TooLarge, format!("{what} need {size:.1} GB of memory: too much"))
 }
 
+pub fn no_weighted_form<T>() -> Result<T> {
+    refuse(Status::Unsupported, "the statistic has no weighted form")
+}
+
 pub fn too_large<T>() -> Result<T> {
     refuse(Status::Overflow, "the result is too large for a float: rescale the data")
 }

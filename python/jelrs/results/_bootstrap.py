@@ -108,8 +108,8 @@ class BootstrapResult(Result):
             replicates.failures,
             replicates.notes + (correction.notes(info.design) if correction else []),
         )
-        early, is_serial = None, info.design.blocks is not None or residual_order is not None
-        if evaluator.dispatcher.executor is not None and not is_serial:
+        early = None
+        if evaluator.dispatcher.executor is not None and not _is_serial(replicates, residual_order):
             with contextlib.suppress(ArithmeticError, ValueError):
                 early = _jackknife(evaluator)
         local = evaluator.local()
@@ -339,7 +339,7 @@ class BootstrapResult(Result):
 
     @property
     def _is_serial(self) -> bool:
-        return self._estimates.info.design.blocks is not None or self._residual_order is not None
+        return _is_serial(self._estimates, self._residual_order)
 
     @property
     def _method(self) -> str:
@@ -438,6 +438,10 @@ class BootstrapResult(Result):
     @property
     def _source(self) -> Replicates:
         return self._estimates
+
+
+def _is_serial(replicates: Replicates, residual_order: int | None) -> bool:
+    return replicates.info.design.blocks is not None or residual_order is not None
 
 
 def _jackknife(evaluator: Evaluator) -> _Jackknife:

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::error::{Result, no_weighted_form};
 
 #[derive(Clone, Copy)]
 pub enum Rows<'a> {
@@ -40,9 +40,7 @@ impl<'a> Rows<'a> {
     /// The counts, for a statistic that has no weighted form. Weighted rows are refused.
     pub fn unweighted(self) -> Result<Counts<'a>> {
         match self {
-            Self::Weighted { .. } => {
-                refuse(Status::Unsupported, "the statistic has no weighted form")
-            }
+            Self::Weighted { .. } => no_weighted_form(),
             _ => Ok(self.counts()),
         }
     }

@@ -6,7 +6,7 @@ use ndarray::{ArrayViewMut2, Axis};
 
 use super::argument::Argument;
 use super::omission::{Omission, take_rows};
-use crate::kernels::error::{Error, Refusal, contain};
+use crate::kernels::error::{Error, Refusal, contain, no_weighted_form};
 use crate::kernels::statistic::prelude::*;
 
 /// Columns that are strided in memory are gathered this many at a time, a few cache lines wide.
@@ -44,7 +44,7 @@ impl Batch<'_> {
     ) -> Result<Vec<Outcome<T>>> {
         let is_weighted = self.design.weights.is_some() || self.design.strata.any_reweighted();
         if is_weighted && !self.statistic.tags().takes_weights {
-            return refuse(Status::Unsupported, "the statistic has no weighted form");
+            return no_weighted_form();
         }
         let count = out.nrows() / self.components;
         let least = parallel::items_per_task(cost_each).min(TILE);

@@ -209,7 +209,7 @@ pub fn degeneracy(fitted: &dyn Fitted, design: &Design, estimate: f64) -> Box<Re
 
 /// Whether the values vary by no more than `tolerance`: within each of several plain samples, or
 /// overall in other designs.
-pub fn is_degenerate(mut values: &[f64], strata: &Strata, tolerance: f64) -> bool {
+fn is_degenerate(mut values: &[f64], strata: &Strata, tolerance: f64) -> bool {
     let whole = [values.len()];
     let by_sample = strata.of_unit.is_none() && !strata.any_reweighted();
     let sizes = if by_sample { strata.sizes.as_slice() } else { &whole };
