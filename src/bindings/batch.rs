@@ -61,7 +61,9 @@ impl NativeBatch {
             batch.map(out, cost.saturating_add(self.statistic.tags().fixed_cost), |column, out| {
                 let mut noted = None;
                 let mut note = |fit: &Fit| {
-                    let info = fit.fitted.info(&fit.design);
+                    let mut info = fit.fitted.info(&fit.design);
+                    let weights = fit.remaining_cluster_weights(&self.design);
+                    info.extras.extend(weights.map(|weights| ("cluster_weights", weights)));
                     let sizes = fit.sample_sizes(&self.design);
                     noted = (sizes.is_some() || !info.is_empty()).then(|| Box::new((info, sizes)));
                 };

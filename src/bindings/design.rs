@@ -98,6 +98,11 @@ impl NativeDesign {
         self.0.positive_weight_units().into_pyarray(py)
     }
 
+    /// Each cluster's weight in each sample, sample after sample.
+    fn cluster_weights<'py>(&self, py: Python<'py>) -> Option<Output1<'py, f64>> {
+        self.0.cluster_weights().map(|weights| weights.into_pyarray(py))
+    }
+
     /// The design without the incomplete rows, the rows that supply its values, the numbers that
     /// its units have here, and its sample sizes.
     fn omitting<'py>(

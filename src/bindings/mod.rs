@@ -52,9 +52,10 @@ mod _core {
     }
 }
 
-/// A `StrEnum` of the kernels' statuses, and of the three that only the Python layer gives.
+/// A `StrEnum` of the kernels' statuses, and of those that only the Python layer gives.
 fn status_enum(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    let statuses = Status::VARIANTS.iter().chain(&["ok", "many_failures", "no_joint_test"]);
+    let statuses =
+        Status::VARIANTS.iter().chain(&["ok", "biased", "many_failures", "no_joint_test"]);
     let names: Vec<_> = statuses.map(|status| status.to_uppercase()).collect();
     let module = [("module", "jelrs._core")].into_py_dict(py)?;
     py.import("enum")?.call_method("StrEnum", ("Status", names), Some(&module))

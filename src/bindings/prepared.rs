@@ -15,6 +15,7 @@ use crate::kernels::engine::prepared::{Point, Prepared};
 use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::error::{Result, Status, contain, refuse};
 use crate::kernels::likelihood::equation;
+use crate::kernels::likelihood::rule::Rule;
 use crate::kernels::numeric::parallel::{self, Threads};
 
 #[pyclass(frozen, name = "Prepared", module = "jelrs._core")]
@@ -116,15 +117,15 @@ impl NativePrepared {
         report(py, elements, failures)
     }
 
-    /// As the function `intervals`. A grid's ends are measured from its origins.
-    fn intervals<'py>(&self, critical: Input1<'py, f64>, adjusted: bool) -> PyResult<Answers<'py>> {
+    /// As the function `intervals`. An equation's ends are measured from zero.
+    fn intervals<'py>(&self, critical: Input1<'py, f64>, rule: Rule) -> PyResult<Answers<'py>> {
         let (py, critical) = (critical.py(), critical.as_array());
         let item = |element: usize| (element, critical[element.min(critical.len() - 1)]);
         self.answers(py, (0..self.element_count()).map(item), |point, critical| {
             match self.is_equation {
                 _ if critical.is_nan() => Ok(None),
-                true => point.likelihood()?.interval(point.component, critical, adjusted).map(Some),
-                false => point.on_likelihood(|el| el.interval(critical, adjusted)),
+                true => point.interval(critical, rule).map(Some),
+                false => point.on_pseudo_values(rule, |inference| inference.interval(critical)),
             }
         })
     }
@@ -134,15 +135,13 @@ impl NativePrepared {
         &self,
         elements: Input1<'py, isize>,
         values: Input1<f64>,
-        adjusted: bool,
+        rule: Rule,
     ) -> PyResult<Answers<'py>> {
         let items =
             elements.as_slice()?.iter().map(|&element| element as usize).zip(values.as_slice()?);
         self.answers(elements.py(), items, |point, &value| match self.is_equation {
-            true => {
-                Ok(Some([point.likelihood()?.signed_ratio(point.component, value, adjusted)?]))
-            }
-            false => point.on_likelihood(|el| [el.solve(value, adjusted).signed_ratio()]),
+            true => Ok(Some([point.signed_ratio(value, rule)?])),
+            false => point.on_pseudo_values(rule, |inference| [inference.signed_ratio(value)]),
         })
     }
 

@@ -5,6 +5,7 @@ import functools
 from typing import Any, Literal
 
 from jelrs._design.time_series import Blocks
+from jelrs._estimates.curvature import Curvature
 from jelrs._evaluators.base import Evaluator
 from jelrs._inference.calibration import Calibration
 from jelrs._utils import validation
@@ -20,7 +21,7 @@ def jel(
     data: Any,
     statistic: StatisticLike = "mean",
     *,
-    calibration: Literal["chi2", "f", "bartlett", "bootstrap"] | None = None,
+    calibration: Literal["corrected", "chi2", "f", "bartlett", "bootstrap"] | None = None,
     adjusted: bool = False,
     check: bool = True,
     n_resamples: int = 1999,
@@ -217,6 +218,9 @@ def run_jel(
         pseudo_values, single_rows = delete_units(rows, blocks, evaluator.pseudo_values)
         if check:
             evaluator.check(pseudo_values, refuse_totals=True)
+        is_curved = calibration.is_curved(blocks is not None)
+        if is_curved and (own := evaluator.curvature(pseudo_values)) is not None:
+            pseudo_values.dense().curvature = Curvature(own)
         likelihood = pseudo_values
     return JelResult._from_estimates(
         likelihood, single_rows, calibration, evaluator.dispatcher, evaluator.statistic, jackknife

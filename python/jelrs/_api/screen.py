@@ -182,11 +182,14 @@ def _pvalues(
     evaluator: Evaluator, fit: JelResult, values: Floats, alternative: Alternative, seed: int
 ) -> tuple[Floats, str]:
     likelihood, elements, width = (
-        fit._estimates,
+        fit._likelihood,
         np.arange(len(values)),
         evaluator.info.n_components,
     )
-    signed, _ = likelihood.signed_ratios(elements, values, False)
+    # Shuffles give the plain ratio of a biased statistic too, but resamples are centred.
+    signed, _ = likelihood.signed_ratios(
+        elements, values, "plain" if evaluator.shuffles(values) else "centred"
+    )
     separated = fit._separated
     signed[separated] = np.copysign(np.inf, likelihood.estimate[separated] - values[separated])
     signed[fit._unanswered] = np.nan

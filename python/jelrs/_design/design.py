@@ -59,6 +59,11 @@ class Design:
         return sum(self.strata.sizes)
 
     @property
+    def degrees_of_freedom(self) -> int:
+        """Units minus strata, if every unit has positive weight."""
+        return self.n_units - (len(self.strata.sizes) if self.stratified else 1)
+
+    @property
     def has_single_rows(self) -> bool:
         """Whether each unit is one row."""
         return self.clusters is None and self.blocks is None

@@ -69,11 +69,11 @@ class SampleSizes(NamedTuple):
 
     def degrees_of_freedom(self, design: Design) -> Indices:
         """Units minus strata, counting those of positive weight."""
+        if self.positive_weight is None:
+            return np.array([design.degrees_of_freedom])
         units = self.positive_weight_units(design)
         if not design.stratified:
             return units - 1
-        if self.positive_weight is None:
-            return units - len(design.strata.sizes)
         columns, places = np.nonzero(self.positive_weight)
         strata = np.zeros((len(self.positive_weight), len(design.strata.sizes)), bool)
         strata[columns, design.strata.codes()[places]] = True

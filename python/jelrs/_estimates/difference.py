@@ -10,6 +10,7 @@ from jelrs._design.sample_sizes import WHOLE, SampleSizes
 from jelrs._utils.types import Floats
 
 from .base import EstimateInfo
+from .curvature import Curvature, direction
 from .lazy import DerivedPseudoValues, LazyPseudoValues
 from .pseudo_values import Changes, DensePseudoValues, PseudoValues
 
@@ -57,9 +58,28 @@ def _subtract_dense(paired: bool, a: DensePseudoValues, b: DensePseudoValues) ->
         values = np.hstack([changes_a.values, -changes_b.values])
         left = np.hstack([left_a - b.estimate[:, None], a.estimate[:, None] - left_b])
     changes = Changes(values, changes_a.rounding + changes_b.rounding)
-    return DensePseudoValues.from_deletions(
+    result = DensePseudoValues.from_deletions(
         *_describe(a, b, paired), a.estimate - b.estimate, left, b.failures | a.failures, changes
     )
+    first_of_b, own = 0 if paired else a.info.design.n_units, None
+    if a.curvature.own is not None or b.curvature.own is not None:
+        own = _own_curvature(a.curvature.own, b.curvature.own, changes_a.values, changes)
+    shifted = ((first_of_b + first, weights) for first, weights in b.curvature.samples)
+    result.curvature = Curvature(own, (*a.curvature.samples, *shifted))
+    return result
+
+
+def _own_curvature(
+    of_a: Floats | None, of_b: Floats | None, changes_a: Floats, changes: Changes
+) -> Floats:
+    """When the difference moves by d, `a` moves by some share of d and `b` by that minus d."""
+    tilts = direction(changes.values)
+    with np.errstate(all="ignore"):
+        of_first = np.sum(tilts[:, : changes_a.shape[1]] * changes_a, axis=1)
+        share = of_first / np.sum(tilts * changes.values, axis=1)
+        first, second = (0.0 if own is None else own for own in (of_a, of_b))
+        own: Floats = first * share**2 - second * (share - 1) ** 2
+    return np.nan_to_num(own)
 
 
 def _deletions(side: DensePseudoValues) -> tuple[Changes, Floats]:

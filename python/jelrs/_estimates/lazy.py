@@ -15,6 +15,8 @@ from jelrs._utils.arrays import allocate, pick
 from jelrs._utils.types import Floats, Indices
 
 from .base import EstimateInfo
+from .curvature import Curvature
+from .likelihood import Rule
 from .pseudo_values import DensePseudoValues, PseudoValues, within
 
 
@@ -35,10 +37,12 @@ class LazyPseudoValues(PseudoValues):
 
     def dense(self) -> DensePseudoValues:
         values = allocate((len(self.estimate), self.info.design.n_units), "the pseudo-values")
-        exact = []
+        exact, curvatures = [], np.zeros(len(values))
         for span in self.spans():
             part = self.part(span)
             values[span] = part.values
+            if part.curvature.own is not None:
+                curvatures[span] = part.curvature.own
             exact += [(element + span.start, unit, value) for element, unit, value in part.exact]
         return DensePseudoValues(
             self.info,
@@ -50,28 +54,28 @@ class LazyPseudoValues(PseudoValues):
             self.tolerance,
             values,
             exact,
+            curvature=Curvature(curvatures if curvatures.any() else None),
         )
 
-    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
+    def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
         ends = [
-            self.part(span).intervals(pick(critical, np.r_[span]), adjusted)[0]
-            for span in self.spans()
+            self.part(span).intervals(pick(critical, np.r_[span]), rule)[0] for span in self.spans()
         ]
         return np.hstack(ends), {}
 
     def signed_ratios(
-        self, elements: Indices, values: Floats, adjusted: bool
+        self, elements: Indices, values: Floats, rule: Rule
     ) -> tuple[Floats, Failures]:
         ratios = np.empty(len(elements))
         for span, tests in self._tests_by_span(elements):
             own = elements[tests] - span.start
-            ratios[tests], _ = self.part(span).signed_ratios(own, values[tests], adjusted)
+            ratios[tests], _ = self.part(span).signed_ratios(own, values[tests], rule)
         return ratios, {}
 
-    def weights(self, elements: Indices, values: Floats, adjusted: bool, out: Floats) -> None:
+    def weights(self, elements: Indices, values: Floats, rule: Rule, out: Floats) -> None:
         for span, tests in self._tests_by_span(elements):
             found = out[tests]
-            self.part(span).weights(elements[tests] - span.start, values[tests], adjusted, found)
+            self.part(span).weights(elements[tests] - span.start, values[tests], rule, found)
             out[tests] = found
 
     def spread(self) -> Floats:

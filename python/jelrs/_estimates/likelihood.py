@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from .base import Estimates
 # Rows that are made on demand come about this many numbers at a time.
 PART_SIZE = 1 << 20
 
+# How a ratio is found. `Rule` in the Rust core describes each.
+Rule: TypeAlias = Literal["plain", "adjusted", "centred", "corrected"]
+CENTRING = ("centred", "corrected")
+
 
 @dataclass(eq=False)
 class Likelihood(Estimates, ABC):
@@ -23,25 +28,25 @@ class Likelihood(Estimates, ABC):
     degenerate: Failures
 
     @abstractmethod
-    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
+    def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
         """A row of lower ends and a row of upper ends. One critical value may serve for all."""
 
     @abstractmethod
     def signed_ratios(
-        self, elements: Indices, values: Floats, adjusted: bool
+        self, elements: Indices, values: Floats, rule: Rule
     ) -> tuple[Floats, Failures]:
         """Each element's ratio at its value, negative where the data lie below that."""
 
     @abstractmethod
-    def weights(self, elements: Indices, values: Floats, adjusted: bool, out: Floats) -> None:
+    def weights(self, elements: Indices, values: Floats, rule: Rule, out: Floats) -> None:
         """Fills a row of `out` with the maximising weights of each of those tests."""
 
     @abstractmethod
-    def joint(self, elements: Indices, values: Floats, adjusted: bool) -> tuple[float, int, Floats]:
+    def joint(self, elements: Indices, values: Floats, rule: Rule) -> tuple[float, int, Floats]:
         """The ratio of these elements together, its degrees of freedom, and its weights."""
 
     @abstractmethod
-    def boundary(self, elements: Indices, critical: float, adjusted: bool, count: int) -> Floats:
+    def boundary(self, elements: Indices, critical: float, rule: Rule, count: int) -> Floats:
         """`count` points at which the ratio of two elements has the critical value."""
 
     @abstractmethod

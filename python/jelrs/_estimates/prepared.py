@@ -12,7 +12,7 @@ from jelrs._input.failures import Failures
 from jelrs._utils.types import Floats, Indices
 
 from .lazy import LazyPseudoValues
-from .likelihood import Likelihood
+from .likelihood import Likelihood, Rule
 from .pseudo_values import DensePseudoValues
 
 
@@ -43,15 +43,15 @@ class GridPseudoValues(LazyPseudoValues):
         report = self.prepared.native.pseudo_values(span.start, values)
         return DensePseudoValues.from_report(*self.describe_part(span), values, report)
 
-    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
-        ends, failures = self.prepared.native.intervals(critical, adjusted)
-        return ends + self.origin, self.info.failures(failures)
+    def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
+        ends, failures = self.prepared.native.intervals(critical, rule)
+        return ends + self.zero(rule), self.info.failures(failures)
 
     def signed_ratios(
-        self, elements: Indices, values: Floats, adjusted: bool
+        self, elements: Indices, values: Floats, rule: Rule
     ) -> tuple[Floats, Failures]:
-        means = values - self.origin[elements]
-        ratios, failures = self.prepared.native.signed_ratios(elements, means, adjusted)
+        means = values - self.zero(rule)[elements]
+        ratios, failures = self.prepared.native.signed_ratios(elements, means, rule)
         return ratios[0], self.info.failures(failures)
 
 
@@ -60,28 +60,34 @@ class ProfileLikelihood(Likelihood):
     """The likelihood of an estimating equation, whose rows depend on the parameter."""
 
     prepared: Prepared
+    # Whether chi-square covers as it is, so that the default need not correct it.
+    is_calibrated: bool
 
-    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
-        ends, failures = self.prepared.native.intervals(critical, adjusted)
+    def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
+        ends, failures = self.prepared.native.intervals(critical, rule)
         return ends, self.info.failures(failures)
 
     def signed_ratios(
-        self, elements: Indices, values: Floats, adjusted: bool
+        self, elements: Indices, values: Floats, rule: Rule
     ) -> tuple[Floats, Failures]:
-        ratios, failures = self.prepared.native.signed_ratios(elements, values, adjusted)
+        ratios, failures = self.prepared.native.signed_ratios(elements, values, rule)
         return ratios[0], self.info.failures(failures)
 
-    def weights(self, elements: Indices, values: Floats, adjusted: bool, out: Floats) -> None:
+    def weights(self, elements: Indices, values: Floats, rule: Rule, out: Floats) -> None:
         for test, element in enumerate(elements.tolist()):
             if element not in self.failures:
                 one = slice(test, test + 1)
-                *_, out[test] = self.joint(elements[one], values[one], adjusted)
+                *_, out[test] = self.joint(elements[one], values[one], rule)
 
-    def joint(self, elements: Indices, values: Floats, adjusted: bool) -> tuple[float, int, Floats]:
-        return self.prepared.native.joint_ratio(elements.tolist(), values.tolist(), adjusted)
+    def joint(self, elements: Indices, values: Floats, rule: Rule) -> tuple[float, int, Floats]:
+        return self.prepared.native.joint_ratio(
+            elements.tolist(), values.tolist(), rule == "adjusted"
+        )
 
-    def boundary(self, elements: Indices, critical: float, adjusted: bool, count: int) -> Floats:
-        return self.prepared.native.boundary(elements.tolist(), critical, adjusted, count).T
+    def boundary(self, elements: Indices, critical: float, rule: Rule, count: int) -> Floats:
+        return self.prepared.native.boundary(
+            elements.tolist(), critical, rule == "adjusted", count
+        ).T
 
     def rows(self, span: slice) -> Floats:
         rows = np.empty((span.stop - span.start, self.info.design.n_units))

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +14,8 @@ from jelrs._utils.arrays import allocate, cross_products
 from jelrs._utils.types import Floats, Indices
 
 from .base import EstimateInfo
-from .likelihood import Likelihood
+from .curvature import FLAT, Curvature
+from .likelihood import CENTRING, Likelihood, Rule
 
 
 class Changes(NamedTuple):
@@ -47,6 +48,10 @@ class PseudoValues(Likelihood):
     def covariances(self, out: Floats) -> None:
         """Fills each square matrix of `out` from its share of the elements."""
 
+    def zero(self, rule: Rule) -> Floats:
+        """What the solver measures each element's values from."""
+        return self.estimate if rule in CENTRING else self.origin
+
     def describe_part(self, span: slice) -> tuple[EstimateInfo, SampleSizes]:
         columns = np.arange(span.start, span.stop) // self.info.n_components
         sizes = (
@@ -54,9 +59,12 @@ class PseudoValues(Likelihood):
         )
         return self.info.as_batch(len(columns)), SampleSizes._make(sizes)
 
-    def joint(self, elements: Indices, values: Floats, adjusted: bool) -> tuple[float, int, Floats]:
+    def joint(self, elements: Indices, values: Floats, rule: Rule) -> tuple[float, int, Floats]:
         rows, present = self.complete_rows(elements)
-        means = (values - self.origin[elements]).tolist()
+        means, adjusted = (
+            (values - self._joint_zero(elements, rows, rule)).tolist(),
+            rule == "adjusted",
+        )
         ratio, rank, found = _core.joint_ratio(rows, means, adjusted, self.info.workers)
         if present.all() and len(found):
             return ratio, rank, found
@@ -64,10 +72,22 @@ class PseudoValues(Likelihood):
         weights[np.flatnonzero(np.append(present, True))[: len(found)]] = found
         return ratio, rank, weights
 
-    def boundary(self, elements: Indices, critical: float, adjusted: bool, count: int) -> Floats:
+    def boundary(self, elements: Indices, critical: float, rule: Rule, count: int) -> Floats:
         rows, _ = self.complete_rows(elements)
-        points = _core.boundary(rows, critical, adjusted, count, self.info.workers)
-        return points.T + self.origin[elements]
+        points = _core.boundary(rows, critical, rule == "adjusted", count, self.info.workers)
+        return points.T + self._joint_zero(elements, rows, rule)
+
+    def _joint_zero(self, elements: Indices, rows: Floats, rule: Rule) -> Floats:
+        """What to add to these `rows` so that, if the rule says so, they average the estimates."""
+        origin, estimate = self.origin[elements], self.estimate[elements]
+        if rule not in CENTRING:
+            return origin
+        with np.errstate(all="ignore"):
+            bias = (estimate - origin) - rows.mean(axis=1)
+        # A shift by rounding error would take collinear elements off their plane. The data's own
+        # terms, whose origin is not the estimate, have no bias.
+        is_real = (np.abs(bias) > self.tolerance[elements]) & np.isfinite(bias)
+        return np.where(is_real & (origin == estimate), origin + bias, origin)
 
 
 @dataclass(eq=False)
@@ -75,6 +95,7 @@ class DensePseudoValues(PseudoValues):
     values: Floats
     # (element, unit, T(-unit)) where the pseudo-value does not determine it.
     exact: Sequence[tuple[int, int, float]]
+    curvature: Curvature = field(default=FLAT, kw_only=True)
 
     @classmethod
     def from_report(
@@ -144,22 +165,23 @@ class DensePseudoValues(PseudoValues):
             self.tolerance[span],
             self.values[span],
             [(e - span.start, u, left) for e, u, left in self.exact if span.start <= e < span.stop],
+            curvature=self.curvature.part(span, np.r_[span] // self.info.n_components),
         )
 
-    def intervals(self, critical: Floats, adjusted: bool) -> tuple[Floats, Failures]:
-        ends = _core.intervals(self.values, critical, adjusted, self.info.workers)
-        ends += self.origin
+    def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
+        ends = _core.intervals(self.values, self.curvature, rule, critical, self.info.workers)
+        ends += self.zero(rule)
         return ends, {}
 
     def signed_ratios(
-        self, elements: Indices, values: Floats, adjusted: bool
+        self, elements: Indices, values: Floats, rule: Rule
     ) -> tuple[Floats, Failures]:
-        means = values - self.origin[elements]
-        return _core.signed_ratios(self.values, elements, means, adjusted, self.info.workers), {}
+        tested, workers = values - self.zero(rule)[elements], self.info.workers
+        return _core.signed_ratios(self.values, self.curvature, rule, elements, tested, workers), {}
 
-    def weights(self, elements: Indices, values: Floats, adjusted: bool, out: Floats) -> None:
-        means = values - self.origin[elements]
-        _core.weights(self.values, elements, means, adjusted, out, self.info.workers)
+    def weights(self, elements: Indices, values: Floats, rule: Rule, out: Floats) -> None:
+        tested = values - self.zero(rule)[elements]
+        _core.weights(self.values, self.curvature, rule, elements, tested, out, self.info.workers)
 
     def spread(self) -> Floats:
         centres, info = self.estimate - self.origin, self.info

@@ -1,65 +1,78 @@
-"""The pseudo-values of a function of a statistic."""
+"""The pseudo-values of a function of a statistic, and their curvature."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from jelrs._design.sample_sizes import SampleSizes
-from jelrs._input.arrays import as_float_array
-from jelrs._utils.types import Floats
+from jelrs._utils.types import Floats, Indices, Shape
 
-from .base import EstimateInfo
+from .base import EstimateInfo, Estimates
+from .curvature import Curvature, deviations, direction
+from .function import Function
 from .lazy import DerivedPseudoValues, LazyPseudoValues
+from .likelihood import PART_SIZE
 from .pseudo_values import DensePseudoValues, PseudoValues
 
-
-def transform(function: Callable[[Any], Any], source: PseudoValues) -> PseudoValues:
-    """`function` gets the whole estimate, and then each whole leave-one-out value."""
-    if isinstance(source, LazyPseudoValues) and isinstance(function, np.ufunc):
-        info = _renamed(function, source.info)
-        return DerivedPseudoValues.of(
-            info, source.sizes, functools.partial(_transform, function), source
-        )
-    return _transform(function, source.dense())
+# No unit's weight is tilted by more than this share.
+_MOST_TILT = 0.9
+# A shorter tilt is tried where the function is far from linear over the first.
+_TILTS = (1, 1 / 16)
+# Each output costs two calls on all the inputs, so the product of their numbers is limited.
+_MOST_PAIRS = 25_000_000
 
 
-def _renamed(function: Callable[[Any], Any], info: EstimateInfo) -> EstimateInfo:
-    name, labels = getattr(function, "__name__", "f"), info.labels
-    curve = labels.curve and (labels.curve[0], f"{name}({labels.curve[1]})")
-    return info.derived(f"{name}({info.title})")._replace(labels=labels._replace(curve=curve))
+def transform(f: Function, source: PseudoValues, *, curved: bool) -> PseudoValues:
+    """`f` gets the whole estimate, and then each whole leave-one-out value.
+
+    The curvature is found only if `curved`.
+    """
+    if isinstance(source, LazyPseudoValues) and f.is_elementwise:
+        info, sizes = describe(f, source, source.info.shape, mixes_columns=False)
+        return DerivedPseudoValues.of(info, sizes, functools.partial(_dense, f, curved), source)
+    return _dense(f, curved, source.dense())
 
 
-def _transform(function: Callable[[Any], Any], source: DensePseudoValues) -> DensePseudoValues:
-    info, left = source.info, source.leave_one_out()
-    # An element that lacks a unit does not change when it is deleted.
-    inputs = np.vstack(
-        [source.estimate, np.where(np.isnan(left), source.estimate[:, None], left).T]
-    )
-    outputs = _apply(function, inputs.reshape(-1, *info.shape))
-    shape = outputs.shape[1:]
-    outputs = outputs.reshape(len(outputs), -1).T
-    estimate, left = outputs[:, 0].copy(), outputs[:, 1:]
-
-    sizes, failures = source.sizes, {}
-    if shape == info.shape:
-        failures = {e: failure for e, failure in source.failures.items() if np.isnan(estimate[e])}
-    if sizes.present is not None and (
-        shape != info.shape or _mixes_columns(source, estimate, left)
-    ):
+def describe(
+    f: Function, source: Estimates, shape: Shape, *, mixes_columns: bool
+) -> tuple[EstimateInfo, SampleSizes]:
+    """Of the outputs, which have this `shape`."""
+    info, sizes, labels = source.info, source.sizes, source.info.labels
+    if sizes.present is not None and (shape != info.shape or mixes_columns):
         sizes = SampleSizes.merged(
             info.design, *(array.max(0)[None] for array in sizes.filled(info.design))
         )
     if shape != info.shape:
-        info = info._replace(
-            batch=(),
-            components=shape,
-            labels=info.labels._replace(columns=None, components=(), curve=None),
-        )
-    return DensePseudoValues.from_deletions(
-        _renamed(function, info), sizes, estimate, left, failures
+        labels = labels._replace(columns=None, components=(), curve=None)
+        info = info._replace(batch=(), components=shape)
+    curve = labels.curve and (labels.curve[0], f"{f.name}({labels.curve[1]})")
+    info = info.derived(f"{f.name}({info.title})")._replace(labels=labels._replace(curve=curve))
+    return info, sizes
+
+
+def _dense(f: Function, curved: bool, source: DensePseudoValues) -> DensePseudoValues:
+    left = source.leave_one_out()
+    # An element that lacks a unit does not change when it is deleted.
+    inputs = np.vstack(
+        [source.estimate, np.where(np.isnan(left), source.estimate[:, None], left).T]
     )
+    outputs = f(inputs.reshape(-1, *source.info.shape))
+    shape = outputs.shape[1:]
+    outputs = outputs.reshape(len(outputs), -1).T
+    estimate, left = outputs[:, 0].copy(), outputs[:, 1:]
+
+    failures, mixes = {}, shape != source.info.shape
+    if not mixes:
+        failures = {e: failure for e, failure in source.failures.items() if np.isnan(estimate[e])}
+        mixes = source.sizes.present is not None and _mixes_columns(source, estimate, left)
+    info, sizes = describe(f, source, shape, mixes_columns=mixes)
+    result = DensePseudoValues.from_deletions(info, sizes, estimate, left, failures)
+    if curved:
+        samples = source.curvature.samples
+        if mixes:
+            samples = tuple((first, w.mean(axis=0, keepdims=True)) for first, w in samples)
+        result.curvature = Curvature(_curvatures(f, source, result), samples)
+    return result
 
 
 def _mixes_columns(source: DensePseudoValues, estimate: Floats, left: Floats) -> bool:
@@ -68,13 +81,45 @@ def _mixes_columns(source: DensePseudoValues, estimate: Floats, left: Floats) ->
     return bool((absent & (np.abs(left - estimate[:, None]) > 0)).any())
 
 
-def _apply(function: Callable[[Any], Any], inputs: Floats) -> Floats:
-    def call(row: Any) -> Any:
-        value = function(row)
-        return value if isinstance(value, float) else as_float_array(value, name).copy()
+def _curvatures(f: Function, source: DensePseudoValues, result: DensePseudoValues) -> Floats | None:
+    """Tilts the units' weights so that an output moves by about its standard error, either way."""
+    width, count = len(source.estimate), len(result.estimate)
+    if not f.is_elementwise and width * count > _MOST_PAIRS:
+        return None
+    tilts = direction(result.values)
+    tilts *= np.minimum(np.maximum(np.sum(tilts**2, axis=1, keepdims=True), 1) ** -0.5, _MOST_TILT)
+    inputs, outputs = (np.divide(*deviations(side.values)) for side in (source, result))
+    predicted = np.sum(tilts * outputs, axis=1)
 
-    name = "the result of `f`"
+    def moved(which: Indices, shifts: Floats) -> Floats:
+        """Each of these outputs, at its own shift of the inputs."""
+        own = source.curvature.own
+        if f.is_elementwise:
+            return f(source.estimate[which] + _bent(shifts, None if own is None else own[which]))
+        found = f.where_defined(source.estimate + _bent(shifts, own))
+        return found[np.arange(len(which)), which]
+
+    curvatures, length = np.zeros(count), max(1, PART_SIZE // width)
+    pending = np.flatnonzero(predicted > 0)
     with np.errstate(all="ignore"):
-        return as_float_array(
-            function(inputs) if isinstance(function, np.ufunc) else list(map(call, inputs)), name
-        )
+        for tilt in _TILTS:
+            is_settled = np.zeros(count, bool)
+            for which in np.split(pending, range(length, len(pending), length)):
+                if f.is_elementwise:
+                    shifts = tilt * np.sum(tilts[which] * inputs[which], axis=1)
+                else:
+                    shifts = tilt * np.einsum("on,in->oi", tilts[which], inputs)
+                up, down = (moved(which, way * shifts) - result.estimate[which] for way in (1, -1))
+                slope = up / 2 - down / 2
+                is_settled[which] = np.abs(np.log2(slope / (tilt * predicted[which]))) < 1
+                curvatures[which] = np.where(is_settled[which], (up + down) / 2 / slope / slope, 0)
+            pending = pending[~is_settled[pending]]
+    return curvatures
+
+
+def _bent(shifts: Floats, curvatures: Floats | None) -> Floats:
+    """Inputs that are curved themselves move further one way than the other."""
+    if curvatures is None:
+        return shifts
+    bent: Floats = shifts * (1 + np.clip(curvatures * shifts, -0.5, 0.5))
+    return bent

@@ -5,6 +5,8 @@ import copy
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from jelrs._design import survey
 from jelrs._design.design import Design
 from jelrs._estimates.base import EstimateInfo
@@ -80,6 +82,11 @@ class Evaluator(ABC):
         """What `jel` solves where the tags say so. It keeps this evaluator's data."""
         return self.pseudo_values(design)
 
+    def shuffles(self, value: Floats) -> bool:
+        """Whether shuffling makes `value` true."""
+        null = self.tags.shuffled_value
+        return null is not None and np.allclose(value, null, rtol=1e-12, atol=0)
+
     def shuffled_ratios(
         self, value: Floats, seed: int, firsts: Indices, count: int
     ) -> Floats | None:
@@ -91,6 +98,10 @@ class Evaluator(ABC):
 
     def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:  # noqa: B027
         """Refuses a statistic that the jackknife cannot handle."""
+
+    def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
+        """Each element's curvature, where finding it takes more calls. None is zero."""
+        return None
 
     def for_deletions(self) -> "Evaluator":
         """The evaluator whose leave-one-out values stand in for this one's."""

@@ -14,6 +14,7 @@ from jelrs._design.design import Design, independent, paired
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._estimates import likelihood
 from jelrs._estimates.base import EstimateInfo
+from jelrs._estimates.curvature import Curvature
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
 from jelrs._estimates.replicates import Replicates
@@ -89,11 +90,17 @@ class BuiltinEvaluator(Evaluator):
         values = self._allocate(design.n_units, "the pseudo-values")
         report = self._by_columns(values, _core.Batch.pseudo_values, design)
         sizes = SampleSizes.of(design, self.info.n_columns, report["omitted"])
-        return DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
+        dense = DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
+        if design.weights is not None or design.clusters is not None:
+            dense.curvature = Curvature.of_builtin(design, dense.extras)
+        return dense
 
     def equation(self, design: Design) -> ProfileLikelihood:
         prepared, report = self._prepare(design, for_equation=True)
-        return self._estimates(ProfileLikelihood, design, report, {}, prepared)
+        is_calibrated = (
+            self.tags.is_calibrated and design.weights is None and design.has_single_rows
+        )
+        return self._estimates(ProfileLikelihood, design, report, {}, prepared, is_calibrated)
 
     def replicates(
         self, design: Design, seed: int, count: int, residual_order: int | None
@@ -123,7 +130,7 @@ class BuiltinEvaluator(Evaluator):
         self, value: Floats, seed: int, firsts: Indices, count: int
     ) -> Floats | None:
         null = self.tags.shuffled_value
-        if null is None or not np.allclose(value, null, rtol=1e-12, atol=0):
+        if not self.shuffles(value):
             return None
         ratios, design = self._allocate(count, "the ratios of the shuffles"), self.info.design
         self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts)

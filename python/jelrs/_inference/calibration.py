@@ -7,13 +7,16 @@ import numpy as np
 
 from jelrs import _core
 from jelrs._design.design import Design
-from jelrs._estimates.likelihood import Likelihood
+from jelrs._estimates.base import Estimates
+from jelrs._estimates.likelihood import Likelihood, Rule
+from jelrs._estimates.prepared import ProfileLikelihood
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, pick
 from jelrs._utils.dispatcher import Dispatcher
 from jelrs._utils.types import Floats, Indices
 
 from .block_correction import BlockCorrection
+from .methods import LikelihoodRatio
 from .null_distributions import (
     Bartlett,
     ChiSquare,
@@ -21,6 +24,7 @@ from .null_distributions import (
     Resampled,
     ScaledChiSquare,
     ScaledF,
+    student,
 )
 
 _CHI_SQUARE = ChiSquare(1)
@@ -28,7 +32,7 @@ _RATIOS = "the ratios of `n_resamples`"
 
 
 class Calibration(NamedTuple):
-    # None leaves the choice to the design.
+    # None is the default, "corrected", unless `adjusted` leaves a published one to the design.
     name: str | None = None
     adjusted: bool = False
     n_resamples: int = 0
@@ -36,12 +40,13 @@ class Calibration(NamedTuple):
 
     @classmethod
     def from_keywords(cls, name: str | None, adjusted: Any, n_resamples: Any, rng: Any) -> Self:
-        validation.one_of(name, "calibration", (None, "chi2", "f", "bartlett", "bootstrap"))
+        names = (None, "corrected", "chi2", "f", "bartlett", "bootstrap")
+        validation.one_of(name, "calibration", names)
         adjusted = validation.flag(adjusted, "adjusted")
-        if adjusted and name in ("bartlett", "bootstrap"):
+        if adjusted and name in ("corrected", "bartlett", "bootstrap"):
             raise ValueError(f'`adjusted=True` needs the calibration "chi2" or "f", not {name!r}')
         if name != "bootstrap":
-            return cls(name, adjusted)
+            return cls(None if name == "corrected" else name, adjusted)
         count = validation.integer(n_resamples, "n_resamples", 1)
         return cls(name, adjusted, count, validation.seed(rng))
 
@@ -52,29 +57,63 @@ class Calibration(NamedTuple):
             )
         if design.stratified and self.name == "bootstrap":
             raise ValueError(
-                '`calibration="bootstrap"` pools all units, so it cannot respect `strata`: use "f"'
+                '`calibration="bootstrap"` pools all units, so it cannot respect `strata`: use the '
+                'default, or "f"'
             )
 
-    def choice(self, design: Design, *, joint: bool) -> str:
+    def choice(self, estimates: Estimates, *, joint: bool) -> str:
+        design = estimates.info.design
         if design.blocks is not None:
             return "block"
-        has_few_units = design.clusters is not None or design.stratified
-        return self.name or ("f" if joint or has_few_units else "chi2")
+        if self.name is not None or joint:
+            return self.name or "f"
+        if self.adjusted:
+            return "f" if design.clusters is not None or design.stratified else "chi2"
+        is_calibrated = isinstance(estimates, ProfileLikelihood) and estimates.is_calibrated
+        return "chi2" if is_calibrated else "corrected"
 
-    def describe(self, design: Design, *, joint: bool) -> str:
-        name = self.choice(design, joint=joint)
+    def rule(self, design: Design) -> Rule:
+        if self.adjusted:
+            return "adjusted"
+        if self.name is not None:
+            return "centred" if self.name == "bootstrap" else "plain"
+        if design.blocks is not None:
+            return "centred" if design.blocks.correct else "plain"
+        return "corrected"
+
+    def is_curved(self, has_blocks: bool) -> bool:
+        """Whether intervals allow for the statistic's curvature."""
+        return not (has_blocks or self.adjusted) and self.name in (None, "bootstrap")
+
+    def describe(self, estimates: Estimates, *, joint: bool) -> str:
+        name = self.choice(estimates, joint=joint)
         return f"{'adjusted ' * self.adjusted}jackknife empirical likelihood, {name} calibration"
 
-    def null_distribution(
+    def method(
         self, likelihood: Likelihood, correction: BlockCorrection | None, dispatcher: Dispatcher
+    ) -> LikelihoodRatio:
+        """For each element alone."""
+        choice, rule = self.choice(likelihood, joint=False), self.rule(likelihood.info.design)
+        if choice == "chi2" and rule == "corrected":
+            rule = "plain"
+        null = self._null_distribution(choice, likelihood, correction, dispatcher)
+        return LikelihoodRatio(likelihood, rule, null, isinstance(likelihood, ProfileLikelihood))
+
+    def _null_distribution(
+        self,
+        choice: str,
+        likelihood: Likelihood,
+        correction: BlockCorrection | None,
+        dispatcher: Dispatcher,
     ) -> NullDistribution:
-        """Of each element's ratio alone."""
         info, sizes = likelihood.info, likelihood.sizes
-        match self.choice(info.design, joint=False):
+        match choice:
+            case "corrected" | "f":
+                if sizes.positive_weight is None:
+                    return student(info.design.degrees_of_freedom)
+                return ScaledF(1, info.per_element(sizes.degrees_of_freedom(info.design)))
             case "chi2":
                 return _CHI_SQUARE
-            case "f":
-                return ScaledF(1, info.per_element(sizes.degrees_of_freedom(info.design)))
             case "block":
                 scale = _block_scale(info.design)
                 if correction is None:
@@ -101,7 +140,7 @@ class Calibration(NamedTuple):
         """Of the ratio of these elements together, which have the same units."""
         info, columns = likelihood.info, elements // likelihood.info.n_components
         nu = pick(likelihood.sizes.degrees_of_freedom(info.design), columns[:1])
-        match self.choice(info.design, joint=True):
+        match self.choice(likelihood, joint=True):
             case "chi2" | "block":
                 return asymptotic_distribution(info.design, correction, columns, rank)
             case "f" if nu[0] < rank:
@@ -137,21 +176,6 @@ def asymptotic_distribution(
     if correction is None:
         return ScaledChiSquare(rank, _block_scale(design))
     return correction.joint_null_distribution(columns, _block_scale(design), rank)
-
-
-def adjusted_ceiling(units: Any) -> Any:
-    """The adjusted ratio's limit far from the data."""
-    a = np.maximum(1, np.log(units) / 2)
-    return -2 * (
-        units * np.log((units + 1) * a / (units * (a + 1))) + np.log((units + 1) / (a + 1))
-    )
-
-
-def beyond_ceiling(level: float) -> str:
-    return (
-        f"too few units for `adjusted=True` at the level {level}: the adjusted ratio never reaches "
-        "the cut, so the interval has no end"
-    )
 
 
 def resample_ratios(

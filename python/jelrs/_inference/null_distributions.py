@@ -51,10 +51,10 @@ def _chi_square_quantile(dimension: int, level: float) -> Floats:
 
 
 @functools.lru_cache
-def _f_quantile(dimension: int, denominator: float, level: float) -> float:
+def _f_quantile(dimension: int, denominator: float, scale: float, level: float) -> Floats:
     from scipy import special
 
-    return float(special.fdtri(dimension, denominator, level))
+    return np.array([scale * special.fdtri(dimension, denominator, level)])
 
 
 class ChiSquare(NullDistribution):
@@ -125,12 +125,10 @@ class ScaledF(NullDistribution):
         self.scale = dimension * nu / self.denominator
 
     def critical_values(self, level: float) -> Floats:
+        if len(self.denominator) == 1:
+            return _f_quantile(self.dimension, self.denominator.item(), self.scale.item(), level)
         from scipy import special
 
-        if len(self.denominator) == 1:
-            return np.asarray(
-                self.scale * _f_quantile(self.dimension, self.denominator.item(), level)
-            )
         distinct, places = np.unique(self.denominator, return_inverse=True)
         return np.asarray(self.scale * special.fdtri(self.dimension, distinct, level)[places])
 
@@ -139,6 +137,12 @@ class ScaledF(NullDistribution):
 
         scaled = ratios / pick(self.scale, elements)
         return np.asarray(special.fdtrc(self.dimension, pick(self.denominator, elements), scaled))
+
+
+@functools.lru_cache
+def student(nu: int) -> ScaledF:
+    """The square of Student's t. Making it anew would be a fifth of the smallest call."""
+    return ScaledF(1, np.array([nu]))
 
 
 class Resampled(NullDistribution):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.transform import transform
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 class DeletionResult(Result):
     """The base of the results that have pseudo-values."""
 
-    _estimates: Likelihood
     # The same from deleting single rows, which the block correction needs.
     _single_rows: Likelihood | None
 
@@ -141,10 +141,7 @@ class DeletionResult(Result):
         """
         if not callable(f):
             raise TypeError(f"`f` must be a function of the estimate, not {type(f).__name__}")
-        single_rows = self._single_row_pseudo_values
-        return self._derive(
-            transform(f, self._pseudo_values), single_rows and transform(f, single_rows)
-        )
+        return self._transform(Function(f, self._estimates.estimate, self._estimates.info.shape))
 
     def plot_influence(
         self, relative: bool = False, component: Any = 0, *, ax: "Axes | None" = None
@@ -192,6 +189,11 @@ class DeletionResult(Result):
     @abstractmethod
     def _derive(self, pseudo_values: PseudoValues, single_rows: PseudoValues | None) -> Self:
         """A result of the same verb and calibration for other pseudo-values."""
+
+    def _transform(self, f: Function) -> Self:
+        sides = self._pseudo_values, self._single_row_pseudo_values
+        whole, single_rows = (side and transform(f, side, curved=False) for side in sides)
+        return self._derive(cast("PseudoValues", whole), single_rows)
 
     def _check_comparable(self, other: Self) -> None:
         """Refuse a result of the same verb that cannot be subtracted from this one."""

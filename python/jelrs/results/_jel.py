@@ -3,17 +3,22 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from jelrs._core import Status
+from jelrs._estimates.base import Estimates
+from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
-from jelrs._inference import separation
-from jelrs._inference.calibration import Calibration, adjusted_ceiling, beyond_ceiling
+from jelrs._estimates.transform import describe, transform
+from jelrs._inference.calibration import Calibration
+from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
+from jelrs._inference.monotone import Monotone
 from jelrs._inference.null_distributions import NullDistribution
+from jelrs._inference.separation import SeparationBound
 from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, pick, shaped
@@ -23,6 +28,7 @@ from jelrs.stats import Statistic
 
 from ._base import ConfidenceInterval, Hypotheses
 from ._deletion import DeletionResult, settle
+from ._jackknife import JackknifeResult
 from ._tables import heading
 from ._test import TestResult
 
@@ -73,10 +79,10 @@ class JelResult(DeletionResult):
 
     _verb = "jel"
     _calibration: Calibration
-    _null: NullDistribution
+    _inference: Method
     # None for the user's function, a difference or a transform.
     _statistic: Statistic | None
-    # Where the likelihood is an equation's, this runs the jackknife on the same data.
+    # Where the intervals need no pseudo-values, this makes them for the members that do.
     _jackknife: Callable[[], DeletionResult] | None
 
     @classmethod
@@ -103,8 +109,12 @@ class JelResult(DeletionResult):
             if failure.status is Status.SEPARATED
         }
         correction = settle(likelihood, single_rows, separated)
-        null = calibration.null_distribution(likelihood, correction, dispatcher)
-        return cls(likelihood, correction, single_rows, calibration, null, statistic, jackknife)
+        method: Method = calibration.method(likelihood, correction, dispatcher)
+        if separated:
+            apart = np.array(sorted(separated))
+            pairs = pick(likelihood.sizes.rows(design).min(axis=1), apart)
+            method = Overridden(method, apart, SeparationBound(likelihood.estimate[apart], pairs))
+        return cls(likelihood, correction, single_rows, calibration, method, statistic, jackknife)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Each element's interval: the values that the two-sided `test` accepts.
@@ -150,24 +160,10 @@ class JelResult(DeletionResult):
         >>> [round(end, 3) for end in fit.confidence_interval(0.99)]
         [2.947, 8.735]
         """
-        likelihood, level = self._estimates, validation.confidence_level(confidence_level)
-        info, adjusted = likelihood.info, self._calibration.adjusted
-        critical, endless = self._null.critical_values(level), {}
-        if adjusted:
-            ceilings = adjusted_ceiling(info.per_element(likelihood.sizes.units(info.design)))
-            critical = np.broadcast_to(
-                np.where(critical < ceilings, critical, np.nan), likelihood.estimate.shape
-            ).copy()
-            message = beyond_ceiling(level)
-            endless = info.failures_where(np.isnan(critical), Status.TOO_FEW_UNITS, message)
+        level = validation.confidence_level(confidence_level)
         with self._watched():
-            ends, failures = likelihood.intervals(critical, adjusted)
-        if likelihood.failures:
-            apart = self._separated
-            ends[:, apart] = separation.interval(
-                likelihood.estimate[apart], self._pairs(apart), level
-            )
-        return self._interval(ends, failures | endless, is_exact=self._jackknife is not None)
+            ends, failures = self._inference.intervals(level)
+        return self._interval(ends, failures, is_exact=self._inference.is_exact)
 
     def test(self, value: Any, alternative: Alternative = "two-sided") -> TestResult:
         """Test each element against `value`, by its empirical likelihood ratio.
@@ -214,21 +210,13 @@ class JelResult(DeletionResult):
         >>> tests.status.tolist()
         ['ok', 'ok', 'outside_hull']
         """
-        likelihood, adjusted, null = self._estimates, self._calibration.adjusted, self._null
         tested = self._hypotheses(value, alternative)
-        elements = tested.elements
         with self._watched():
-            signed, failures = likelihood.signed_ratios(elements, tested.values, adjusted)
-        statistic = null.statistic(np.abs(signed), elements)
-        pvalue = null.pvalues(signed, elements, alternative)
-        if likelihood.failures:
-            apart = np.isin(elements, self._separated)
-            auc, pairs = likelihood.estimate[elements[apart]], self._pairs(elements[apart])
-            statistic[apart], pvalue[apart] = separation.test(
-                auc, pairs, tested.values[apart], alternative
-            )
-        status = np.where(np.isinf(signed), Status.OUTSIDE_HULL, Status.OK)
-        weights = functools.partial(_weights, likelihood, tested, adjusted)
+            found = self._inference.tests(tested.elements, tested.values, alternative)
+        statistic, pvalue, is_outside, failures = found
+        status = np.where(is_outside, Status.OUTSIDE_HULL, Status.OK)
+        length = self._estimates.info.design.n_units + self._calibration.adjusted
+        weights = functools.partial(_weights, self._inference, self._unanswered, tested, length)
         return self._test_result(
             tested, statistic, pvalue, 1, failures=failures, status=status, weights=weights
         )
@@ -279,7 +267,8 @@ class JelResult(DeletionResult):
         >>> round(test.statistic, 3), test.df, round(test.pvalue, 3)
         (3.312, 3, 0.375)
         """
-        likelihood, adjusted = self._estimates, self._calibration.adjusted
+        likelihood, adjusted = self._likelihood, self._calibration.adjusted
+        rule = self._calibration.rule(likelihood.info.design)
         apart, together = self._joint_shape
         values = self._values(value)
         try:
@@ -292,7 +281,7 @@ class JelResult(DeletionResult):
             raise ValueError("`value` must hold numbers, not NaN")
 
         def test(elements: Indices) -> Floats:
-            ratio, rank, weights = likelihood.joint(elements, values.ravel()[elements], adjusted)
+            ratio, rank, weights = likelihood.joint(elements, values.ravel()[elements], rule)
             test = self._joint_null(elements, rank).joint_test(ratio)
             return np.concatenate([test, [rank], weights])
 
@@ -360,7 +349,8 @@ class JelResult(DeletionResult):
         >>> round(fit.joint_test(points[0]).pvalue, 3)
         0.05
         """
-        likelihood, adjusted = self._estimates, self._calibration.adjusted
+        likelihood, adjusted = self._likelihood, self._calibration.adjusted
+        rule = self._calibration.rule(likelihood.info.design)
         apart, together = self._joint_shape
         level, info = validation.confidence_level(confidence_level), likelihood.info
 
@@ -369,7 +359,7 @@ class JelResult(DeletionResult):
             units = pick(likelihood.sizes.units(info.design), elements // info.n_components)[0]
             if adjusted and critical >= adjusted_ceiling(units):
                 raise ValueError(beyond_ceiling(level))
-            return likelihood.boundary(elements, critical, adjusted, _BOUNDARY_POINTS).ravel()
+            return likelihood.boundary(elements, critical, rule, _BOUNDARY_POINTS).ravel()
 
         chosen = _two_of(components, math.prod(together))
         found, _ = self._for_each_group(
@@ -423,13 +413,11 @@ class JelResult(DeletionResult):
             np.linspace(low - margin, high + margin, _PROFILE_POINTS), *likelihood.info.bounds
         )
         values = np.unique([*values, low, high])
-        elements, null = np.full(len(values), element), self._null
         with self._watched():
-            signed, _ = likelihood.signed_ratios(elements, values, self._calibration.adjusted)
-        critical = null.statistic(
-            pick(null.critical_values(confidence_level), elements[:1]), elements[:1]
-        )[0]
-        statistic = null.statistic(np.abs(signed), elements)
+            statistic, *_ = self._inference.tests(
+                np.full(len(values), element), values, "two-sided"
+            )
+        critical = self._inference.critical_statistic(confidence_level, element)
         critical = (
             min(critical, statistic[np.isfinite(statistic)].max() or critical)
             if np.isinf(critical)
@@ -499,12 +487,35 @@ class JelResult(DeletionResult):
         self._calibration.check_design(pseudo_values.info.design, has_blocks=False)
         return self._from_estimates(pseudo_values, single_rows, self._calibration)
 
+    def _transform(self, f: Function) -> Self:
+        source = self._estimates
+        if not self._calibration.is_curved(source.info.design.blocks is not None):
+            return super()._transform(f)
+        with self._watched():
+            mapped, inputs = Monotone.of(f, self._inference, source, self._unanswered)
+        if not len(mapped.outputs):
+            return self._derive(transform(f, self._pseudo_values, curved=True), None)
+        f.freeze()
+        is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
+        if len(mapped.outputs) + is_lost.sum() < len(f.value):
+            result = self._derive(transform(f, self._pseudo_values, curved=True), None)
+            return replace(result, _inference=Overridden(result._inference, mapped.outputs, mapped))
+
+        # No interval needs the leave-one-out values, so `f` is not called on them until asked.
+        mixes = not np.array_equal(mapped.inputs, mapped.outputs)
+        info, sizes = describe(f, source, f.shape, mixes_columns=mixes)
+        estimates = Estimates(info, f.value.copy(), {}, sizes)
+        estimates.refuse(info.failures_where(is_lost, Status.UNDEFINED, "the value is not finite"))
+        if f.shape == source.info.shape and not mixes:
+            estimates.failures |= {e: source.failures[e] for e in self._unanswered if is_lost[e]}
+        info.raise_or_warn(estimates.failures)
+        method = Overridden(NoAnswer(len(f.value)), mapped.outputs, mapped)
+        deletions = functools.partial(_transformed_deletions, f, self)
+        return type(self)(estimates, None, None, self._calibration, method, None, deletions)
+
     def _check_comparable(self, other: Self) -> None:
         first, second = (
-            (
-                side._calibration.choice(side._estimates.info.design, joint=False),
-                side._calibration.adjusted,
-            )
+            (side._calibration.choice(side._pseudo_values, joint=False), side._calibration.adjusted)
             for side in (self, other)
         )
         if first != second and self._calibration[:2] != other._calibration[:2]:
@@ -517,6 +528,11 @@ class JelResult(DeletionResult):
     def _deletions(self) -> DeletionResult:
         return self if self._jackknife is None else self._jackknife_result
 
+    @property
+    def _likelihood(self) -> Likelihood:
+        """What joint methods solve. A monotone transform has none but its pseudo-values'."""
+        return self._estimates if isinstance(self._estimates, Likelihood) else self._pseudo_values
+
     @functools.cached_property
     def _jackknife_result(self) -> DeletionResult:
         assert self._jackknife is not None
@@ -525,11 +541,11 @@ class JelResult(DeletionResult):
 
     @property
     def _method(self) -> str:
-        return self._calibration.describe(self._estimates.info.design, joint=False)
+        return self._calibration.describe(self._estimates, joint=False)
 
     def _heading(self, *, joint: bool = False) -> Callable[[], list[str]]:
         info = self._estimates.info
-        method = self._calibration.describe(info.design, joint=joint)
+        method = self._calibration.describe(self._estimates, joint=joint)
         return functools.partial(heading, info, self._estimates.sizes, method)
 
     @property
@@ -538,7 +554,7 @@ class JelResult(DeletionResult):
         found = [
             e
             for e, failure in failures
-            if failure.status is Status.SEPARATED and e in self._estimates.degenerate
+            if failure.status is Status.SEPARATED and e in self._likelihood.degenerate
         ]
         return np.array(found, np.intp)
 
@@ -546,19 +562,16 @@ class JelResult(DeletionResult):
     def _unanswered(self) -> list[int]:
         return list(self._estimates.failures.keys() - self._separated.tolist())
 
-    def _pairs(self, elements: Indices) -> Indices:
-        return pick(self._estimates.sizes.rows(self._estimates.info.design).min(axis=1), elements)
-
     def _joint_null(self, elements: Indices, rank: int) -> NullDistribution:
         return self._calibration.joint_null_distribution(
-            self._estimates, self._correction, elements, rank
+            self._likelihood, self._correction, elements, rank
         )
 
     def _for_each_group(
         self, what: str, chosen: Indices, work: Callable[[Indices], Floats], length: int
     ) -> tuple[Floats, Failures]:
         """A row of `work` on the `chosen` elements of each group that is taken jointly."""
-        likelihood, (apart, together) = self._estimates, self._joint_shape
+        likelihood, (apart, together) = self._likelihood, self._joint_shape
         caveat = self._statistic and self._statistic._joint_caveat(likelihood.extras)
         found, failures = allocate((math.prod(apart), length), f"the results of {what}"), {}
         for group in range(len(found)):
@@ -576,7 +589,7 @@ class JelResult(DeletionResult):
         return found, failures
 
     def _check_joint(self, what: str, elements: Indices) -> None:
-        likelihood, info = self._estimates, self._estimates.info
+        likelihood, info = self._likelihood, self._estimates.info
         columns, needed = elements // info.n_components, _UNITS_PER_DIMENSION * len(elements)
         units = pick(likelihood.sizes.positive_weight_units(info.design), columns).max()
         if units < needed:
@@ -593,10 +606,14 @@ class JelResult(DeletionResult):
         self._require_same_rows(what, columns)
 
 
-def _weights(likelihood: Likelihood, tested: Hypotheses, adjusted: bool) -> Floats:
-    out = allocate((len(tested.elements), likelihood.info.design.n_units + adjusted), "the weights")
-    likelihood.weights(tested.elements, tested.values, adjusted, out)
-    out[np.isin(tested.elements, list(likelihood.failures))] = np.nan
+def _transformed_deletions(f: Function, parent: JelResult) -> JackknifeResult:
+    return JackknifeResult._from_estimates(transform(f, parent._pseudo_values, curved=True), None)
+
+
+def _weights(method: Method, unanswered: list[int], tested: Hypotheses, length: int) -> Floats:
+    out = allocate((len(tested.elements), length), "the weights")
+    method.weights(tested.elements, tested.values, out)
+    out[np.isin(tested.elements, unanswered)] = np.nan
     return out.T.reshape(-1, *tested.shape)
 
 

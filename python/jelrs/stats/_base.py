@@ -57,6 +57,8 @@ class Tags(NamedTuple):
 
     # When `jel` solves the kernel's own estimating equation, in place of the pseudo-values.
     equation: Literal["never", "for single rows", "always"] = "never"
+    # Whether chi-square covers on that equation, for plain rows, so that the default keeps it.
+    is_calibrated: bool = False
     # The statistic whose leave-one-out values stand in for this one's.
     deleted_as: "Statistic | None" = None
     # If it is a sample quantile, the probabilities. BCa's acceleration follows from them.

@@ -157,6 +157,7 @@ class Quantile(Statistic):
             points="q",
             curve=_QUANTILE_FUNCTION,
             equation="always",
+            is_calibrated=True,
             deleted_as=SmoothQuantile(self.q),
             quantiles=tuple(np.ravel(self.q).tolist()),
         )

@@ -66,6 +66,7 @@ class SurvivalProbability(Statistic):
         points="at",
         curve=("time", "survival probability"),
         equation="for single rows",
+        is_calibrated=True,
     )
 
     def __post_init__(self) -> None:

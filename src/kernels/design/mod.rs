@@ -227,6 +227,21 @@ impl Design {
         }
     }
 
+    /// Each cluster's weight in each sample, sample after sample. `None` without clusters.
+    pub fn cluster_weights(&self) -> Option<Vec<f64>> {
+        let Units::Clusters { of_row, members, .. } = &self.units else { return None };
+        let (count, all) = (self.unit_count(), self.all_rows());
+        if self.weights.is_none() && self.sizes.len() == 1 {
+            return Some((0..count).map(|cluster| members.of(cluster).len() as f64).collect());
+        }
+        let mut weights = vec![0.0; self.sizes.len() * count];
+        for (sample, weights) in weights.chunks_mut(count).enumerate() {
+            self.sample_rows(sample)
+                .for_each(|row| weights[of_row[row] as usize] += all.weight(row));
+        }
+        Some(weights)
+    }
+
     /// For each unit, whether any of its rows has a positive weight.
     pub fn positive_weight_units(&self) -> Vec<bool> {
         if let (Units::Rows, Some(weights)) = (&self.units, &self.weights) {

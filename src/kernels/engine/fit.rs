@@ -45,6 +45,15 @@ impl<'a> Fit<'a> {
             .then(|| SampleSizes::new(whole, &self.design, self.former_units.as_deref()))
     }
 
+    /// If the column lost rows, the `cluster_weights` that remain, laid out as those of `whole`.
+    pub fn remaining_cluster_weights(&self, whole: &Design) -> Option<Vec<f64>> {
+        let (former, own) = (self.former_units.as_deref()?, self.design.cluster_weights()?);
+        let mut all = vec![0.0; whole.sizes.len() * whole.unit_count()];
+        let samples = own.chunks(former.len()).zip(all.chunks_mut(whole.unit_count()));
+        samples.for_each(|(own, all)| scatter(own, Some(former), all));
+        Some(all)
+    }
+
     /// Lets `fill` write rows with an entry for each remaining unit. In `out`, which has an entry
     /// for each unit of the whole design, the omitted units get NaN.
     pub fn fill_rows<T>(

@@ -6,6 +6,7 @@ use ndarray::{ArrayViewMut1, Axis};
 use super::fit::Fit;
 use super::pseudo_values::{self, Element};
 use crate::kernels::likelihood::equation::Likelihood;
+use crate::kernels::likelihood::rule::{self, Inference, Rule};
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::numeric::summary::{Points, Summary};
 use crate::kernels::statistic::prelude::*;
@@ -37,6 +38,31 @@ impl<'a> Point<'a> {
         self.fit.fitted.likelihood(&self.fit.design)
     }
 
+    /// The equation's interval.
+    pub fn interval(self, critical: f64, rule: Rule) -> Result<[f64; 2]> {
+        let likelihood = self.likelihood()?;
+        let critical =
+            self.side_factors(&*likelihood, rule)?.map(|factor| critical * factor * factor);
+        likelihood.interval(self.component, critical, rule == Rule::Adjusted)
+    }
+
+    /// The equation's signed ratio, as it is referred to the null distribution.
+    pub fn signed_ratio(self, value: f64, rule: Rule) -> Result<f64> {
+        let likelihood = self.likelihood()?;
+        let ratio = likelihood.signed_ratio(self.component, value, rule == Rule::Adjusted)?;
+        Ok(rule::over_side_factor(ratio, self.side_factors(&*likelihood, rule)?))
+    }
+
+    /// An equation has its own centre and curvature, so these are all that a rule can correct.
+    fn side_factors(self, likelihood: &dyn Likelihood, rule: Rule) -> Result<[f64; 2]> {
+        if rule != Rule::Corrected {
+            return Ok([1.0; 2]);
+        }
+        let mut influence = vec![0.0; self.fit.design.unit_count()];
+        likelihood.influence(self.component, &mut influence)?;
+        Ok(Summary::of(influence.as_slice().into()).as_ref().map_or([1.0; 2], rule::side_factors))
+    }
+
     /// Fills this point's row.
     pub fn pseudo_values(self, out: ArrayViewMut1<f64>) -> Result<Element> {
         let estimate = [self.estimate()];
@@ -62,8 +88,13 @@ impl<'a> Point<'a> {
         Ok(Element { degenerate, ..Element::new(estimate, estimate, tolerance) })
     }
 
-    /// Calls `work` on the likelihood of this point's pseudo-values, measured from its origin.
-    pub fn on_likelihood<T>(self, work: impl FnOnce(&ScalarEl) -> T) -> Result<Option<T>> {
+    /// Calls `work` on this point's pseudo-values, which have no curvature.
+    pub fn on_pseudo_values<T>(
+        self,
+        rule: Rule,
+        work: impl FnOnce(Inference) -> T,
+    ) -> Result<Option<T>> {
+        let work = |el: &ScalarEl| work(Inference::new(el, rule, 0.0));
         let Some((windows, _)) = self.fitted()?.windows(&self.fit.design, self.estimate()) else {
             return Ok(ScalarEl::of_present(&self.row()?.0, work));
         };

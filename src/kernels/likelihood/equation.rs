@@ -24,6 +24,7 @@ pub trait Likelihood: Sync {
     fn centre_and_error(&self, component: usize) -> Result<(f64, f64)>;
 
     /// Writes each unit's influence on this component at the estimate, for use in calibration.
+    /// It is positive for a unit that raises the estimate.
     fn influence(&self, component: usize, out: &mut [f64]) -> Result<()>;
 
     /// How many series of rows the block correction reads, if not one for each component.
@@ -42,16 +43,16 @@ pub trait Likelihood: Sync {
         Ok(if value > self.centre_and_error(component)?.0 { -ratio } else { ratio })
     }
 
-    /// The first crossing of `critical` on each side of the centre. An end may be infinite.
-    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+    /// The first crossing of each side's `critical` value, lower then upper. An end may be infinite.
+    fn interval(&self, component: usize, critical: [f64; 2], adjusted: bool) -> Result<[f64; 2]> {
         let (centre, error) = self.centre_and_error(component)?;
-        let end = |side: f64| {
+        let end = |side: f64, critical: f64| {
             let ratio = |steps: f64| {
                 Ok(self.signed_ratio(component, centre + side * steps * error, adjusted)?.abs())
             };
             Ok(centre + side * error * crossing(critical, f64::INFINITY, ratio)?)
         };
-        Ok([end(-1.0)?, end(1.0)?])
+        Ok([end(-1.0, critical[0])?, end(1.0, critical[1])?])
     }
 }
 

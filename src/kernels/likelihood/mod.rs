@@ -4,6 +4,7 @@ pub mod descent;
 pub mod equation;
 pub mod profile;
 pub mod region;
+pub mod rule;
 pub mod scalar;
 mod tilt;
 pub mod vector;

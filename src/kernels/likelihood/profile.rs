@@ -288,12 +288,13 @@ impl<E: Equation> Likelihood for Profiled<'_, E> {
         Ok(if is_above { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: [f64; 2], adjusted: bool) -> Result<[f64; 2]> {
         let parameter = self.components[component];
         let (centre, error) =
             (self.centre(adjusted)?.0[parameter], self.sandwich()?.errors[parameter]);
         let cost = self.equation.cost().saturating_mul(20);
-        let ends = parallel::try_map([-error, error], cost, |shift| {
+        let sides = [(-error, critical[0]), (error, critical[1])];
+        let ends = parallel::try_map(sides, cost, |(shift, critical)| {
             let mut path = self.path(&[parameter], &Vector::from_element(1, shift), adjusted)?;
             let at = |distance: f64| [centre + distance * shift];
             let quick = |distance| {

@@ -64,6 +64,10 @@ impl<'a> ScalarEl<'a> {
         Some(work(&ScalarEl { points: values.as_ref().into(), summary }))
     }
 
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
     /// The a of the Bartlett factor 1 + a / N.
     pub fn bartlett(&self) -> f64 {
         let Summary { m2, m3, m4, .. } = self.summary;
@@ -89,6 +93,20 @@ impl<'a> ScalarEl<'a> {
         } else {
             self.summary.restore(self.plain_end(side, critical)).clamp(min, max)
         }
+    }
+
+    /// That end minus the mean of the values, with none of the mean's rounding.
+    pub fn reach(&self, side: f64, critical: f64) -> f64 {
+        if self.summary.min < self.summary.max && 0.0 < critical && critical < f64::INFINITY {
+            return self.plain_end(side, critical) / self.summary.scale;
+        }
+        -self.summary.mean_minus(self.end(side, critical, false))
+    }
+
+    /// Tests the mean of the values plus `distance`.
+    pub fn solve_from_mean(&self, distance: f64) -> Solution {
+        let Summary { centre, scale, residual, .. } = self.summary;
+        self.solve_at(centre, residual + distance * scale, false)
     }
 
     pub fn solve(&self, mean: f64, adjusted: bool) -> Solution {

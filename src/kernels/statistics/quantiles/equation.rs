@@ -173,21 +173,21 @@ impl Likelihood for Equations<'_> {
         self.single(component)?.signed_ratio(value, 0.0, adjusted)
     }
 
-    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: [f64; 2], adjusted: bool) -> Result<[f64; 2]> {
         let single = self.single(component)?;
         let QuantileEquation { bandwidth, anchor, error, .. } = single.equation;
         if bandwidth == 0.0 {
             return Ok([
-                single.last_accepted(false, critical, adjusted)?,
-                single.last_accepted(true, critical, adjusted)?,
+                single.last_accepted(false, critical[0], adjusted)?,
+                single.last_accepted(true, critical[1], adjusted)?,
             ]);
         }
         let root = single.root();
-        let end = |step: f64| {
+        let end = |step: f64, critical: f64| {
             let ratio =
                 |steps: f64| Ok(single.signed_ratio(anchor, root + steps * step, adjusted)?.abs());
             Ok(anchor + (root + step * crossing(critical, f64::INFINITY, ratio)?))
         };
-        Ok([end(-error)?, end(error)?])
+        Ok([end(-error, critical[0])?, end(error, critical[1])?])
     }
 }

@@ -233,9 +233,9 @@ impl Likelihood for Censored<'_> {
         Ok(if value > stretch.chance() { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: [f64; 2], adjusted: bool) -> Result<[f64; 2]> {
         refuse_adjusted(adjusted)?;
         let stretch = self.stretch(None, component);
-        Ok([-1.0, 1.0].map(|side| stretch.end(side, critical)))
+        Ok([stretch.end(-1.0, critical[0]), stretch.end(1.0, critical[1])])
     }
 }

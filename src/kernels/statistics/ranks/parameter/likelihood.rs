@@ -114,9 +114,9 @@ impl Likelihood for ScoreEquation<'_> {
         Ok(if theta > self.centre_and_error(component)?.0 { -ratio } else { ratio })
     }
 
-    fn interval(&self, component: usize, critical: f64, adjusted: bool) -> Result<[f64; 2]> {
+    fn interval(&self, component: usize, critical: [f64; 2], adjusted: bool) -> Result<[f64; 2]> {
         let ((centre, error), family) = (self.centre_and_error(component)?, self.model.family);
-        let end = |side: f64| {
+        let end = |side: f64, critical: f64| {
             let at = |steps: f64| self.confine(centre + side * steps * error);
             let limit = (family.edge(side) - centre).abs() / error;
             let ratio = |steps| Ok(self.solve(at(steps), adjusted)?.0.ratio);
@@ -124,6 +124,6 @@ impl Likelihood for ScoreEquation<'_> {
             // The interval is clipped to the range, which turns an end never reached into its edge.
             Ok(if steps < limit { at(steps) } else { side * f64::INFINITY })
         };
-        Ok([end(-1.0)?, end(1.0)?])
+        Ok([end(-1.0, critical[0])?, end(1.0, critical[1])?])
     }
 }

@@ -1,0 +1,56 @@
+"""How a statistic bends along its own influence, which decides the long side of its interval."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from jelrs._design.design import Design
+from jelrs._utils.types import Floats, Indices
+
+
+class Curvature(NamedTuple):
+    """The curvature is the sum of two parts. Rust finds the second, and caps the sum."""
+
+    # Each element's second-order coefficient as a callable or a transform. None is zero.
+    own: Floats | None = None
+    # If a large unit pulls the estimate towards itself: each sample's first unit, and its units'
+    # weights, with a row for every column or one for all.
+    samples: tuple[tuple[int, Floats], ...] = ()
+
+    @classmethod
+    def of_builtin(cls, design: Design, extras: Mapping[str, Floats]) -> "Curvature":
+        if design.stratified or design.blocks is not None:
+            return FLAT
+        if design.clusters and (weights := design.native.cluster_weights()) is not None:
+            weights = weights[None]
+            if (remaining := extras.get("cluster_weights")) is not None:
+                weights = np.where(np.isnan(remaining), weights, remaining)
+            return cls(None, tuple((0, own) for own in np.hsplit(weights, len(design.sizes))))
+        if (weights := design.weights) is None:
+            return FLAT
+        return cls(None, tuple((a, weights[None, a:b]) for a, b in design.sample_ranges()))
+
+    def part(self, span: slice, columns: Indices) -> "Curvature":
+        """Of these elements, which lie in these columns, as a batch."""
+        samples = ((first, w if len(w) == 1 else w[columns]) for first, w in self.samples)
+        return Curvature(None if self.own is None else self.own[span], tuple(samples))
+
+
+FLAT = Curvature()
+
+
+def deviations(rows: Floats) -> tuple[Floats, Floats]:
+    """Each row minus its mean, with 0 for omitted units, and the number of the other units."""
+    is_present = ~np.isnan(rows)
+    counts = np.maximum(is_present.sum(axis=1, keepdims=True, dtype=float), 1)
+    means = np.sum(rows / counts, axis=1, keepdims=True, where=is_present)
+    return np.where(is_present, rows - means, 0.0), counts
+
+
+def direction(rows: Floats) -> Floats:
+    """The `deviations`, scaled so that the largest in each row is 1 in size."""
+    centred, _ = deviations(rows)
+    largest = np.abs(centred).max(axis=1, keepdims=True)
+    scaled: Floats = centred / np.where(largest > 0, largest, 1)
+    return scaled

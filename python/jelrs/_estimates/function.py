@@ -1,0 +1,105 @@
+"""The user's function of an estimate, as given to `transform`."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jelrs._input.arrays import as_float_array
+from jelrs._utils.types import Floats, Indices, Shape
+
+_NAME = "the result of `f`"
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Function:
+    def __init__(self, function: Callable[[Any], Any], estimate: Floats, shape: Shape) -> None:
+        self.function, self.estimate, self.input_shape = function, estimate, shape
+        self.name: str = getattr(function, "__name__", "f")
+        self.is_elementwise = isinstance(function, np.ufunc)
+        value = self(estimate.reshape(1, *shape).copy())[0]
+        self.shape, self.value = value.shape, value.ravel()
+
+    def __call__(self, inputs: Floats) -> Floats:
+        """On each estimate along the first axis."""
+
+        def call(row: Any) -> Any:
+            value = self.function(row)
+            return value if isinstance(value, float) else as_float_array(value, _NAME).copy()
+
+        with np.errstate(all="ignore"):
+            outputs = self.function(inputs) if self.is_elementwise else list(map(call, inputs))
+            return as_float_array(outputs, _NAME)
+
+    def __getstate__(self) -> dict[str, Any]:
+        import cloudpickle
+
+        return vars(self) | {"function": cloudpickle.dumps(self.function)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        import cloudpickle
+
+        vars(self).update(state, function=cloudpickle.loads(state["function"]))
+
+    def freeze(self) -> None:
+        """Copies the function, to be called when a lambda's loop variable, say, has moved on."""
+        if not self.is_elementwise:
+            # A function that cannot be copied is still worth calling.
+            with contextlib.suppress(Exception):
+                self.__setstate__(self.__getstate__())
+
+    def where_defined(self, inputs: Floats) -> Floats:
+        """Flat outputs for each row of flat inputs, and NaN for a row outside the domain."""
+        outputs = np.full((len(inputs), len(self.value)), np.nan)
+        for row, out in zip(inputs, outputs, strict=True):
+            with contextlib.suppress(ArithmeticError, ValueError):
+                out[:] = self(row.reshape(1, *self.input_shape).copy()).ravel()
+        return outputs
+
+    def sole_inputs(self, steps: Floats) -> Indices:
+        """For each output, the one input that it depends on, or -1. `steps` are sizeable changes.
+
+        Inputs are moved in two groups for each binary digit of their position. An output of one
+        input responds to just one group of each pair, and so spells out that position.
+        """
+        places = np.arange(len(self.estimate))
+        if self.is_elementwise:
+            return places
+        # Unequal steps cannot cancel in a contrast.
+        steps = steps * (1 + places * _GOLDEN_RATIO % 1) / 2
+        found, is_sole = np.zeros(len(self.value), np.intp), np.ones(len(self.value), bool)
+        for digit in range((len(places) - 1).bit_length()):
+            responds = []
+            for bit in (0, 1):
+                shift = np.where((places >> digit) & 1 == bit, steps, 0)
+                outputs = self.where_defined(self.estimate + np.array([shift, -shift]))
+                responds.append(((outputs != self.value) & ~np.isnan(outputs)).any(axis=0))
+            is_sole &= responds[0] != responds[1]
+            found += responds[1] << digit
+        return np.where(is_sole & (found < len(places)), found, -1)
+
+    def alone(self, outputs: Indices, inputs: Indices, values: Floats) -> Floats:
+        """Each of these `outputs` when its sole input, in `inputs`, takes its value."""
+        if self.is_elementwise:
+            return self(values)
+        # One call can give every input a value, so a call is needed for each repeat of an input.
+        order = np.argsort(inputs, kind="stable")
+        repeats = np.arange(len(order)) - np.searchsorted(inputs[order], inputs[order])
+        found = np.empty(len(values))
+        for repeat in range(repeats.max(initial=-1) + 1):
+            which = order[repeats == repeat]
+            found[which] = self._together(outputs[which], inputs[which], values[which])
+        return found
+
+    def _together(self, outputs: Indices, inputs: Indices, values: Floats) -> Floats:
+        row = self.estimate.copy()
+        row[inputs] = values
+        try:
+            return self(row.reshape(1, *self.input_shape)).ravel()[outputs]
+        except (ArithmeticError, ValueError):
+            if len(values) == 1:
+                return np.array([np.nan])
+        # One input outside the domain must not spoil the others' outputs.
+        halves = zip(*(np.array_split(each, 2) for each in (outputs, inputs, values)), strict=True)
+        return np.concatenate([self._together(*half) for half in halves])
