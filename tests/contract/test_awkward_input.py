@@ -11,7 +11,7 @@ import pytest
 import jelrs
 import specimens
 from oracles.catalogue import entry_of
-from simulate_coverage import LAWS
+from study.truths import LAWS
 
 pytestmark = pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
 

@@ -1,16 +1,13 @@
 """A small, seeded version of the coverage simulation."""
 
-import functools
-
 import numpy as np
 import pytest
 
-import simulate_coverage as simulation
+import jelrs
 import specimens
+from study import plain, scenarios
+from study.tally import ends, tally
 
-pytestmark = pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
-
-STATISTICS, MILD = specimens.statistics(), simulation.LAWS["mild"]
 REPETITIONS = 2000
 # These take 5 to 70 ms a sample. They get fewer samples, but no lower floor.
 FEWER_REPETITIONS = {
@@ -19,56 +16,51 @@ FEWER_REPETITIONS = {
     "maximum_likelihood": 250,
     "transformation_model": 400,
 }
-# The coverage of those that fall short of the floor, measured on 20,000 samples.
-SHORT = {"kurtosis": 0.892}
+SCENARIOS = {
+    f"{group}: {name}": scenario
+    for group, named in scenarios.GROUPS.items()
+    for name, scenario in named.items()
+}
 
 
-def lowest_plausible(coverage):
+def lowest_plausible(coverage, repetitions=REPETITIONS):
     """Three binomial standard errors below a true coverage."""
-    return coverage - 3 * np.sqrt(coverage * (1 - coverage) / REPETITIONS)
+    return coverage - 3 * np.sqrt(coverage * (1 - coverage) / repetitions)
 
 
 # This is 0.925. It allows a sound interval to lose a point of coverage to having only 200 rows.
 FLOOR = lowest_plausible(0.95) - 0.01
 
 
-@functools.cache
-def default_coverage(name):
-    statistic, repetitions = STATISTICS[name], FEWER_REPETITIONS.get(name, REPETITIONS)
-    truth = simulation.true_value(name, statistic, MILD)
-    (coverage,), _ = simulation.simulate(statistic, MILD, 200, truth, repetitions, [None])
-    return coverage
-
-
-def expecting_shortfall(name):
-    reason = f"the default interval covers {SHORT[name]}"
-    return pytest.param(
-        name, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
-    )
-
-
-@pytest.mark.parametrize(
-    "name", [expecting_shortfall(name) if name in SHORT else name for name in STATISTICS]
-)
+@pytest.mark.parametrize("name", specimens.statistics())
 def test_the_default_interval_covers(name):
-    assert FLOOR <= default_coverage(name) <= 0.995
+    repetitions = FEWER_REPETITIONS.get(name, REPETITIONS)
+    (figures,) = plain.simulate(name, "mild", 200, repetitions, [None]).values()
+    assert FLOOR <= figures.coverage <= 0.995
 
 
-@pytest.mark.parametrize("name", SHORT)
-def test_a_known_shortfall_gets_no_worse(name):
-    assert default_coverage(name) >= lowest_plausible(SHORT[name])
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_the_default_covers_in_designs_transforms_and_callables(name):
+    # These are the hardest settings known, so the standard is lower.
+    repetitions = 200 if "callable" in name else 500
+    (figures,) = SCENARIOS[name].simulate(repetitions, ["default"]).values()
+    assert figures.coverage >= lowest_plausible(0.93, repetitions)
+    assert figures.power > 0.4
 
 
 def test_a_refused_sample_is_a_miss():
-    def constant_half_the_time(rng, size):
-        return MILD(rng, size) ** rng.integers(2)
+    def constant_half_the_time(rng):
+        return rng.normal(1, rng.integers(2), 50)
 
-    (coverage,), _ = simulation.simulate(
-        STATISTICS["mean"], constant_half_the_time, 50, 1, 400, [None]
-    )
-    assert coverage == pytest.approx(0.95 / 2, abs=0.075)
+    methods = {"default": lambda x, _: ends(jelrs.jel(x))}
+    (figures,) = tally(constant_half_the_time, methods, 1, 400).values()
+    assert [figures.coverage, figures.refused] == pytest.approx([0.95 / 2, 0.5], abs=0.075)
+    assert sum(figures[:4]) == pytest.approx(1)
 
 
-def test_the_bootstrap_calibration_halves_the_error_of_scipys_bca():
-    calibrated, bca = simulation.mean_errors(500, ("bootstrap", "SciPy BCa"))
+def test_the_default_has_a_fraction_of_the_error_of_scipys_bca():
+    methods = "corrected", "bootstrap", "SciPy BCa"
+    settings = [plain.simulate(*setting, 500, methods) for setting in plain.TWENTY]
+    corrected, calibrated, bca = (plain.mean_error(settings, method) for method in methods)
+    assert corrected <= 0.4 * bca
     assert calibrated <= bca / 2

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 import jelrs
 import specimens
 from oracles.catalogue import entry_of
-from simulate_coverage import LAWS
+from study.truths import LAWS
 
 pytestmark = pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
 

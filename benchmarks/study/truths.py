@@ -1,0 +1,108 @@
+"""The true value of each statistic on `specimens.data`, of its last component if it has several."""
+
+import functools
+import math
+
+import numpy as np
+from scipy import integrate, stats
+
+import specimens
+
+# The mild law is folded at 0, which changes it by 3 parts in 10 million.
+LAWS = {
+    "mild": lambda rng, size: np.abs(rng.normal(1, 0.2, size)),
+    "hard": lambda rng, size: rng.exponential(size=size),
+}
+DISTRIBUTIONS = {"mild": stats.norm(1, 0.2), "hard": stats.expon()}
+# These cost far more than a sort, so they get fewer and smaller samples.
+COSTLY = ("aft", "copula_parameter", "estimating_equations", "maximum_likelihood")
+COSTLY += ("transformation_model", "u_statistic")
+
+
+def over_quantiles(function, start=0, stop=1):
+    return integrate.quad(function, start, stop)[0]
+
+
+def distorted(law, g):
+    """The integral of g(P(X > x)) over the positive numbers."""
+    return integrate.quad(lambda x: g(law.sf(x)), 0, 200, points=[1, 2, 5])[0]
+
+
+def weighted_moment(law):
+    return over_quantiles(lambda p: p * law.ppf(p))
+
+
+def mean_difference(law):
+    return 4 * weighted_moment(law) - 2 * law.mean()
+
+
+def roc(law, fpr):
+    return law.sf(law.isf(fpr) - 0.3)
+
+
+def volume(law, p):
+    middle = law.ppf(p) + 0.3
+    return law.cdf(middle) * law.sf(middle - 0.6)
+
+
+FORMULAS = {
+    "aft": lambda law: -0.2,
+    "auc": lambda law: over_quantiles(lambda fpr: roc(law, fpr)),
+    "autocorrelation": lambda law: 0,
+    "autoregression": lambda law: 0,
+    "covariance": lambda law: law.var(),
+    "distortion_risk": lambda law: distorted(law, specimens.worse_of_two),
+    "error_variance": lambda law: law.var(),
+    "estimating_equations": lambda law: law.var(),
+    "expected_shortfall": lambda law: over_quantiles(law.ppf, 0.8) / 0.2,
+    "gini": lambda law: mean_difference(law) / 2 / law.mean(),
+    "gini_mean_difference": mean_difference,
+    "imputed_mean": lambda law: 3 * law.mean(),
+    "iqr": lambda law: law.ppf(0.75) - law.ppf(0.25),
+    "kendall": lambda law: 0.5,
+    "kurtosis": lambda law: law.stats("k"),
+    "maximum_likelihood": lambda law: law.std(),
+    "mean": lambda law: law.mean(),
+    "mean_absolute_deviation": lambda law: 2 * law.expect(lambda x: x - 1, lb=1),
+    "mean_difference": lambda law: -0.3,
+    "median": lambda law: law.median(),
+    "ols": lambda law: 0.5,
+    "partial_auc": lambda law: over_quantiles(lambda fpr: roc(law, fpr), 0.1, 0.6),
+    # The first eigenvector of [[1, 1], [1, 2]].
+    "pca": lambda law: math.sqrt(0.5 + math.sqrt(5) / 10),
+    "pearson": lambda law: math.sqrt(0.5),
+    "probability_weighted_moment": weighted_moment,
+    "proportional_hazards_transform": lambda law: distorted(law, lambda s: s**0.85),
+    "quantile": lambda law: law.ppf(0.7),
+    "quantile_difference": lambda law: -0.3,
+    "quantile_range": lambda law: law.ppf(0.8) - law.ppf(0.2),
+    "ranked_set_mean": lambda law: law.mean(),
+    "right_tail_deviation": lambda law: distorted(law, lambda s: s**0.85) - law.mean(),
+    "roc": lambda law: roc(law, 0.3),
+    "skewness": lambda law: law.stats("s"),
+    "smooth_cdf": lambda law: law.cdf(1),
+    "smooth_quantile": lambda law: law.ppf(0.7),
+    "spearman": lambda law: 6 / math.pi * math.asin(8**-0.5) if law.stats("s") == 0 else 2 / 3,
+    "std": lambda law: law.std(),
+    "tail_copula": lambda law: 0.5,
+    "u_statistic": mean_difference,
+    "variance": lambda law: law.var(),
+    "varying_coefficient_error_variance": lambda law: law.var(),
+    "vus": lambda law: over_quantiles(lambda p: volume(law, p)),
+    "wang_transform": lambda law: distorted(law, lambda s: stats.norm.cdf(stats.norm.ppf(s) + 0.5)),
+}
+
+
+def simulated(name, kind):
+    """The mean estimate of very large samples."""
+    statistic, rng = specimens.statistics()[name], np.random.default_rng(0)
+    n, count = (2_000, 40) if name in COSTLY else (100_000, 10)
+    samples = (specimens.data(statistic, LAWS[kind], n, rng) for _ in range(count))
+    return np.mean([np.ravel(statistic(sample))[-1] for sample in samples])
+
+
+@functools.cache
+def true_value(name, kind):
+    if name in FORMULAS:
+        return float(FORMULAS[name](DISTRIBUTIONS[kind]))
+    return simulated(name, kind)
