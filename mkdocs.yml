@@ -34,6 +34,7 @@ nav:
       - Coming from other packages: migrating.md
   - Methods:
       - JEL and the jackknife: jel.md
+      - Calibration: calibration.md
       - The bootstrap: bootstrap.md
   - Statistics:
       - Moments and correlation: statistics/moments.md

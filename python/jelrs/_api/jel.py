@@ -54,16 +54,16 @@ def jel(
         A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
         function of the data that returns a number or an array. A function gets the rows in
         the container that was passed, so a list stays a list.
-    calibration : {"chi2", "f", "bartlett", "bootstrap"} or None, default None
-        The null distribution of the ratio: see the Notes. None is "chi2", but "f" for
-        joint methods and under `groups` or `strata`. "bootstrap" is the most accurate in
-        small samples, and is refused under `strata`. `blocks` have their own calibration.
+    calibration : {"corrected", "chi2", "f", "bartlett", "bootstrap"} or None, default None
+        How the ratio becomes intervals and p-values: see the Notes. None is "corrected".
+        "chi2" is the published method. "bootstrap" is refused under `strata`, and `blocks`
+        take only "corrected" or "chi2".
     adjusted : bool, default False
         Append one row that keeps the ratio finite everywhere. For "chi2" and "f" only, and
-        not with `blocks`.
+        not with `blocks`. Alone it means "chi2", but "f" for joint methods and under
+        `groups` or `strata`.
     check : bool, default True
-        Refuse a callable that the jackknife cannot handle, such as a quantile or a total.
-        The check misses a quantile that is mixed with a smooth term.
+        Refuse a callable that the jackknife cannot handle, such as one with a quantile inside.
     n_resamples : int, default 1999
         The number of resamples of the "bootstrap" calibration.
     rng : int, numpy.random.Generator or None, default None
@@ -119,8 +119,7 @@ def jel(
     Warns
     -----
     JelWarning
-        If only some elements have no answer, which then get NaN and a `status`, or if the
-        result is less reliable than it looks.
+        If only some elements have no answer, which then get NaN and a `status`.
 
     See Also
     --------
@@ -140,16 +139,24 @@ def jel(
 
         R(theta) = max prod(N w_i)  subject to  sum(w_i V_i) = theta
 
-    An interval holds the values at which -2 log R is below a critical value, so it cannot
-    leave the range of V. Quantiles, estimating equations and survival models test rows that
-    depend on the parameter in place of V. On d dimensions, the critical value comes from:
+    An interval holds the values at which -2 log R is below a critical value. Quantiles,
+    estimating equations and survival models test rows that depend on the parameter in place
+    of V.
+
+    The "corrected" calibration centres V on the estimate, and refers the root of -2 log R to
+    Student's law. It widens each side for the skewness and kurtosis of V, keeps each end at
+    least 2/3 as far out as Student's, and bends the interval by the curvature of a callable,
+    a transform, or unequal weights and clusters. Joint methods are centred and use "f".
+    `Quantile` and `SurvivalProbability` of plain rows keep "chi2", which covers already.
+    The manual's page on calibration has the formulas. The others, on d dimensions, are:
 
         "chi2"       chi-square(d)
         "f"          d nu / (nu - d + 1) times F(d, nu - d + 1), where nu is the units
                      minus the strata, or minus 1
         "bartlett"   chi-square(1) times 1 + a / N, where a = m4 / (2 m2^2) - m3^2 / (3 m2^3)
                      from the central moments of V; for d = 1 only
-        "bootstrap"  -2 log R on resamples of V, without recomputing the statistic
+        "bootstrap"  -2 log R on resamples of V, without recomputing the statistic. It is
+                     centred and bent as "corrected" is
 
     `adjusted=True` appends -max(1, log(N) / 2) * mean(V - theta) to the rows V - theta.
     -2 log R then has a ceiling, and a level whose critical value lies above it is refused.

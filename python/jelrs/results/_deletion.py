@@ -108,13 +108,15 @@ class DeletionResult(Result):
         """The result for `f` of the parameter, such as a logarithm, a ratio or a contrast.
 
         The statistic is not computed again: the new pseudo-values come from `f` of the
-        `leave_one_out` values.
+        `leave_one_out` values. Under `jel`'s default or "bootstrap" calibration, and without
+        `blocks`, an output that is a monotone function of one element takes `f` of that
+        element's ends, and its p-values. Any other allows for the curvature of `f`.
 
         Parameters
         ----------
         f : callable
             A smooth function that returns a number or an array. It is called on the whole
-            estimate and on each leave-one-out value.
+            estimate, on each leave-one-out value and, by `jel`, on other values nearby.
 
         Returns
         -------

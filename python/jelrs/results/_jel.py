@@ -134,8 +134,8 @@ class JelResult(DeletionResult):
         ------
         ValueError
             If there is no interval at this level, as when the critical value lies above
-            the ceiling of `adjusted=True`. If only some elements have none, they get
-            NaN and a `JelWarning`.
+            the ceiling of `adjusted=True`, or a published calibration would exclude the
+            estimate. If only some elements have none, they get NaN and a `JelWarning`.
 
         See Also
         --------
@@ -145,8 +145,8 @@ class JelResult(DeletionResult):
         Notes
         -----
         The ends are where -2 log R meets the critical value of the `calibration`. The interval
-        need not be symmetric and, unless `adjusted`, cannot leave the range of the pseudo-values.
-        That of an estimating equation may be a single point, or have an infinite end.
+        need not be symmetric. That of an estimating equation may be a single point. An end
+        that the data cannot bound is infinite.
 
         An AUC of 1 gets the exact bound ((1 - level) / 2)^(1 / k) as its lower end, with k
         the size of the smaller sample. An AUC of 0 gets the mirror image.
@@ -179,7 +179,8 @@ class JelResult(DeletionResult):
         Returns
         -------
         result : TestResult
-            With the broadcast shape. Its `statistic` is -2 log R, and its `weights` attain R.
+            With the broadcast shape. Its `statistic` is -2 log R, corrected as the
+            `calibration` has it, and its `weights` attain R.
 
         See Also
         --------
@@ -188,11 +189,11 @@ class JelResult(DeletionResult):
 
         Notes
         -----
-        The statistic is zero at the mean of the pseudo-values, which is the estimate only if
-        the jackknife finds no bias. Outside their open range it is infinite, unless
-        `adjusted`, and the test's status is "outside_hull". It is referred to the law of the
-        `calibration`, and a one-sided test uses its signed square root. Under `blocks` it is
-        reported after their scaling and correction.
+        By default the statistic is zero at the estimate, and is the square of a number that
+        is referred to Student's law. Under "chi2", "f" and "bartlett" it is -2 log R itself,
+        which is zero at the mean of the pseudo-values and infinite outside their open range.
+        An infinite statistic has the status "outside_hull". A one-sided test uses the signed
+        square root. Under `blocks` it is reported after their scaling and correction.
 
         Examples
         --------
@@ -202,13 +203,11 @@ class JelResult(DeletionResult):
         >>> round(test.statistic, 3), round(test.pvalue, 3)
         (1.632, 0.101)
 
-        Several values at once, of which the last is beyond the data:
+        Several values at once:
 
         >>> tests = fit.test([4, 8, 20])
         >>> tests.pvalue.round(3)
         array([0.201, 0.039, 0.   ])
-        >>> tests.status.tolist()
-        ['ok', 'ok', 'outside_hull']
         """
         tested = self._hypotheses(value, alternative)
         with self._watched():
@@ -255,8 +254,9 @@ class JelResult(DeletionResult):
 
         Notes
         -----
-        The default calibration is "f". Collinear components lower the degrees of freedom to
-        their rank, and a value off their plane is outside the hull of the pseudo-values.
+        By default the pseudo-values are centred on the estimate, and the calibration is "f".
+        Collinear components lower the degrees of freedom to their rank, and a value off their
+        plane is outside the hull of the pseudo-values.
 
         Examples
         --------
