@@ -59,10 +59,19 @@ def test_markers_with_different_gaps():
             *(auc(c[~np.isnan(c)], d) for c, d in zip(cases.T, controls.T, strict=True))
         )
 
-    a, b = (jel((first[:, k], second[:, k]), "auc", nan_policy="omit") for k in (0, 1))
+    a, b = (
+        jel((first[:, k], second[:, k]), "auc", nan_policy="omit", calibration="chi2")
+        for k in (0, 1)
+    )
     fit, expected = (
         difference(a, b, paired=True),
-        jel((np.delete(first, 1, 0), second), gap, paired=False, nan_policy="pass"),
+        jel(
+            (np.delete(first, 1, 0), second),
+            gap,
+            paired=False,
+            nan_policy="pass",
+            calibration="chi2",
+        ),
     )
     assert fit.n == (29, 30)
     assert_allclose(fit.confidence_interval(), expected.confidence_interval())
@@ -93,6 +102,8 @@ def test_an_element_that_is_not_ok_keeps_its_status():
 @pytest.mark.parametrize("design", [{}, {"groups": 10}, {"blocks": Blocks(5)}])
 @pytest.mark.parametrize("verb", [jel, jackknife])
 def test_a_transform_is_the_composed_statistic(verb, design):
+    # The default finds the curvature of each in its own way.
+    design = design | ({"calibration": "chi2"} if verb is jel else {})
     assert_same(
         verb(X, np.var, **design).transform(np.log), verb(X, lambda x: np.log(x.var()), **design)
     )

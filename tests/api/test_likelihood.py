@@ -15,16 +15,18 @@ CUT = laws.chi2.ppf(0.95, 1)
 
 
 def test_worked_example():
-    fit = jel(B)
+    fit = jel(B, calibration="chi2")
     assert_allclose(fit.confidence_interval(), (3.41555, 7.85575), atol=5e-6)
     assert fit.test(4).statistic == pytest.approx(1.632, abs=5e-4)
     assert fit.standard_error == pytest.approx(1.19304, abs=5e-6)
-    assert jel(np.c_[B, Z]).joint_test([4, 4]).statistic == pytest.approx(1.816, abs=5e-4)
+    assert jel(np.c_[B, Z], calibration="chi2").joint_test([4, 4]).statistic == pytest.approx(
+        1.816, abs=5e-4
+    )
 
 
 @pytest.mark.parametrize("value", [1, 13, 20, -np.inf])
 def test_outside_the_open_hull(value):
-    test = jel(B).test(value)
+    test = jel(B, calibration="chi2").test(value)
     assert (test.statistic, test.pvalue, test.status) == (np.inf, 0, "outside_hull")
     assert np.isnan(test.weights).all()
 
@@ -33,7 +35,7 @@ def test_outside_the_open_hull(value):
 @pytest.mark.parametrize("seed", range(5))
 def test_agrees_with_statsmodels(seed):
     x = np.random.default_rng(seed).exponential(size=(80, 3))
-    fit, theirs = jel(x[:, 0]), DescStat(x[:, 0])
+    fit, theirs = jel(x[:, 0], calibration="chi2"), DescStat(x[:, 0])
     assert_allclose(fit.confidence_interval(), theirs.ci_mean(), rtol=1e-7)
     assert_allclose(
         [fit.test(1.1).statistic, fit.test(1.1).pvalue], theirs.test_mean(1.1)[:2], rtol=1e-7
@@ -53,7 +55,7 @@ def test_ratio_and_ends_equal_a_nested_solver(n, law):
         "binary": (np.arange(n) % 5 == 0) * 1.0,
         "outlier": np.append(rng.normal(size=n - 1), 1e12),
     }[law]
-    fit = jel(x)
+    fit = jel(x, calibration="chi2")
     for level in (0.01, 0.95, 0.999999):
         for end in fit.confidence_interval(level):
             assert el_ratio(x - end) == pytest.approx(laws.chi2.ppf(level, 1), rel=1e-8)
@@ -70,7 +72,7 @@ def test_a_tiny_ratio_keeps_its_digits():
 @pytest.mark.parametrize("adjusted", [False, True])
 def test_weights_are_the_maximiser(adjusted):
     for data, value in [(B, 4.0), (np.c_[B, Z], np.array([4.0, 5.0]))]:
-        fit = jel(data, adjusted=adjusted)
+        fit = jel(data, adjusted=adjusted, calibration="chi2")
         test = fit.joint_test(value) if data.ndim > 1 else fit.test(value)
         g = data - value
         g = np.concatenate([g, [-np.log(10) / 2 * g.mean(axis=0)]]) if adjusted else g

@@ -53,7 +53,9 @@ def test_null_pvalues_are_uniform(data, statistic, value, alternative):
 def test_shuffles_give_the_permutation_test():
     x, y = np.array([1.2, 3.1, 4.5, 6.0]), np.array([0.1, 0.4, 1.5, 2.2, 3.5])
     exact = laws.permutation_test(
-        (x, y), lambda a, b: jel((a, b), "mean_difference").test(0).statistic, alternative="greater"
+        (x, y),
+        lambda a, b: jel((a, b), "mean_difference", calibration="chi2").test(0).statistic,
+        alternative="greater",
     )
     assert screen((x, y), "mean_difference", 0, rng=0).pvalue == pytest.approx(
         exact.pvalue, abs=0.003

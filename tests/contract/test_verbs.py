@@ -30,18 +30,7 @@ def test_clean_data_has_an_answer(name, verb):
     assert_answered(VERBS[verb](data, entry.statistic), estimate)
 
 
-def with_known_fault(name, verb):
-    # An entry of a unit vector that is near 1 has a bias as large as its standard error.
-    reason = "the likelihood centres on the mean of the pseudo-values, not on the estimate"
-    fails = (name, verb) == ("pls_weights", "jel")
-    return pytest.param(
-        name,
-        verb,
-        marks=pytest.mark.xfail(fails, reason=reason, raises=AssertionError, strict=True),
-    )
-
-
-@pytest.mark.parametrize(("name", "verb"), [with_known_fault(*case) for case in cases(ALL)])
+@pytest.mark.parametrize(("name", "verb"), cases(ALL))
 def test_the_interval_holds_the_estimate(name, verb):
     entry = ALL[name]
     fit = VERBS[verb](entry.data(0, 80), entry.statistic)

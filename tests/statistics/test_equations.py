@@ -85,7 +85,7 @@ def summed(rows, units):
     ],
 )
 def test_example(method, statistic, interval):
-    fit = jelrs.jel(X, stats.EstimatingEquations(variation, [0, 1], 1, method))
+    fit = jelrs.jel(X, stats.EstimatingEquations(variation, [0, 1], 1, method), calibration="chi2")
     assert_example(fit, 0.7292061996, 0.8, statistic, interval)
     assert_allclose(fit.parameters, [0.1283481202, 0.7292061996], rtol=1e-9)
     assert fit.overidentification is None
@@ -95,7 +95,9 @@ def test_example(method, statistic, interval):
 
 @every_method
 def test_overidentified_example(method):
-    fit = jelrs.jel(np.floor(2 * X), stats.EstimatingEquations(poisson, [2], method=method))
+    fit = jelrs.jel(
+        np.floor(2 * X), stats.EstimatingEquations(poisson, [2], method=method), calibration="chi2"
+    )
     assert_example(fit, 1.500118571, 2.5, 5.924488304, (1.090602973, 2.210223242))
     model = fit.overidentification
     assert_allclose(
@@ -107,11 +109,11 @@ def test_overidentified_example(method):
 @pytest.mark.parametrize(
     "keywords",
     [
-        {},
+        {"calibration": "chi2"},
         {"adjusted": True},
         {"calibration": "bartlett"},
         {"calibration": "bootstrap", "rng": 0},
-        {"groups": 10},
+        {"calibration": "f", "groups": 10},
         {"blocks": jelrs.Blocks()},
     ],
 )
@@ -129,7 +131,10 @@ def test_the_equation_of_a_mean_gives_the_mean(keywords):
 
 def test_profiles_agree_with_statsmodels():
     y, x = regression(0)
-    fit, peer = jelrs.jel((y, x), stats.EstimatingEquations(linear, [0, 0, 0])), sm.OLS(y, x).fit()
+    fit, peer = (
+        jelrs.jel((y, x), stats.EstimatingEquations(linear, [0, 0, 0]), calibration="chi2"),
+        sm.OLS(y, x).fit(),
+    )
     assert_allclose(fit.estimate, peer.params, rtol=1e-12)
     value = peer.params + 1.5 * peer.bse
     for k in range(3):
@@ -143,7 +148,9 @@ def test_profiles_agree_with_statsmodels():
 )
 def test_profiles_are_literal_minima(design, g, data):
     (keywords, units), p = DESIGNS[design], 3 if g is logistic else 2
-    fit = jelrs.jel(data, stats.EstimatingEquations(g, np.zeros(p), 1), **keywords)
+    fit = jelrs.jel(
+        data, stats.EstimatingEquations(g, np.zeros(p), 1), calibration="chi2", **keywords
+    )
     scale, value = 0.5 if design == "blocks" else 1, 1.1 * fit.estimate
     floor, estimate = least_ratio(lambda t: summed(g(t, *data), units), fit.parameters + 0.01)
     assert_allclose(fit.parameters, estimate, atol=1e-6)
@@ -169,7 +176,7 @@ def test_the_adjusted_profile_is_a_literal_minimum():
 
 
 def test_a_profile_is_followed_round_the_edge_of_the_hull():
-    fit = jelrs.jel(X, stats.EstimatingEquations(variation, [0, 1], 1))
+    fit = jelrs.jel(X, stats.EstimatingEquations(variation, [0, 1], 1), calibration="chi2")
     assert joint_ratio(variation([fit.parameters[0], 1.15], X)) == np.inf
     least, _ = least_ratio(lambda t: variation([*t, 1.15], X), [-0.3])
     assert_allclose(fit.test(1.15).statistic, least, rtol=1e-8)
@@ -196,7 +203,12 @@ def test_jackknifed_equations_are_literal(design, method):
         own = g[unit].sum(axis=0)
         return own[1] - slopes[1] @ np.linalg.solve(slopes[[0, 2]], own[[0, 2]])
 
-    fit = jelrs.jel((y, x), stats.EstimatingEquations(logistic, [0, 0, 0], 1, method), **keywords)
+    fit = jelrs.jel(
+        (y, x),
+        stats.EstimatingEquations(logistic, [0, 0, 0], 1, method),
+        calibration="chi2",
+        **keywords,
+    )
     expected = joint_ratio([row(unit) for unit in units]) * (0.5 if design == "blocks" else 1)
     assert_allclose(fit.test(value).statistic, expected, rtol=1e-8)
 
@@ -212,7 +224,9 @@ def test_an_overidentified_jackknife_subtracts_its_minimum(method):
         residual = y - slope * x
         return total(residual, z) - literal_deletions(total, (residual, z))
 
-    fit = jelrs.jel((y, x, z), stats.EstimatingEquations(instrumented, [0, 0], 1, method))
+    fit = jelrs.jel(
+        (y, x, z), stats.EstimatingEquations(instrumented, [0, 0], 1, method), calibration="chi2"
+    )
     expected = joint_ratio(rows(2.2)) - least_ratio(rows, [2.0])[0]
     assert_allclose(fit.test(2.2).statistic, expected, rtol=1e-8)
 
@@ -293,7 +307,7 @@ def test_large_samples_take_few_calls_and_keep_their_digits():
 
 
 def test_maximum_likelihood_example():
-    fit = jelrs.jel(X, stats.MaximumLikelihood(weibull, [1, 1]))
+    fit = jelrs.jel(X, stats.MaximumLikelihood(weibull, [1, 1]), calibration="chi2")
     assert_allclose(fit.estimate, [1.476334414, 1.268545479], rtol=1e-9)
     assert_allclose(fit.log_likelihood, -40.76755545, rtol=1e-9)
     assert_allclose(

@@ -25,7 +25,7 @@ PAIRS = (1.0 * (37 * ROWS % 101), 1.0 * (37 * ROWS % 101) + ROWS**2 % 89)
     ],
 )
 def test_worked_examples(data, name, example):
-    assert_example(jel(data, name), *example)
+    assert_example(jel(data, name, calibration="chi2"), *example)
 
 
 def test_pseudo_values_of_a_mean_are_the_data():

@@ -59,7 +59,10 @@ def test_pls_example():
 
 def test_pca_example():
     data = np.c_[X, y]
-    fit, rotated = jelrs.jel(data, PCA(2)), jelrs.jackknife(data, PCA(2, align="rotation"))
+    fit, rotated = (
+        jelrs.jel(data, PCA(2), calibration="chi2"),
+        jelrs.jackknife(data, PCA(2, align="rotation")),
+    )
     assert_allclose(
         fit.estimate[:4], [0.2785826473, -0.09807396095, 0.266044871, 0.9176019472], 1e-9
     )

@@ -63,12 +63,14 @@ def test_ols_example():
 
 
 def test_error_variance_example():
-    fit = jelrs.jel((y, X), "error_variance")
+    fit = jelrs.jel((y, X), "error_variance", calibration="chi2")
     assert_example(fit, 0.5168581411, 0.4, 2.016675847, [0.3588597701, 0.7110048377])
 
 
 def test_imputed_mean_example():
-    fit = jelrs.jel((np.where(i % 3 == 0, np.nan, y), X), "imputed_mean", weights=1 + i % 5)
+    fit = jelrs.jel(
+        (np.where(i % 3 == 0, np.nan, y), X), "imputed_mean", weights=1 + i % 5, calibration="chi2"
+    )
     assert_example(fit, 1.771321107, 2, 0.3110171169, [1.007098227, 2.619723476])
 
 

@@ -14,7 +14,7 @@ EXAMPLE = y + np.cos(i / 10) * X[:, 2], X[:, :2], X[:, 2], i / 10
 
 
 def test_example():
-    fit = jelrs.jel(EXAMPLE, Variance(0.01))
+    fit = jelrs.jel(EXAMPLE, Variance(0.01), calibration="chi2")
     assert_example(fit, 0.5436852651, 0.4, 1.919042465, [0.3289599523, 0.9440401565])
 
 

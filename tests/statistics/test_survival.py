@@ -135,14 +135,14 @@ def test_survival_probabilities_batch():
 
 
 def test_aft_example():
-    fit = jelrs.jel(EXAMPLE, "aft")
+    fit = jelrs.jel(EXAMPLE, "aft", calibration="chi2")
     assert_allclose(fit.bandwidth, 0.1259750946, rtol=1e-9)
     assert_allclose(fit.estimate, [0.498602233, 0.1069465992], rtol=2e-9)
     assert_allclose(fit.joint_test([0.5, -0.3]).statistic, 5.066256865, rtol=1e-9)
     ends = [[0.2175252863, -0.242682499], [0.7662153246, 0.4038102207]]
     assert_allclose(fit.confidence_interval(), ends, rtol=1e-8)
     assert_allclose(fit.standard_error, [0.1454710227, 0.2194690522], rtol=1e-9)
-    stepped = jelrs.jel(EXAMPLE, stats.AFT(smooth=False))
+    stepped = jelrs.jel(EXAMPLE, stats.AFT(smooth=False), calibration="chi2")
     assert_allclose(stepped.joint_test([0.5, -0.3]).statistic, 5.010189606, rtol=1e-9)
     assert_array_equal(stepped.confidence_interval(), fit.confidence_interval())
 
@@ -167,7 +167,7 @@ def test_aft_example():
     ],
 )
 def test_transformation_examples(link, estimate, statistic, interval, errors):
-    fit = jelrs.jel(EXAMPLE, stats.TransformationModel(link))
+    fit = jelrs.jel(EXAMPLE, stats.TransformationModel(link), calibration="chi2")
     assert_allclose(fit.estimate, estimate, rtol=1e-9)
     assert_allclose(fit.joint_test([-1, 0.5]).statistic, statistic, rtol=1e-9)
     assert_allclose(np.array(fit.confidence_interval())[:, 0], interval, rtol=2e-9)

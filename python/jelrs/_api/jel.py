@@ -227,7 +227,7 @@ def run_jel(
             evaluator.check(pseudo_values, refuse_totals=True)
         is_curved = calibration.is_curved(blocks is not None)
         if is_curved and (own := evaluator.curvature(pseudo_values)) is not None:
-            pseudo_values.dense().curvature = Curvature(own)
+            pseudo_values.curvature = Curvature(own)
         likelihood = pseudo_values
     return JelResult._from_estimates(
         likelihood, single_rows, calibration, evaluator.dispatcher, evaluator.statistic, jackknife

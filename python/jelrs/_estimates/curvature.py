@@ -1,12 +1,15 @@
 """How a statistic bends along its own influence, which decides the long side of its interval."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from jelrs._design.design import Design
-from jelrs._utils.types import Floats, Indices
+from jelrs._utils.types import Floats
+
+# Each sample's first unit, and its units' weights, with a row for every column or one for all.
+UnitWeights: TypeAlias = tuple[tuple[int, Floats], ...]
 
 
 class Curvature(NamedTuple):
@@ -14,9 +17,8 @@ class Curvature(NamedTuple):
 
     # Each element's second-order coefficient as a callable or a transform. None is zero.
     own: Floats | None = None
-    # If a large unit pulls the estimate towards itself: each sample's first unit, and its units'
-    # weights, with a row for every column or one for all.
-    samples: tuple[tuple[int, Floats], ...] = ()
+    # Given where a large unit pulls the estimate towards itself.
+    samples: UnitWeights = ()
 
     @classmethod
     def of_builtin(cls, design: Design, extras: Mapping[str, Floats]) -> "Curvature":
@@ -31,8 +33,9 @@ class Curvature(NamedTuple):
             return FLAT
         return cls(None, tuple((a, weights[None, a:b]) for a, b in design.sample_ranges()))
 
-    def part(self, span: slice, columns: Indices) -> "Curvature":
-        """Of these elements, which lie in these columns, as a batch."""
+    def part(self, span: slice, n_components: int) -> "Curvature":
+        """Of these elements, as a batch."""
+        columns = np.r_[span] // n_components
         samples = ((first, w if len(w) == 1 else w[columns]) for first, w in self.samples)
         return Curvature(None if self.own is None else self.own[span], tuple(samples))
 

@@ -10,7 +10,7 @@ from jelrs._design.sample_sizes import WHOLE, SampleSizes
 from jelrs._utils.types import Floats
 
 from .base import EstimateInfo
-from .curvature import Curvature, direction
+from .curvature import Curvature, UnitWeights, direction
 from .lazy import DerivedPseudoValues, LazyPseudoValues
 from .pseudo_values import Changes, DensePseudoValues, PseudoValues
 
@@ -31,7 +31,9 @@ def subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
         pairing.refuse_subpopulations(a.info.design, b.info.design)
     if isinstance(a, LazyPseudoValues) or isinstance(b, LazyPseudoValues):
         each_part = functools.partial(_subtract_dense, paired)
-        return DerivedPseudoValues.of(*_describe(a, b, paired), each_part, a, b)
+        return DerivedPseudoValues.of(
+            *_describe(a, b, paired), _samples(a, b, paired), each_part, a, b
+        )
     return _subtract_dense(paired, a.dense(), b.dense())
 
 
@@ -61,12 +63,16 @@ def _subtract_dense(paired: bool, a: DensePseudoValues, b: DensePseudoValues) ->
     result = DensePseudoValues.from_deletions(
         *_describe(a, b, paired), a.estimate - b.estimate, left, b.failures | a.failures, changes
     )
-    first_of_b, own = 0 if paired else a.info.design.n_units, None
+    own = None
     if a.curvature.own is not None or b.curvature.own is not None:
         own = _own_curvature(a.curvature.own, b.curvature.own, changes_a.values, changes)
-    shifted = ((first_of_b + first, weights) for first, weights in b.curvature.samples)
-    result.curvature = Curvature(own, (*a.curvature.samples, *shifted))
+    result.curvature = Curvature(own, _samples(a, b, paired))
     return result
+
+
+def _samples(a: PseudoValues, b: PseudoValues, paired: bool) -> UnitWeights:
+    shift = 0 if paired else a.info.design.n_units
+    return *a.curvature.samples, *((shift + first, w) for first, w in b.curvature.samples)
 
 
 def _own_curvature(

@@ -15,7 +15,7 @@ from jelrs._utils.arrays import allocate, pick
 from jelrs._utils.types import Floats, Indices
 
 from .base import EstimateInfo
-from .curvature import Curvature
+from .curvature import Curvature, UnitWeights
 from .likelihood import Rule
 from .pseudo_values import DensePseudoValues, PseudoValues, within
 
@@ -54,7 +54,7 @@ class LazyPseudoValues(PseudoValues):
             self.tolerance,
             values,
             exact,
-            curvature=Curvature(curvatures if curvatures.any() else None),
+            curvature=self.curvature._replace(own=curvatures if curvatures.any() else None),
         )
 
     def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
@@ -113,11 +113,13 @@ class DerivedPseudoValues(LazyPseudoValues):
         cls,
         info: EstimateInfo,
         sizes: SampleSizes,
+        samples: UnitWeights,
         function: Callable[..., DensePseudoValues],
         *sources: PseudoValues,
     ) -> Self:
         estimate, origin, tolerance = np.empty((3, len(sources[0].estimate)))
         lazy = cls(info, estimate, {}, sizes, {}, origin, tolerance, function, sources)
+        lazy.curvature = Curvature(None, samples)
         for span in lazy.spans():
             part = lazy._make(span)
             estimate[span], origin[span], tolerance[span] = (

@@ -34,22 +34,31 @@ class Prepared:
 
 @dataclass(eq=False)
 class GridPseudoValues(LazyPseudoValues):
-    """The pseudo-values of a long grid, most of which are never written out."""
+    """The pseudo-values of a long grid, most of which are never written out.
+
+    Weighted ones are, a few at a time, since their curvature needs each unit's own.
+    """
 
     prepared: Prepared
 
     def _make(self, span: slice) -> DensePseudoValues:
         values = np.empty((span.stop - span.start, self.info.design.n_units))
         report = self.prepared.native.pseudo_values(span.start, values)
-        return DensePseudoValues.from_report(*self.describe_part(span), values, report)
+        part = DensePseudoValues.from_report(*self.describe_part(span), values, report)
+        part.curvature = self.curvature.part(span, self.info.n_components)
+        return part
 
     def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
+        if self.curvature.samples:
+            return super().intervals(critical, rule)
         ends, failures = self.prepared.native.intervals(critical, rule)
         return ends + self.zero(rule), self.info.failures(failures)
 
     def signed_ratios(
         self, elements: Indices, values: Floats, rule: Rule
     ) -> tuple[Floats, Failures]:
+        if self.curvature.samples:
+            return super().signed_ratios(elements, values, rule)
         means = values - self.zero(rule)[elements]
         ratios, failures = self.prepared.native.signed_ratios(elements, means, rule)
         return ratios[0], self.info.failures(failures)

@@ -31,6 +31,7 @@ class PseudoValues(Likelihood):
     origin: Floats
     # Pseudo-values this close are equal up to rounding.
     tolerance: Floats
+    curvature: Curvature = field(default=FLAT, kw_only=True)
 
     @abstractmethod
     def part(self, span: slice) -> "DensePseudoValues":
@@ -95,7 +96,6 @@ class DensePseudoValues(PseudoValues):
     values: Floats
     # (element, unit, T(-unit)) where the pseudo-value does not determine it.
     exact: Sequence[tuple[int, int, float]]
-    curvature: Curvature = field(default=FLAT, kw_only=True)
 
     @classmethod
     def from_report(
@@ -165,7 +165,7 @@ class DensePseudoValues(PseudoValues):
             self.tolerance[span],
             self.values[span],
             [(e - span.start, u, left) for e, u, left in self.exact if span.start <= e < span.stop],
-            curvature=self.curvature.part(span, np.r_[span] // self.info.n_components),
+            curvature=self.curvature.part(span, self.info.n_components),
         )
 
     def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:

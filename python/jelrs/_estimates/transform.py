@@ -29,7 +29,8 @@ def transform(f: Function, source: PseudoValues, *, curved: bool) -> PseudoValue
     """
     if isinstance(source, LazyPseudoValues) and f.is_elementwise:
         info, sizes = describe(f, source, source.info.shape, mixes_columns=False)
-        return DerivedPseudoValues.of(info, sizes, functools.partial(_dense, f, curved), source)
+        each_part = functools.partial(_dense, f, curved)
+        return DerivedPseudoValues.of(info, sizes, source.curvature.samples, each_part, source)
     return _dense(f, curved, source.dense())
 
 

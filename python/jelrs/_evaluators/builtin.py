@@ -222,6 +222,7 @@ class BuiltinEvaluator(Evaluator):
             GridPseudoValues, design, report, degenerate, origin, tolerance, prepared
         )
         grid.refuse(self.info.failures(points["failures"]))
+        grid.curvature = Curvature.of_builtin(design, grid.extras)
         return grid
 
     def _is_too_long(self, design: Design) -> bool:
