@@ -8,11 +8,12 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
         Ok(Box::new(SmoothQuantiles::new(&fields.list("q")?, fields.get("bandwidth")?, contrast)))
     };
     Ok(Some(match name {
-        "SmoothCDF" => Box::new(SmoothCdf {
-            at: fields.list("at")?,
-            bandwidth: fields.get("bandwidth")?,
-            kernel: fields.choice("kernel")?,
-        }),
+        "SmoothCDF" => {
+            let (at, bandwidth): (Vec<f64>, Option<f64>) =
+                (fields.list("at")?, fields.get("bandwidth")?);
+            let bandwidths = bandwidth.map(|bandwidth| vec![bandwidth; at.len()]);
+            Box::new(SmoothCdf { at, bandwidths, kernel: fields.choice("kernel")? })
+        }
         "Quantile" | "Median" => {
             Box::new(Quantile { qs: fields.list("q")?, bandwidth: fields.get("bandwidth")? })
         }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
 use crate::kernels::numeric::parallel::{self, collect};
+use crate::kernels::numeric::simd::lesser;
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::smoothing;
 use crate::kernels::statistic::prelude::*;
@@ -180,7 +181,7 @@ struct Corner {
 impl Surface {
     fn share(&self, steps: [Step; 2], ranks: &Ranks) -> f64 {
         let [across, up] = steps.map(|step| step.among(ranks.total));
-        let [sum] = ranks.sums(inline!(move |[a, b]| [across(a) * up(b)]));
+        let [sum] = ranks.sums(inline!(move |[a, b]| [lesser(across(a), up(b))]));
         self.scale * (sum / ranks.total).clamp(0.0, 1.0)
     }
 
@@ -203,10 +204,10 @@ impl Surface {
         let [full, fewer] = [count, count - 1.0].map(|total| steps.map(|step| step.among(total)));
         lattice.pseudo_values(
             3,
-            |j| full[0](centred[j][0]) * full[1](centred[j][1]),
+            |j| lesser(full[0](centred[j][0]), full[1](centred[j][1])),
             |j, halves| {
                 let height = |k: usize| fewer[k](centred[j][k] + 1.0 - halves[k] as f64);
-                height(0) * height(1)
+                lesser(height(0), height(1))
             },
         )
     }
