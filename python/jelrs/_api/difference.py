@@ -2,9 +2,14 @@
 
 from typing import TypeVar
 
+import numpy as np
+
 from jelrs._estimates.difference import subtract
+from jelrs._inference.floors import subtract_floors
 from jelrs._utils import validation
 from jelrs.results import JackknifeResult, JelResult
+
+from .ties import combine_intervals
 
 _Result = TypeVar("_Result", JelResult, JackknifeResult)
 
@@ -80,5 +85,10 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
         raise ValueError(f"`difference` needs two results of the same verb, not {kinds}")
     a._check_comparable(b)
     difference = subtract(a._pseudo_values, b._pseudo_values, paired)
+    difference.extras |= subtract_floors(a._pseudo_values, b._pseudo_values)
     first, second = a._single_row_pseudo_values, b._single_row_pseudo_values
-    return a._derive(difference, first and second and subtract(first, second, paired))
+    single_rows = first and second and subtract(first, second, paired)
+    if isinstance(a, JelResult) and len(tied := np.union1d(a._estimates.tied, b._estimates.tied)):
+        mover = combine_intervals(a, b, difference, tied, paired)
+        return a._derive(difference, single_rows)._overridden(tied, mover)
+    return a._derive(difference, single_rows)

@@ -11,6 +11,7 @@ from jelrs._utils.types import NanPolicy
 from jelrs.results import JackknifeResult
 
 from .shared import StatisticLike, check_keywords, delete_units, make_evaluator
+from .ties import refuse_ties
 
 
 def jackknife(
@@ -162,10 +163,13 @@ def jackknife(
         return run_jackknife(evaluator, blocks, validation.flag(check, "check"))
 
 
-def run_jackknife(evaluator: Evaluator, blocks: Blocks | None, check: bool) -> JackknifeResult:
+def run_jackknife(evaluator: Evaluator, blocks: Blocks | None, check: bool, *, allow_ties: bool = False) -> JackknifeResult:
+    """A result of `jel` takes only its standard error and deletions from this, and allows ties."""
     pseudo_values, single_rows = delete_units(
         evaluator.info.design, blocks, evaluator.pseudo_values
     )
     if check:
         evaluator.check(pseudo_values, refuse_totals=False)
+    if not allow_ties:
+        refuse_ties(pseudo_values)
     return JackknifeResult._from_estimates(pseudo_values, single_rows)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from jelrs._design.time_series import Blocks
 from jelrs._estimates.curvature import Curvature
 from jelrs._evaluators.base import Evaluator
+from jelrs._evaluators.builtin import BuiltinEvaluator
 from jelrs._inference.calibration import Calibration
 from jelrs._utils import validation
 from jelrs._utils.progress import Watch
@@ -15,6 +16,7 @@ from jelrs.results import JelResult
 
 from .jackknife import run_jackknife
 from .shared import StatisticLike, check_keywords, delete_units, make_evaluator
+from .ties import plain_quantiles
 
 
 def jel(
@@ -220,7 +222,7 @@ def run_jel(
     if when == "always" or (when == "for single rows" and blocks is None and rows.has_single_rows):
         kept = evaluator.detached().local()
         likelihood, single_rows = delete_units(rows, blocks, kept.equation)
-        jackknife = functools.partial(run_jackknife, kept, blocks, check=False)
+        jackknife = functools.partial(run_jackknife, kept, blocks, check=False, allow_ties=True)
     else:
         pseudo_values, single_rows = delete_units(rows, blocks, evaluator.pseudo_values)
         if check:
@@ -229,6 +231,10 @@ def run_jel(
         if is_curved and (own := evaluator.curvature(pseudo_values)) is not None:
             pseudo_values.curvature = Curvature(own)
         likelihood = pseudo_values
-    return JelResult._from_estimates(
+    result = JelResult._from_estimates(
         likelihood, single_rows, calibration, evaluator.dispatcher, evaluator.statistic, jackknife
     )
+    if evaluator.tags.plain_terms and len(tied := likelihood.tied):
+        assert isinstance(evaluator, BuiltinEvaluator)
+        return result._overridden(tied, plain_quantiles(evaluator, likelihood, tied, calibration))
+    return result

@@ -13,7 +13,7 @@ from jelrs._input.factorize import as_label_array, factorize, factorize_pairs, s
 from jelrs._utils import validation
 from jelrs._utils.types import Codes
 
-from .design import Clusters, Design
+from .design import Clusters, Design, independent
 from .strata import Strata
 
 
@@ -76,6 +76,20 @@ def with_units(
         return replace(design, strata=Strata(sizes.tolist()), clusters=clusters)
     in_strata = Strata(sizes.tolist(), of_unit, [True] * len(sizes) if reweight else ())
     return replace(design, strata=in_strata, clusters=clusters, stratified=True)
+
+
+def sample_alone(design: Design, sample: int) -> Design:
+    """One sample and its clusters, from a design with no weights, strata or blocks."""
+    if len(design.sizes) == 1:
+        return design
+    own = slice(sample, sample + 1)
+    rows = independent(design.names[own], design.sizes[own], design.row_labels[own])
+    if (clusters := design.clusters) is None:
+        return rows
+    start, stop = list(design.sample_ranges())[sample]
+    codes = clusters.of_row[start:stop]
+    groups = len(np.unique(codes)) if clusters.positional else codes
+    return with_units(rows, groups, None, None, reweight=False)
 
 
 def _by_position(design: Design, groups: Any) -> tuple[Codes, NDArray[Any]]:

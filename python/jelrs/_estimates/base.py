@@ -13,7 +13,9 @@ from jelrs._design.design import Design
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._input.failures import Failure, Failures, raise_or_warn
 from jelrs._input.labels import NO_LABELS, Labels
-from jelrs._utils.types import UNBOUNDED, Flags, Floats, Shape
+from jelrs._utils.types import UNBOUNDED, Flags, Floats, Indices, Shape
+
+_NO_ELEMENTS = np.zeros(0, np.intp)
 
 
 class EstimateInfo(NamedTuple):
@@ -100,6 +102,12 @@ class Estimates:
     notes: list[str] = field(default_factory=list, kw_only=True)
     # The kernel's by-products, such as leverages, with a row for each column.
     extras: dict[str, Floats] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def tied(self) -> Indices:
+        """The elements that rest on a quantile whose value many rows share."""
+        flags = self.extras.get("tied")
+        return _NO_ELEMENTS if flags is None else np.flatnonzero(flags == 1)
 
     def refuse(self, failures: Failures) -> None:
         """Takes these elements' numbers away. An element keeps the first failure it was given."""

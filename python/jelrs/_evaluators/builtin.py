@@ -10,10 +10,11 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 
 from jelrs import _core
+from jelrs._design import survey
 from jelrs._design.design import Design, independent, paired
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._estimates import likelihood
-from jelrs._estimates.base import EstimateInfo
+from jelrs._estimates.base import EstimateInfo, Estimates
 from jelrs._estimates.curvature import Curvature
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
@@ -30,6 +31,7 @@ from . import arguments
 from .base import Evaluator, Keywords
 
 _T = TypeVar("_T")
+_Kind = TypeVar("_Kind", bound=Estimates)
 
 # The pseudo-values of this few components take only a small multiple of the data's memory.
 _SHORT_GRID = 8
@@ -79,8 +81,11 @@ class BuiltinEvaluator(Evaluator):
 
     def estimate(self) -> Shaped:
         report = self._call(_core.Batch.estimate, self.info.design)
-        self.info.raise_or_warn(self.info.failures(report["failures"]), report["notes"])
-        return shaped(report["numbers"][0], self.info.shape)
+        estimate = report["numbers"][0]
+        # A kernel may refuse an interval and still give the estimate.
+        lost = [failure for failure in report["failures"] if np.isnan(estimate[failure[0]])]
+        self.info.raise_or_warn(self.info.failures(lost), report["notes"])
+        return shaped(estimate, self.info.shape)
 
     def pseudo_values(self, design: Design) -> PseudoValues:
         if self.tags.deleted_as is not None:
@@ -91,6 +96,8 @@ class BuiltinEvaluator(Evaluator):
         report = self._by_columns(values, _core.Batch.pseudo_values, design)
         sizes = SampleSizes.of(design, self.info.n_columns, report["omitted"])
         dense = DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
+        if dense.failures:
+            dense.refuse(dense.failures)
         if design.weights is not None or design.clusters is not None:
             dense.curvature = Curvature.of_builtin(design, dense.extras)
         return dense
@@ -141,6 +148,16 @@ class BuiltinEvaluator(Evaluator):
             return self
         info = self.info._replace(title=statistic._title)
         return replace(self, statistic=statistic, tags=statistic._tags, info=info)
+
+    def of_sample(self, sample: int, statistic: Statistic) -> Self:
+        """A statistic of the same shape, on a copy of one unweighted sample."""
+        (name,), array = statistic._tags.arguments, list(self.arrays.values())[sample]
+        design = survey.sample_alone(self.info.design, sample)
+        info = self.info._replace(design=design, bounds=statistic._tags.bounds)
+        arrays = {name: array.copy("K")}
+        return replace(
+            self, statistic=statistic, tags=statistic._tags, arrays=arrays, info=info
+        ).local()
 
     def detached(self) -> Self:
         return replace(self, arrays={name: array.copy("K") for name, array in self.arrays.items()})
@@ -194,14 +211,17 @@ class BuiltinEvaluator(Evaluator):
         return replace(self, arrays=arrays, info=info, dispatcher=LOCAL)
 
     def _estimates(
-        self, kind: Callable[..., _T], design: Design, report: "_core.Report", *fields: Any
-    ) -> _T:
+        self, kind: Callable[..., _Kind], design: Design, report: "_core.Report", *fields: Any
+    ) -> _Kind:
         """A `kind` of `Estimates` from a kernel's report, and the `fields` that the kind adds."""
         info = self.info.under(design)
         failures = info.failures(report["failures"])
         sizes = SampleSizes.of(design, info.n_columns, report["omitted"])
         estimate, notes, extras = report["numbers"][0], report["notes"], report["extras"]
-        return kind(info, estimate, failures, sizes, *fields, notes=notes, extras=extras)
+        found = kind(info, estimate, failures, sizes, *fields, notes=notes, extras=extras)
+        if failures:
+            found.refuse(failures)
+        return found
 
     def _prepare(self, design: Design, *, for_equation: bool) -> tuple[Prepared, "_core.Report"]:
         kernel = _core.Batch.prepare

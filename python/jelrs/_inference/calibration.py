@@ -16,7 +16,8 @@ from jelrs._utils.dispatcher import Dispatcher
 from jelrs._utils.types import Floats, Indices
 
 from .block_correction import BlockCorrection
-from .methods import LikelihoodRatio
+from .floors import Floored, Floors
+from .methods import LikelihoodRatio, Method
 from .null_distributions import (
     Bartlett,
     ChiSquare,
@@ -91,13 +92,19 @@ class Calibration(NamedTuple):
 
     def method(
         self, likelihood: Likelihood, correction: BlockCorrection | None, dispatcher: Dispatcher
-    ) -> LikelihoodRatio:
+    ) -> Method:
         """For each element alone."""
         choice, rule = self.choice(likelihood, joint=False), self.rule(likelihood.info.design)
         if choice == "chi2" and rule == "corrected":
             rule = "plain"
         null = self._null_distribution(choice, likelihood, correction, dispatcher)
-        return LikelihoodRatio(likelihood, rule, null, isinstance(likelihood, ProfileLikelihood))
+        is_equation = isinstance(likelihood, ProfileLikelihood)
+        method = LikelihoodRatio(likelihood, rule, null, is_equation)
+        is_published = self.adjusted or self.name not in (None, "bootstrap")
+        if is_published or (floors := Floors.of(likelihood)) is None:
+            return method
+        # An equation counts the rows on each side of a value, so it errs only beyond them all.
+        return Floored(method, floors.endless() if is_equation else floors)
 
     def _null_distribution(
         self,

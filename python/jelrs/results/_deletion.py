@@ -234,6 +234,9 @@ def settle(
             "the design has no degrees of freedom: no stratum has 2 units of positive weight",
         )
     if likelihood.degenerate:
+        # A tied quantile's interval needs no pseudo-values.
+        for element in likelihood.tied.tolist():
+            likelihood.degenerate.pop(element, None)
         degenerate = likelihood.degenerate.items()
         likelihood.mark_constant({e: failure for e, failure in degenerate if e not in answered})
     if likelihood.failures or notes:

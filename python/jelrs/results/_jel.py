@@ -487,6 +487,9 @@ class JelResult(DeletionResult):
         self._calibration.check_design(pseudo_values.info.design, has_blocks=False)
         return self._from_estimates(pseudo_values, single_rows, self._calibration)
 
+    def _overridden(self, elements: Indices, other: Method) -> Self:
+        return replace(self, _inference=Overridden(self._inference, elements, other))
+
     def _transform(self, f: Function) -> Self:
         source = self._estimates
         if not self._calibration.is_curved(source.info.design.blocks is not None):
@@ -499,7 +502,7 @@ class JelResult(DeletionResult):
         is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
         if len(mapped.outputs) + is_lost.sum() < len(f.value):
             result = self._derive(transform(f, self._pseudo_values, curved=True), None)
-            return replace(result, _inference=Overridden(result._inference, mapped.outputs, mapped))
+            return result._overridden(mapped.outputs, mapped)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
         mixes = not np.array_equal(mapped.inputs, mapped.outputs)
@@ -508,6 +511,8 @@ class JelResult(DeletionResult):
         estimates.refuse(info.failures_where(is_lost, Status.UNDEFINED, "the value is not finite"))
         if f.shape == source.info.shape and not mixes:
             estimates.failures |= {e: source.failures[e] for e in self._unanswered if is_lost[e]}
+        if len(source.tied):
+            estimates.extras["tied"] = np.isin(inputs, source.tied) * 1.0
         info.raise_or_warn(estimates.failures)
         method = Overridden(NoAnswer(len(f.value)), mapped.outputs, mapped)
         deletions = functools.partial(_transformed_deletions, f, self)

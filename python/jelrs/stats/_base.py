@@ -63,6 +63,8 @@ class Tags(NamedTuple):
     deleted_as: "Statistic | None" = None
     # If it is a sample quantile, the probabilities. BCa's acceleration follows from them.
     quantiles: tuple[float, ...] = ()
+    # What it is on tied data: a statistic of the sample with this number, minus any second.
+    plain_terms: "tuple[tuple[int, Statistic], ...]" = ()
 
 
 class Arguments(NamedTuple):

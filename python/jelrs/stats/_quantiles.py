@@ -270,11 +270,14 @@ class SmoothQuantile(Statistic):
     q: float | Sequence[float]
     bandwidth: float | None = None
 
-    _tags = Tags(points="q", curve=_QUANTILE_FUNCTION, is_grid=True)
-
     def __post_init__(self) -> None:
         self._set_points("q", _probability)
         self._set("bandwidth", _positive_bandwidth(self.bandwidth))
+
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        plain = ((0, Quantile(self.q)),)
+        return Tags(points="q", curve=_QUANTILE_FUNCTION, is_grid=True, plain_terms=plain)
 
     def _joint_caveat(self, extras: Mapping[str, Floats]) -> str | None:
         if np.size(self.q) == 1:
@@ -330,14 +333,18 @@ class QuantileDifference(SmoothQuantile):
     [0.658, 1.38]
     """
 
-    _tags = Tags(
-        ("x", "y"),
-        independent=True,
-        shuffled_value=0.0,
-        points="q",
-        curve=("probability", "difference in quantile"),
-        is_grid=True,
-    )
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        plain = Quantile(self.q)
+        return Tags(
+            ("x", "y"),
+            independent=True,
+            shuffled_value=0.0,
+            points="q",
+            curve=("probability", "difference in quantile"),
+            is_grid=True,
+            plain_terms=((0, plain), (1, plain)),
+        )
 
 
 @dataclass(frozen=True)
@@ -387,11 +394,14 @@ class QuantileRange(Statistic):
     q: tuple[float, float]
     bandwidth: float | None = None
 
-    _tags = Tags(bounds=(0.0, math.inf))
-
     def __post_init__(self) -> None:
         self._set("q", probability_range(self.q, "q"))
         self._set("bandwidth", _positive_bandwidth(self.bandwidth))
+
+    @functools.cached_property
+    def _tags(self) -> Tags:
+        plain = tuple((0, Quantile(q)) for q in reversed(self.q))
+        return Tags(bounds=(0.0, math.inf), plain_terms=plain)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ pub trait GridData: Send + Sync + 'static {
     fn deletions(&self, _: &Self::Point, _: &Design, _: f64, _: &mut [f64]) -> Option<Result<()>> {
         None
     }
+
+    /// Adds what else the fit reports. A refused point is `None`.
+    fn describe(&self, _points: &[Option<&Self::Point>], _: &Design, _: &mut FitInfo) {}
 }
 
 /// The parts of a grid, before any is evaluated.
@@ -143,8 +146,11 @@ impl<D: GridData> Fitted for Grid<D> {
         Some((self.frozen)())
     }
 
-    fn info(&self, _: &Design) -> FitInfo {
-        self.info.clone()
+    fn info(&self, design: &Design) -> FitInfo {
+        let points = self.points.iter().map(|single| single.as_ref().map(|single| &single.point));
+        let mut info = self.info.clone();
+        self.data.describe(&points.collect::<Vec<_>>(), design, &mut info);
+        info
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {

@@ -1,6 +1,7 @@
 //! What several families of statistics stand on.
 
 pub mod change;
+pub mod floors;
 pub mod grid;
 pub mod l_statistic;
 pub mod l_statistic_fit;

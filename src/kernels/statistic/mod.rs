@@ -70,7 +70,8 @@ pub trait UserFunction: Send + Sync {
 pub struct FitInfo {
     /// Warnings for the user.
     pub notes: Vec<String>,
-    /// Components that have no answer, though others do. Their numbers are NaN.
+    /// Components that have no answer, though others may. One whose estimate is a number keeps it
+    /// where that is all that the user asks for.
     pub refusals: Vec<(usize, Refusal)>,
     /// By-products that the statistic's Python class makes members of the result.
     pub extras: Vec<(&'static str, Vec<f64>)>,

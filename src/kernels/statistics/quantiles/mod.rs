@@ -2,6 +2,7 @@
 
 mod cdf;
 mod equation;
+mod limits;
 mod plain;
 mod smooth;
 mod steps;
@@ -12,6 +13,7 @@ pub use smooth::{Contrast, SmoothQuantiles};
 
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::Sorted;
+use crate::kernels::shared::l_statistic::Tally;
 
 fn sort_varying(values: &[f64]) -> Result<Sorted> {
     let sorted = Sorted::new(&[values])?;
@@ -31,4 +33,15 @@ fn interpolate(q: f64, count: usize, at_ranks: impl FnOnce(usize, usize) -> [f64
 
 fn quantile(sorted: &[f64], q: f64) -> f64 {
     interpolate(q, sorted.len(), |low, high| [sorted[low], sorted[high]])
+}
+
+/// Of the sorted values, each counted as the tally says.
+fn quantile_of_copies(sorted: &[f64], tally: Option<&Tally>, q: f64) -> Result<f64> {
+    match tally {
+        None => Ok(quantile(sorted, q)),
+        Some(tally) if tally.total() == 0 => refuse(Status::TooFewRows, "no row remains"),
+        Some(tally) => Ok(interpolate(q, tally.total(), |low, high| {
+            [low, high].map(|rank| sorted[tally.place_of(rank)])
+        })),
+    }
 }

@@ -1,15 +1,15 @@
 //! NumPy's sample quantile, which `bootstrap` resamples and `jel` tests through its equation.
 
 use super::equation::{Equations, QuantileEquation};
-use super::{interpolate, quantile, sort_varying};
+use super::{interpolate, limits, quantile, quantile_of_copies, sort_varying};
 use crate::kernels::error::{Error, contain};
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::sampling::Scheme;
+use crate::kernels::shared::floors;
 use crate::kernels::shared::l_statistic::Tally;
-use crate::kernels::shared::smooth_step::{require_row_beyond, thin_tail_note};
+use crate::kernels::shared::smooth_step::require_row_beyond;
 use crate::kernels::statistic::prelude::*;
 
-const FEW_BEYOND: f64 = 5.0;
 /// With fewer rows, drawing them is quick, and gives the same replicates as a column of a batch.
 const ROWS_WORTH_SKIPPING: usize = 5000;
 
@@ -29,7 +29,6 @@ impl Statistic for Quantile {
                 checked.is_ok().then(|| QuantileEquation::new(&sorted.values, q, self.bandwidth)),
             );
             info.refusals.extend(checked.err().map(|refusal| (component, refusal)));
-            info.notes.extend(thin_tail_note("q", q, values.len(), "observations", FEW_BEYOND));
         }
         if info.refusals.len() == equations.len() {
             return Err(Error::Refused(Box::new(info.refusals.swap_remove(0).1)));
@@ -51,16 +50,9 @@ impl Fitted for Sample {
     fn estimate(&self, rows: Rows, out: &mut [f64]) -> Result<()> {
         let (values, tally) =
             (&self.sorted.values, Tally::new(&self.sorted.rows, rows.unweighted()?, 0));
-        if tally.as_ref().is_some_and(|tally| tally.total() == 0) {
-            return refuse(Status::TooFewRows, "no row remains");
-        }
         for (equation, out) in self.equations.iter().zip(out) {
-            *out = equation.map_or(f64::NAN, |QuantileEquation { q, .. }| match &tally {
-                None => quantile(values, q),
-                Some(tally) => interpolate(q, tally.total(), |low, high| {
-                    [low, high].map(|rank| values[tally.place_of(rank)])
-                }),
-            });
+            *out = equation
+                .map_or(Ok(f64::NAN), |e| quantile_of_copies(values, tally.as_ref(), e.q))?;
         }
         Ok(())
     }
@@ -89,7 +81,15 @@ impl Fitted for Sample {
         Ok(Box::new(Equations { sorted: &self.sorted, design, equations: &self.equations }))
     }
 
-    fn info(&self, _: &Design) -> FitInfo {
-        self.info.clone()
+    fn info(&self, design: &Design) -> FitInfo {
+        let (sorted, mut info) = (&self.sorted, self.info.clone());
+        let qs = self.equations.iter().map(|equation| equation.map(|equation| equation.q));
+        let floors_at = |q| limits::floors(sorted, design, 0, q, || quantile(&sorted.values, q));
+        let floors: Vec<_> =
+            qs.clone().flat_map(|q| q.map(floors_at).unwrap_or_default()).collect();
+        info.extras.extend(floors::as_extra(&floors));
+        let is_tied = qs.map(|q| q.is_some_and(|q| limits::is_tied(&sorted.values, q)));
+        info.extras.extend(limits::ties_as_extra(is_tied));
+        info
     }
 }

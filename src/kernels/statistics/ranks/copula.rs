@@ -4,14 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
+use crate::kernels::error::Refusal;
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::simd::lesser;
+use crate::kernels::shared::floors::{self, Floor, Sides};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::smoothing;
 use crate::kernels::statistic::prelude::*;
-
-/// A quadrant with fewer rows than this gets a warning.
-const FEWEST_IN_QUADRANT: f64 = 3.0;
 
 pub struct Copula {
     pub points: Vec<[f64; 2]>,
@@ -61,18 +60,7 @@ impl Statistic for Copula {
             Step { centre: u, half_width: bandwidth.min(u).min(1.0 - u) }
         };
         let corners = self.points.iter().map(|point| point.map(step)).collect();
-        let mut plan = Frozen { corners, scale: 1.0, tail: Tail::Lower }.plan(data)?;
-        let is_sparse = |corner: &&Corner| {
-            let ([u, v], t) = (corner.steps.map(|step| step.centre), corner.estimate);
-            count * t.min(u - t).min(v - t).min(1.0 - u - v + t) < FEWEST_IN_QUADRANT
-        };
-        if let Some(Corner { steps: [u, v], .. }) = plan.points.iter().flatten().find(is_sparse) {
-            let place = format!("({}, {})", u.centre, v.centre);
-            let note =
-                format!("a quadrant is almost empty at {place}, so the interval may be too short");
-            plan.notes.push(note);
-        }
-        plan.fit(design)
+        Frozen { corners, scale: 1.0, tail: Tail::Lower }.prepare(data, design)
     }
 }
 
@@ -127,19 +115,8 @@ impl Frozen {
         let points = parallel::try_map(&self.corners, x.len(), |&steps| {
             Ok(Ok(Corner { steps, estimate: surface.share(steps, &ranks) }))
         })?;
-        let is_coarse = |&column: &usize| {
-            let margin = surface.pairs.margins()[column];
-            self.corners.iter().any(|steps| steps[column].is_narrower_than_a_tie(margin))
-        };
-        let note = |column: usize| {
-            format!(
-                "`{}` has a group of ties wider than the smoothing window, and a discrete margin does not determine the copula",
-                NAMES[column]
-            )
-        };
-        let notes = (0..2).filter(is_coarse).map(note).collect();
         let frozen = Box::new(move || Box::new(self.clone()) as Box<dyn Statistic>);
-        Ok(GridPlan { data: surface, points, notes, bandwidths: Vec::new(), frozen })
+        Ok(GridPlan { data: surface, points, notes: Vec::new(), bandwidths: Vec::new(), frozen })
     }
 }
 
@@ -179,10 +156,34 @@ struct Corner {
 }
 
 impl Surface {
+    /// The lesser of the two steps, unlike their product, keeps the ridge of strong dependence.
     fn share(&self, steps: [Step; 2], ranks: &Ranks) -> f64 {
         let [across, up] = steps.map(|step| step.among(ranks.total));
         let [sum] = ranks.sums(inline!(move |[a, b]| [lesser(across(a), up(b))]));
         self.scale * (sum / ranks.total).clamp(0.0, 1.0)
+    }
+
+    /// A quadrant that holds less than one row shows nothing of how many it might have held. With k
+    /// more expected it would be empty with the chance exp(-k), of which a mid-p-value is half.
+    fn floors(&self, corner: &Corner) -> Sides {
+        let ([u, v], share) = (corner.steps.map(|step| step.centre), corner.estimate / self.scale);
+        let count = self.pairs.len() as f64;
+        // The quadrants that fill as the copula falls, and as it rises.
+        [u.min(v) - share, share.min(1.0 - u - v + share)].map(|emptiest| Floor {
+            chance: if count * emptiest < 1.0 { 0.5 } else { 0.0 },
+            reach: f64::INFINITY,
+            rate: count / self.scale,
+        })
+    }
+
+    fn coarse_ties(&self, corner: &Corner) -> Option<Refusal> {
+        let margins = self.pairs.margins();
+        let column = (0..2).find(|&k| corner.steps[k].is_narrower_than_a_tie(margins[k]))?;
+        let message = format!(
+            "`{}` has a group of ties wider than the smoothing window, and a discrete margin does not determine the copula: use `Kendall` or `Spearman`",
+            NAMES[column]
+        );
+        Some(Refusal { status: Status::Tied, message, unit: None })
     }
 
     /// The pseudo-values of the share, for points that include all whose score can change.
@@ -261,5 +262,15 @@ impl GridData for Surface {
 
     fn tolerance(design: &Design) -> Tolerance {
         Tolerance::direct(design.row_count() as f64)
+    }
+
+    fn describe(&self, corners: &[Option<&Corner>], _: &Design, info: &mut FitInfo) {
+        let floors =
+            corners.iter().map(|corner| corner.map(|c| self.floors(c)).unwrap_or_default());
+        info.extras.extend(floors::as_extra(&floors.collect::<Vec<_>>()));
+        for (component, corner) in corners.iter().enumerate() {
+            let refusal = corner.and_then(|corner| self.coarse_ties(corner));
+            info.refusals.extend(refusal.map(|refusal| (component, refusal)));
+        }
     }
 }

@@ -6,12 +6,13 @@ mod roots;
 use std::sync::OnceLock;
 
 use super::families::{Family, Scores};
-use super::pairs::{NAMES, Pairs, Ranks};
+use super::pairs::{Margin, NAMES, Pairs, Ranks};
 use super::sweep::Lattice;
+use crate::kernels::error::Refusal;
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::statistic::prelude::*;
 
-/// A column with fewer distinct values gets a warning.
+/// With fewer distinct values, and fewer than the root of the rows, ties bias the fit beyond its error.
 const FEWEST_LEVELS: usize = 10;
 /// Scores are summed in runs of this length, and the runs' sums added up.
 const RUN: usize = 1 << 9;
@@ -155,13 +156,15 @@ impl Fitted for Model {
     }
 
     fn info(&self, _: &Design) -> FitInfo {
-        let columns = self.pairs.margins().into_iter().zip(NAMES);
-        let note = |(_, name)| {
-            format!(
-                "`{name}` has fewer than {FEWEST_LEVELS} distinct values: such ties bias the fit"
-            )
-        };
-        let notes = columns.filter(|(margin, _)| margin.levels() < FEWEST_LEVELS).map(note);
-        FitInfo { notes: notes.collect(), ..FitInfo::default() }
+        let mut columns = self.pairs.margins().map(Margin::levels).into_iter().zip(NAMES);
+        let is_coarse =
+            |levels: usize| levels < FEWEST_LEVELS && levels * levels < self.pairs.len();
+        let refusal = columns.find(|&(levels, _)| is_coarse(levels)).map(|(levels, name)| {
+            let message = format!(
+                "`{name}` has only {levels} distinct values, and such ties bias the fit: use `Kendall` or `Spearman`"
+            );
+            (0, Refusal { status: Status::Tied, message, unit: None })
+        });
+        FitInfo { refusals: Vec::from_iter(refusal), ..FitInfo::default() }
     }
 }

@@ -1,0 +1,88 @@
+"""Least p-values for values that the sample could easily have missed, and the ends that they give.
+
+No deletion or resample shows what lies beyond the largest row, or in an empty quadrant. The kernel
+reports the chance of such a gap, and an interval reaches as far as that chance is not small.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from jelrs._estimates.base import Estimates
+from jelrs._input.failures import Failures
+from jelrs._utils.types import Alternative, Floats, Indices
+
+from .methods import Method, Tests
+
+_WAYS = np.array([-1.0, 1.0])
+
+
+class Floors(NamedTuple):
+    """Within `reach` of the estimate, a one-sided p-value is at least chance exp(-rate distance)."""
+
+    estimate: Floats
+    # By element, floor and side (below, then above): the chance, the reach and the rate.
+    table: Floats
+
+    @classmethod
+    def of(cls, estimates: Estimates) -> Self | None:
+        if (rows := estimates.extras.get("floors")) is None:
+            return None
+        table = np.where(np.isnan(rows), 0.0, rows)
+        return cls(estimates.estimate, table.reshape(len(estimates.estimate), -1, 2, 3))
+
+    def endless(self) -> Self:
+        """Only the floors that hold at every distance."""
+        return self._replace(table=np.where(np.isinf(self.table[..., 1:2]), self.table, 0.0))
+
+    def widen(self, ends: Floats, level: float) -> Floats:
+        (chance, reach, rate), tail = np.moveaxis(self.table, -1, 0), (1 - level) / 2
+        with np.errstate(all="ignore"):
+            reach = np.where(chance >= tail, np.fmin(reach, np.log(chance / tail) / rate), -np.inf)
+        low, high = (self.estimate[:, None] + _WAYS * reach.max(axis=1)).T
+        return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
+
+    def lift(
+        self, pvalues: Floats, elements: Indices, values: Floats, alternative: Alternative
+    ) -> Floats:
+        estimate, values = self.estimate[elements, None], values[:, None]
+        side = (values > estimate).astype(np.intp)
+        chance, reach, rate = np.moveaxis(self.table[elements, :, side[:, 0]], -1, 0)
+        way = _WAYS[side]
+        with np.errstate(invalid="ignore"):
+            decay = np.exp(-np.where(rate > 0, rate * np.abs(values - estimate), 0.0))
+            is_within = way * values <= way * (estimate + way * reach)
+        least = np.minimum(np.where(is_within, chance * decay, 0.0).max(axis=1), 0.5)
+        shares = {"two-sided": 2, "less": side[:, 0], "greater": 1 - side[:, 0]}
+        lifted: Floats = np.maximum(pvalues, shares[alternative] * least)
+        return lifted
+
+
+def subtract_floors(a: Estimates, b: Estimates) -> dict[str, Floats]:
+    """The by-product of a - b, which reaches at least as far as either side does alone."""
+    sides = (Floors.of(a), 1), (Floors.of(b), -1)
+    tables = [floors.table[:, :, ::sign] for floors, sign in sides if floors is not None]
+    return {"floors": np.hstack(tables).reshape(a.info.n_columns, -1)} if tables else {}
+
+
+@dataclass(eq=False)
+class Floored(Method):
+    base: Method
+    floors: Floors
+
+    is_exact = True
+
+    def intervals(self, level: float) -> tuple[Floats, Failures]:
+        ends, failures = self.base.intervals(level)
+        return self.floors.widen(ends, level), failures
+
+    def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
+        found = self.base.tests(elements, values, alternative)
+        return found._replace(pvalue=self.floors.lift(found.pvalue, elements, values, alternative))
+
+    def critical_statistic(self, level: float, element: int) -> float:
+        return self.base.critical_statistic(level, element)
+
+    def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
+        self.base.weights(elements, values, out)

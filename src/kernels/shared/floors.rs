@@ -1,0 +1,26 @@
+//! Least p-values, for values that a sample could easily have missed by having no row in a region.
+//!
+//! No deletion or resample can show such a region, so every verb adds these to its own inference.
+
+/// A value at a distance d of at most `reach` from the estimate, on one side, has a one-sided
+/// p-value of at least `chance` exp(-`rate` d).
+#[derive(Clone, Copy, Default)]
+pub struct Floor {
+    pub chance: f64,
+    pub reach: f64,
+    pub rate: f64,
+}
+
+/// A smaller chance matters at no usual level, and leaving it out keeps the usual path quick.
+pub const NEGLIGIBLE: f64 = 1e-6;
+
+/// Floors below the estimate and above it.
+pub type Sides = [Floor; 2];
+
+/// The by-product that Python's `Floors` reads, unless all are negligible. `floors` has the same
+/// number of entries for each component.
+pub fn as_extra(floors: &[Sides]) -> Option<(&'static str, Vec<f64>)> {
+    let floors = floors.as_flattened();
+    let numbers = floors.iter().flat_map(|floor| [floor.chance, floor.reach, floor.rate]);
+    floors.iter().any(|floor| floor.chance >= NEGLIGIBLE).then(|| ("floors", numbers.collect()))
+}
