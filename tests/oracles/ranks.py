@@ -33,7 +33,7 @@ def smoothed_copula(points, half_widths, scale=1, sign=1):
         return 0.5 + 15 / 16 * (z - 2 * z**3 / 3 + z**5 / 5)
 
     return lambda x, y: [
-        scale * np.mean(step(x, u, h_u) * step(y, v, h_v))
+        scale * np.mean(np.minimum(step(x, u, h_u), step(y, v, h_v)))
         for (u, v), (h_u, h_v) in zip(points, half_widths, strict=True)
     ]
 

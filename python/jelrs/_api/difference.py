@@ -54,6 +54,9 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
 
     In a paired difference, a row that only one side omitted changes nothing on that side.
 
+    Where a quantile of `jel` is tied, the estimate is the difference of the plain quantiles, and
+    the interval combines the two intervals, as for `stats.QuantileDifference`.
+
     Examples
     --------
     >>> import numpy as np

@@ -126,7 +126,7 @@ def jackknife(
     finite-population correction. Under `blocks` the variance is Künsch's.
 
     The jackknife is inconsistent for a sample quantile, so the built-in `Quantile` and
-    `Median` are replaced by `SmoothQuantile`.
+    `Median` are replaced by `SmoothQuantile`. A quantile whose value many rows share is refused.
 
     References
     ----------
@@ -163,7 +163,9 @@ def jackknife(
         return run_jackknife(evaluator, blocks, validation.flag(check, "check"))
 
 
-def run_jackknife(evaluator: Evaluator, blocks: Blocks | None, check: bool, *, allow_ties: bool = False) -> JackknifeResult:
+def run_jackknife(
+    evaluator: Evaluator, blocks: Blocks | None, check: bool, *, allow_ties: bool = False
+) -> JackknifeResult:
     """A result of `jel` takes only its standard error and deletions from this, and allows ties."""
     pseudo_values, single_rows = delete_units(
         evaluator.info.design, blocks, evaluator.pseudo_values

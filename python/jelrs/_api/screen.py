@@ -11,7 +11,7 @@ from jelrs._inference.multiple_testing import adjusted_pvalues, pooled_pvalues
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, shaped
 from jelrs._utils.progress import Watch
-from jelrs._utils.types import Alternative, Flags, Floats, NanPolicy
+from jelrs._utils.types import Alternative, Flags, Floats, Indices, NanPolicy
 from jelrs.results import JelResult, ScreenResult
 from jelrs.results._tables import heading
 
@@ -160,6 +160,8 @@ def screen(
                 f"`value` must be one number or have the shape {info.shape}, not {tested.shape}"
             )
         pvalue, source = _pvalues(evaluator, fit, tested.values, alternative, seed)
+        if len(tied := _tied(evaluator, fit)):
+            pvalue[tied] = fit._inference.tests(tied, tested.values[tied], alternative).pvalue
         low, high = fit.confidence_interval(level)
     method = f"screen by jackknife empirical likelihood, against {source}"
     null = (
@@ -192,7 +194,7 @@ def _pvalues(
     )
     separated = fit._separated
     signed[separated] = np.copysign(np.inf, likelihood.estimate[separated] - values[separated])
-    signed[fit._unanswered] = np.nan
+    signed[fit._unanswered] = signed[_tied(evaluator, fit)] = np.nan
     is_tested = ~np.isnan(signed)
     if not is_tested.any():
         return signed, "nothing"
@@ -214,6 +216,12 @@ def _pvalues(
             fit.test(values.reshape(evaluator.info.shape), alternative).pvalue
         )[separated]
     return pvalue, "resamples"
+
+
+def _tied(evaluator: Evaluator, fit: JelResult) -> Indices:
+    """The smooth quantiles that have no likelihood to resample, and keep the test of `jel`."""
+    tied = fit._estimates.tied
+    return np.setdiff1d(tied, fit._unanswered) if evaluator.tags.plain_terms else tied[:0]
 
 
 def _count_before(is_counted: Flags) -> Any:

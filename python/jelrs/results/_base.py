@@ -17,6 +17,7 @@ from jelrs._estimates.base import Estimates
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.replicates import Replicates
 from jelrs._inference.block_correction import BlockCorrection, BlockReport, block_report
+from jelrs._inference.floors import Floors
 from jelrs._inference.null_distributions import NullDistribution
 from jelrs._input.arrays import as_float_array, row_labels
 from jelrs._input.failures import Failure, Failures, JelWarning, statuses
@@ -484,7 +485,12 @@ class Result(StatisticMembers, Tabular, ABC):
         return shaped(out, (*apart, width, width) if together else ())
 
     def _interval(
-        self, ends: Floats, failures: Failures | None = None, *, is_exact: bool = False
+        self,
+        ends: Floats,
+        failures: Failures | None = None,
+        *,
+        is_exact: bool = False,
+        may_be_infinite: bool = False,
     ) -> ConfidenceInterval:
         """Clips the rows of lower and upper ends, and refuses those with `failures` or no width.
 
@@ -498,15 +504,23 @@ class Result(StatisticMembers, Tabular, ABC):
             if -math.inf < low < high < math.inf:
                 return ConfidenceInterval(low, high)
         found = dict(failures or {})
-        usable = (
-            ends[0] <= ends[1] if is_exact else (ends[0] < ends[1]) & np.isfinite(ends).all(axis=0)
-        )
+        usable = ends[0] <= ends[1] if is_exact else ends[0] < ends[1]
+        if not (is_exact or may_be_infinite):
+            usable &= np.isfinite(ends).all(axis=0)
         for element in np.flatnonzero(~usable).tolist():
             found.setdefault(element, self._unusable(*ends[:, element]))
         found = {element: failure for element, failure in found.items() if element not in known}
         info.raise_or_warn(found)
         ends[:, [*self._unanswered, *found]] = np.nan
         return ConfidenceInterval(shaped(ends[0], info.shape), shaped(ends[1], info.shape))
+
+    @property
+    def _floors(self) -> Floors | None:
+        """Least p-values that the verb's own intervals and tests do not allow for."""
+        return Floors.of(self._estimates)
+
+    def _floored(self, ends: Floats, level: float) -> Floats:
+        return ends if (floors := self._floors) is None else floors.widen(ends, level)
 
     def _unusable(self, low: float, high: float) -> Failure:
         kind = "has zero width" if low == high else "is not finite"
@@ -555,6 +569,8 @@ class Result(StatisticMembers, Tabular, ABC):
     ) -> TestResult:
         """`failures` are new with this test. `status` is that of the tests that have an answer."""
         estimates = self._estimates
+        if (floors := self._floors) is not None:
+            pvalue = floors.lift(pvalue, tested.elements, tested.values, tested.alternative)
         found = {
             e: failure for e, failure in (failures or {}).items() if e not in estimates.failures
         }

@@ -221,7 +221,8 @@ class BootstrapResult(Result):
         """
         level, method = validation.confidence_level(confidence_level), self._choose(method)
         if method == "normal":
-            return self._interval(self._wald_ends(self._normal(), level))
+            ends = self._wald_ends(self._normal(), level)
+            return self._interval(self._floored(ends, level), may_be_infinite=True)
         tail, count = (1 - level) / 2, self._estimates.count
         if tail * (count + 1) < 1 - 1e-9:
             raise ValueError(
@@ -230,7 +231,8 @@ class BootstrapResult(Result):
                 f"{math.ceil(1 / tail - 1 - 1e-9)}"
             )
         pivot, failures = self._pivot(method)
-        return self._interval(pivot.ends(np.array([[tail], [1 - tail]])), failures)
+        ends = self._floored(pivot.ends(np.array([[tail], [1 - tail]])), level)
+        return self._interval(ends, failures, may_be_infinite=True)
 
     def test(
         self, value: Any, alternative: Alternative = "two-sided", method: Method | None = None

@@ -85,9 +85,9 @@ class JackknifeResult(DeletionResult):
         >>> [round(end, 3) for end in fit.confidence_interval(0.95)]
         [2.601, 7.999]
         """
-        return self._interval(
-            self._wald_ends(self._null(), validation.confidence_level(confidence_level))
-        )
+        level = validation.confidence_level(confidence_level)
+        ends = self._floored(self._wald_ends(self._null(), level), level)
+        return self._interval(ends, may_be_infinite=self._floors is not None)
 
     def test(self, value: Any, alternative: Alternative = "two-sided") -> TestResult:
         """Test each element against `value`, by a t test with the jackknife standard error.

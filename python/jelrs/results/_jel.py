@@ -78,6 +78,8 @@ class JelResult(DeletionResult):
     """
 
     _verb = "jel"
+    # `_inference` has them, where the calibration takes them.
+    _floors = None
     _calibration: Calibration
     _inference: Method
     # None for the user's function, a difference or a transform.

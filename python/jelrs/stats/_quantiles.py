@@ -34,7 +34,8 @@ class SmoothCDF(Statistic):
         The point, or distinct points, within the range of the data.
     bandwidth : float, optional
         h, in the units of the data. Zero gives the plain share of x <= at. The default is 0.5
-        min(sd, IQR / 1.349) n^(-1/3), over the kernel's standard deviation.
+        min(sd, IQR / 1.349) n^(-1/3), over the kernel's standard deviation, and is narrowed for
+        each point as the Notes say.
     kernel : {"epanechnikov", "biweight", "triweight", "gaussian"}, default "biweight"
         The kernel whose integral is K.
 
@@ -47,6 +48,10 @@ class SmoothCDF(Statistic):
     -----
     The estimate is the mean of K((at - x) / h). A value equal to `at` then counts one half, which
     suits rounded measurements. For P(X <= at) of counts, pass `bandwidth=0`.
+
+    With p the share of rows up to `at` and e = 2 sqrt(p (1 - p) / n), the default h is at most the
+    distance to the sample quantiles at p - e and p + e. So it cannot reach past the edge of the
+    data. At a common value of counts it is zero, and the estimate is the share of x <= at.
 
     h is fixed from the whole sample, and kept when rows are deleted or drawn. A list's intervals
     hold point by point, not as a band. It takes weights, which the default bandwidth ignores.
@@ -119,11 +124,14 @@ class Quantile(Statistic):
 
     With h = 0 the interval ends on data values, is conservative, and may be a single point.
 
-    `bootstrap` resamples the plain quantile. `jackknife`, `difference`, and the `transform` and
-    `standard_error` of a `jel` result use `SmoothQuantile(q)` with its default bandwidth.
+    `bootstrap` resamples the plain quantile. `jackknife`, `difference` and the `standard_error` of
+    a `jel` result use `SmoothQuantile(q)` with its default bandwidth. On tied data `jackknife` is
+    refused, and `difference` combines the two intervals, as `QuantileDifference` does.
 
-    Far quantiles undercover. Fewer than 5 rows beyond the quantile get a warning, and less than one
-    is refused. It takes no weights.
+    All n rows lie below the true quantile with the chance q^n. Where that exceeds (1 - level) / 2
+    the upper end is infinite, as for q = 0.99 with up to 367 rows at 95%, and likewise the lower.
+    The published calibrations leave this out. Less than one row expected beyond the quantile is
+    refused. It takes no weights.
 
     References
     ----------
@@ -246,9 +254,13 @@ class SmoothQuantile(Statistic):
 
     h is fixed from the whole sample, and kept when rows are deleted or drawn. It takes no weights.
 
-    Far quantiles undercover. Fewer than 10 rows beyond the quantile get a warning, and less than
-    one is refused. Data too discrete for smoothing get a warning too. So does a joint test on a
-    list, which rejects too often because the windows overlap.
+    The data count as tied when over sqrt(n q (1 - q)) rows share the value at the quantile, or
+    twice as many share one within two standard errors of it. The default bandwidth is then 0: the
+    estimate and the interval of `jel` are those of `Quantile`, and `jackknife` is refused.
+
+    An end that the data cannot bound is infinite, as for `Quantile`. Less than one row expected
+    beyond the quantile is refused. A joint test on a list gets a warning: it rejects too often
+    because the windows overlap.
 
     References
     ----------
@@ -310,9 +322,10 @@ class QuantileDifference(SmoothQuantile):
 
     Notes
     -----
-    The limits of `SmoothQuantile` apply to each sample. There is a warning for fewer than 10 rows
-    beyond the quantile, for data too discrete for smoothing, and for a joint test on a list. It
-    takes no weights.
+    The limits of `SmoothQuantile` apply to each sample. If either is tied at the quantile, the
+    estimate is the difference of the plain quantiles, `jel` combines their `Quantile` intervals by
+    the method of variance estimates recovery (MOVER), and `jackknife` is refused. It takes no
+    weights.
 
     References
     ----------
@@ -370,8 +383,8 @@ class QuantileRange(Statistic):
     Notes
     -----
     The estimate is `SmoothQuantile(high)` minus `SmoothQuantile(low)`. Intervals do not go below
-    zero. Each end gets a warning if fewer than 10 rows lie beyond it, or if the data are too
-    discrete for smoothing. It takes no weights.
+    zero. On tied data both quantiles are plain, as for `QuantileDifference`. The upper end is
+    infinite where the data cannot bound a quantile. It takes no weights.
 
     References
     ----------
@@ -423,8 +436,9 @@ class IQR(QuantileRange):
     Notes
     -----
     The estimate is `SmoothQuantile(0.75)` minus `SmoothQuantile(0.25)`, which is near the plain
-    interquartile range but not equal. There is a warning if fewer than 10 rows lie beyond a
-    quartile, or if the data are too discrete for smoothing. It takes no weights.
+    interquartile range but not equal. On tied data it is the plain one, as for
+    `QuantileDifference`. With 12 rows or fewer, the 95% interval has no upper end. It takes no
+    weights.
 
     References
     ----------

@@ -166,19 +166,19 @@ class Copula(_AtPoints):
     The empirical copula is smoothed, since its own jackknife is inconsistent. With R and S the
     midranks, and K the integrated biweight kernel, the estimate is the mean of
 
-        K((u - (R - 1/2) / n) / h_u) K((v - (S - 1/2) / n) / h_v)
+        K(min((u - (R - 1/2) / n) / h_u, (v - (S - 1/2) / n) / h_v))
 
     The bandwidths stay fixed when rows are deleted or drawn. Values may be infinite. It takes no
     weights.
 
-    There is a warning when a large group of ties meets the window, since a discrete margin does not
-    determine the copula. There is another when a quadrant holds fewer than 3 rows, which makes the
-    interval too short.
+    A point has no interval if a group of ties wider than the window meets it, since a discrete
+    margin does not determine the copula. If a quadrant holds less than one row, the 95% interval
+    reaches far enough to give it three more.
 
     References
     ----------
-    Peng, Qi and Van Keilegom (2012), Test. The default bandwidth and the centring R - 1/2 are this
-    package's.
+    Peng, Qi and Van Keilegom (2012), Test. The default bandwidth, the centring R - 1/2 and the
+    minimum in place of a product of two kernels are this package's.
 
     Examples
     --------
@@ -237,12 +237,11 @@ class TailCopula(_AtPoints):
     t = k / n, and smooths C with the bandwidths h t x and h t y. For the upper tail both columns
     are negated first. t and h stay fixed when rows are deleted or drawn. It takes no weights.
 
-    The interval ignores the bias of a finite t, so try several k. Strong dependence needs a larger
-    k, and smoothing pulls its estimate down. The theory assumes a positive limit, so `test(0)` is
-    not a test of tail independence.
+    The interval ignores the bias of a finite t, so try several k. The theory assumes a positive
+    limit, so `test(0)` is not a test of tail independence.
 
     A point is refused if k min(x, y) < 2, if t max(x, y) (1 + h) > 1, or if it has no joint
-    extremes.
+    extremes. Wide groups of ties and empty quadrants are treated as in `Copula`.
 
     References
     ----------
@@ -309,8 +308,8 @@ class CopulaParameter(Statistic):
     right. Gumbel's score has infinite variance at 1, so its `test(1)` is not calibrated.
 
     "clayton" and "gumbel" refuse data with no positive dependence, and every family refuses perfect
-    dependence. Coarse ties bias the fit, so a column with fewer than 10 distinct values gets a
-    warning. Values may be infinite. It takes no weights.
+    dependence. Coarse ties bias the fit, so the verbs refuse a column with fewer than
+    min(10, sqrt(n)) distinct values. Values may be infinite. It takes no weights.
 
     References
     ----------
