@@ -19,7 +19,7 @@ _WAYS = np.array([-1.0, 1.0])
 
 
 class Floors(NamedTuple):
-    """Within `reach` of the estimate, a one-sided p-value is at least chance exp(-rate distance)."""
+    """At a distance d within `reach`, a one-sided p-value is at least chance exp(-rate d)."""
 
     estimate: Floats
     # By element, floor and side (below, then above): the chance, the reach and the rate.
