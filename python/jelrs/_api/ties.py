@@ -22,7 +22,7 @@ def refuse_ties(estimates: Estimates) -> None:
     if len(tied := estimates.tied):
         message = (
             "many rows share the value at the quantile, and the jackknife's interval fails on such "
-            "ties: use `jel`"
+            "ties: use `jel` with `Quantile`, `QuantileDifference` or `QuantileRange`"
         )
         estimates.refuse(dict.fromkeys(tied.tolist(), estimates.info.failure(Status.TIED, message)))
 

@@ -101,6 +101,11 @@ class BiasCorrected(Pivot):
         twice_below = sum(count_below(replicates.rising, replicates.rows, edge) for edge in edges)
         self.bias = special.ndtri(twice_below / np.maximum(2 * replicates.counts, 1))
 
+    def leave_uncorrected(self, elements: Indices) -> None:
+        """For replicates that take a few values, whose imbalance is not a bias."""
+        self.acceleration = self.acceleration.copy()
+        self.bias[elements] = self.acceleration[elements] = 0
+
     def ends(self, tails: Floats) -> Floats:
         from scipy import special
 

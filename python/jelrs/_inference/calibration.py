@@ -98,13 +98,12 @@ class Calibration(NamedTuple):
         if choice == "chi2" and rule == "corrected":
             rule = "plain"
         null = self._null_distribution(choice, likelihood, correction, dispatcher)
-        is_equation = isinstance(likelihood, ProfileLikelihood)
-        method = LikelihoodRatio(likelihood, rule, null, is_equation)
+        method = LikelihoodRatio(likelihood, rule, null, isinstance(likelihood, ProfileLikelihood))
         is_published = self.adjusted or self.name not in (None, "bootstrap")
         if is_published or (floors := Floors.of(likelihood)) is None:
             return method
-        # An equation counts the rows on each side of a value, so it errs only beyond them all.
-        return Floored(method, floors.endless() if is_equation else floors)
+        # Where chi-square covers on an equation, it errs only beyond all the rows.
+        return Floored(method, floors.endless() if choice == "chi2" else floors)
 
     def _null_distribution(
         self,

@@ -194,7 +194,7 @@ class BootstrapResult(Result):
 
         In Efron's BCa, Phi(b) is the share of replicates below T, with ties counting one
         half. The acceleration a comes from the statistic's jackknife, or from a closed form
-        for `Quantile` and `Median`.
+        for `Quantile` and `Median`. For a quantile of tied data both are 0.
 
         t is the quantile of (replicate - T) over the replicate's own jackknife standard
         error, so there is no inner bootstrap. For a callable that costs n calls for each
@@ -395,6 +395,7 @@ class BootstrapResult(Result):
         else:
             _, acceleration, failures = self._jackknife
         pivot = BiasCorrected(self._distribution, estimates.estimate, self._rounding, acceleration)
+        pivot.leave_uncorrected(estimates.tied)
         message = (
             "all replicates lie on one side of the estimate, so BCa is undefined: see "
             '`method="basic"`'

@@ -308,8 +308,9 @@ class CopulaParameter(Statistic):
     right. Gumbel's score has infinite variance at 1, so its `test(1)` is not calibrated.
 
     "clayton" and "gumbel" refuse data with no positive dependence, and every family refuses perfect
-    dependence. Coarse ties bias the fit, so the verbs refuse a column with fewer than
-    min(10, sqrt(n)) distinct values. Values may be infinite. It takes no weights.
+    dependence. Coarse ties bias the fit, so the verbs refuse a column with fewer than 10 distinct
+    values, unless it has at least 6 and at least sqrt(n). Values may be infinite. It takes no
+    weights.
 
     References
     ----------

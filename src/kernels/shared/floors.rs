@@ -12,7 +12,7 @@ pub struct Floor {
 }
 
 /// A smaller chance matters at no usual level, and leaving it out keeps the usual path quick.
-pub const NEGLIGIBLE: f64 = 1e-6;
+const NEGLIGIBLE: f64 = 1e-6;
 
 /// Floors below the estimate and above it.
 pub type Sides = [Floor; 2];
@@ -21,6 +21,7 @@ pub type Sides = [Floor; 2];
 /// number of entries for each component.
 pub fn as_extra(floors: &[Sides]) -> Option<(&'static str, Vec<f64>)> {
     let floors = floors.as_flattened();
-    let numbers = floors.iter().flat_map(|floor| [floor.chance, floor.reach, floor.rate]);
-    floors.iter().any(|floor| floor.chance >= NEGLIGIBLE).then(|| ("floors", numbers.collect()))
+    let matters = |floor: &Floor| floor.chance >= NEGLIGIBLE;
+    let numbers = |f: &Floor| if matters(f) { [f.chance, f.reach, f.rate] } else { [0.0; 3] };
+    floors.iter().any(matters).then(|| ("floors", floors.iter().flat_map(numbers).collect()))
 }

@@ -1,15 +1,22 @@
 //! Where smoothing a quantile fails: at an atom, and near the ends of the sample.
 
 use crate::kernels::design::Units;
-use crate::kernels::shared::floors::{Floor, NEGLIGIBLE, Sides};
+use crate::kernels::shared::floors::{Floor, Sides};
 use crate::kernels::statistic::prelude::*;
+
+/// With more rows than this expected in a tail, its floors are negligible.
+const ENOUGH_BEYOND: f64 = 17.0;
 
 /// Whether the quantile may be an atom that holds over a standard error of probability.
 pub fn is_tied(sorted: &[f64], q: f64) -> bool {
     let last = (sorted.len() - 1) as f64;
     let (place, error) = (last * q, (sorted.len() as f64 * q * (1.0 - q)).sqrt());
     let copies = |place: f64| {
-        let value = sorted[place.clamp(0.0, last) as usize];
+        let place = place.clamp(0.0, last) as usize;
+        let value = sorted[place];
+        if [place.wrapping_sub(1), place + 1].iter().all(|&next| sorted.get(next) != Some(&value)) {
+            return 1.0;
+        }
         (sorted.partition_point(|&x| x <= value) - sorted.partition_point(|&x| x < value)) as f64
     };
     // The sample quantile can also fall beside a large atom, as beside the zeros of a cost.
@@ -36,11 +43,11 @@ pub fn floors(
 ) -> [Sides; 2] {
     let [below, above] = [(q, false), (1.0 - q, true)].map(|(beyond, is_upper)| {
         let rows = effective_rows(sorted, design, sample, beyond, is_upper);
-        let none = (1.0 - beyond).powf(rows);
-        let at_most_one = none * (1.0 + rows * beyond / (1.0 - beyond));
-        if at_most_one < NEGLIGIBLE || at_most_one.is_nan() {
+        if rows * beyond > ENOUGH_BEYOND {
             return Sides::default();
         }
+        let none = (1.0 - beyond).powf(rows);
+        let at_most_one = none * (1.0 + rows * beyond / (1.0 - beyond));
         let outermost = sorted.values[if is_upper { sorted.values.len() - 1 } else { 0 }];
         [(none, f64::INFINITY), (at_most_one, (outermost - estimate()).abs())]
             .map(|(chance, reach)| Floor { chance, reach, rate: 0.0 })

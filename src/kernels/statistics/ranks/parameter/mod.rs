@@ -12,8 +12,8 @@ use crate::kernels::error::Refusal;
 use crate::kernels::likelihood::equation::Likelihood;
 use crate::kernels::statistic::prelude::*;
 
-/// With fewer distinct values, and fewer than the root of the rows, ties bias the fit beyond its error.
-const FEWEST_LEVELS: usize = 10;
+/// Ties bias the fit. A column needs as many distinct values as the root of its rows, within these.
+const FEWEST_LEVELS: [f64; 2] = [6.0, 10.0];
 /// Scores are summed in runs of this length, and the runs' sums added up.
 const RUN: usize = 1 << 9;
 
@@ -157,9 +157,8 @@ impl Fitted for Model {
 
     fn info(&self, _: &Design) -> FitInfo {
         let mut columns = self.pairs.margins().map(Margin::levels).into_iter().zip(NAMES);
-        let is_coarse =
-            |levels: usize| levels < FEWEST_LEVELS && levels * levels < self.pairs.len();
-        let refusal = columns.find(|&(levels, _)| is_coarse(levels)).map(|(levels, name)| {
+        let fewest = self.ranks.total.sqrt().clamp(FEWEST_LEVELS[0], FEWEST_LEVELS[1]);
+        let refusal = columns.find(|&(levels, _)| (levels as f64) < fewest).map(|(levels, name)| {
             let message = format!(
                 "`{name}` has only {levels} distinct values, and such ties bias the fit: use `Kendall` or `Spearman`"
             );
