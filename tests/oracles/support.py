@@ -69,6 +69,23 @@ def el_ratio(g):
     return 2 * np.log1p(multiplier * g).sum()
 
 
+def coverage(fit, truth):
+    """The share of a batch's 95% intervals that hold the truth. A refusal counts as a miss."""
+    low, high = fit.confidence_interval()
+    return np.mean((low <= truth) & (truth <= high))
+
+
+def assert_tests_agree(fit, level=0.95):
+    """A test accepts each end, or a far value for an infinite one, and rejects just beyond it."""
+    for end, way, alternative in zip(
+        fit.confidence_interval(level), (-1, 1), ("greater", "less"), strict=True
+    ):
+        inside = np.where(np.isinf(end), way * 1e9, end)
+        assert np.all(fit.test(inside).pvalue >= (1 - level) * (1 - 1e-6))
+        assert np.all(fit.test(inside, alternative).pvalue >= (1 - level) / 2 * (1 - 1e-6))
+        assert np.all((fit.test(inside + way * 1e-4).pvalue < 1 - level) | np.isinf(end))
+
+
 def assert_same_spread(actual, expected, tolerance=1e-9):
     """Equal to within a share of each column's range, which is the scale that matters."""
     actual, expected = np.asarray(actual), np.asarray(expected)

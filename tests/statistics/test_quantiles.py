@@ -8,9 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
 from jelrs import Blocks, JelWarning, bootstrap, difference, jackknife, jel, stats
-from oracles.quantiles import biweight
+from oracles.deletion_checks import check_bootstrap, check_deletions
+from oracles.quantiles import biweight, narrowed_bandwidths
 from oracles.support import (
     assert_example,
+    coverage,
     drawn_rows,
     el_ratio,
     literal_block_deletions,
@@ -30,9 +32,35 @@ X, Y = np.exp(1.5 * np.sin(np.arange(1, 61))), 2 * np.cos(1.7 * np.arange(1, 51)
     ],
 )
 def test_smooth_cdf_examples(kernel, bandwidth, estimate, statistic, interval):
-    fit = jel(X, stats.SmoothCDF(1, kernel=kernel))
-    assert fit.bandwidth == pytest.approx(bandwidth)
+    fit = jel(X, stats.SmoothCDF(1, bandwidth, kernel), calibration="chi2")
     assert_example(fit, estimate, 0.4, statistic, interval)
+    default = jel(X, stats.SmoothCDF(1, kernel=kernel)).bandwidth
+    assert default == pytest.approx(narrowed_bandwidths(X, [1], bandwidth)[0])
+
+
+def test_each_point_of_a_cdf_has_its_own_bandwidth():
+    at = np.array([0.23, 0.3, 1, 2.5, 4.4])
+    widths = narrowed_bandwidths(X, at, 0.5059207607)
+    assert len(set(widths)) > 3
+    statistic = stats.SmoothCDF(at)
+    assert_allclose(jel(X, statistic).bandwidth, widths)
+    widths = jel(X, statistic).bandwidth
+    check_deletions(statistic, lambda x: biweight((at - x[:, None]) / widths).mean(0), [X])
+    check_bootstrap(statistic, lambda x: biweight((at - x[:, None]) / widths).mean(0), [X])
+
+
+def test_the_cdf_of_counts_includes_the_point():
+    counts = np.random.default_rng(0).poisson(3, 400)
+    fit = jel(counts, stats.SmoothCDF([2, 3]))
+    assert_array_equal(fit.bandwidth, 0)
+    assert_allclose(fit.estimate, [np.mean(counts <= 2), np.mean(counts <= 3)])
+
+
+@pytest.mark.parametrize("kernel", ["biweight", "gaussian"])
+def test_the_cdf_covers_in_the_low_tail(kernel):
+    law = laws.lognorm(1.5)
+    fit = jel(law.rvs((2000, 400), random_state=0), stats.SmoothCDF(law.ppf(0.01), kernel=kernel))
+    assert coverage(fit, 0.01) > 0.92
 
 
 @pytest.mark.parametrize(
@@ -54,19 +82,20 @@ def test_smooth_cdf_examples(kernel, bandwidth, estimate, statistic, interval):
     ],
 )
 def test_quantile_examples(data, statistic, example):
-    assert_example(jel(data, statistic), *example)
+    assert_example(jel(data, statistic, calibration="chi2"), *example)
 
 
 def test_a_zero_bandwidth_gives_the_empirical_cdf():
     counts = np.round(X)
-    fit = jel(counts, stats.SmoothCDF(1, bandwidth=0))
+    fit = jel(counts, stats.SmoothCDF(1, bandwidth=0), calibration="chi2")
     assert_allclose(fit.pseudo_values, counts <= 1, atol=1e-15)
     assert_array_equal(fit.test([0, 1]).status, "outside_hull")
 
 
 def test_a_default_bandwidth_ignores_weights_and_missing_rows():
     strata, holed = np.arange(60) % 3, np.where(np.arange(60) % 7 == 0, np.nan, X)
-    assert jel(X, stats.SmoothCDF(1), weights=1 + strata).bandwidth == pytest.approx(0.5059207607)
+    weighted = jel(X, stats.SmoothCDF(1), weights=1 + strata)
+    assert weighted.bandwidth == jel(X, stats.SmoothCDF(1)).bandwidth
     stratified = jel(holed, stats.SmoothCDF(1), strata=strata, nan_policy="omit")
     assert stratified.bandwidth == jel(holed, stats.SmoothCDF(1), nan_policy="omit").bandwidth
 
@@ -99,7 +128,7 @@ def test_units_are_deleted_from_the_equation(design):
         "groups": {"groups": 12},
         "blocks": {"blocks": Blocks(4, 2, correct=False)},
     }[design]
-    fit = jel(X, stats.Quantile(0.4), **options)
+    fit = jel(X, stats.Quantile(0.4), calibration="chi2", **options)
     g = biweight((0.9 - X) / fit.bandwidth) - 0.4
     if design == "blocks":
         expected = (
@@ -158,7 +187,7 @@ def test_deletions_of_a_quantile_are_those_of_the_smooth_one():
     assert_allclose(fit.confidence_interval(), (0.6338153223, 1.899112168))
     assert jackknife(X, "median").estimate == smooth.estimate
     assert "SmoothQuantile" in repr(jackknife(X, "median"))
-    apart = difference(jel(X, "median"), jel(Y, "median"), paired=False)
+    apart = difference(*(jel(x, "median", calibration="chi2") for x in (X, Y)), paired=False)
     assert_example(apart, 1.285242320, 0, 7.784405448, (0.3672518312, 2.153658060))
 
 
@@ -188,16 +217,9 @@ def test_skipping_the_rows_keeps_the_law_of_the_replicates(q):
     assert np.corrcoef(drawn.T)[0, 1] < 0.1
 
 
-def test_warnings():
-    with pytest.warns(JelWarning, match="fewer than 5 observations"):
-        jel(X, stats.Quantile(0.95))
-    with pytest.warns(JelWarning, match="fewer than 10 observations"):
-        jel(X, stats.SmoothQuantile(0.9))
-    with pytest.warns(JelWarning, match="too discrete"):
-        jel(np.round(X), stats.SmoothQuantile(0.5))
+def test_a_joint_test_of_smooth_quantiles_warns():
     with pytest.warns(JelWarning, match="`Quantile`"):
         jel(X, stats.SmoothQuantile([0.3, 0.7])).joint_test([0.5, 2])
-    assert jel(Y, stats.Quantile(0.9)).status == "ok"
 
 
 @pytest.mark.parametrize(

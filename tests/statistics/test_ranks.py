@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import check_bootstrap, check_deletions, check_threads
-from oracles.ranks import PAIR, ROW, copula, kendall, sample, smoothed_copula, spearman
-from oracles.support import assert_example
+from oracles.ranks import PAIR, ROW, copula, kendall, sample, smoothed_copula, spearman, tail_copula
+from oracles.support import assert_example, coverage, el_ratio, literal_deletions
 
 CORRELATIONS = [
     (stats.Kendall(), kendall),
@@ -23,20 +24,27 @@ TIES = [(0, 0), (0.3, 0), (0, 0.3), (0.2, 0.3), (1.5, 1.5)]
     [
         ("kendall", (0.5066531881, 0.5, 0.03438327307, (0.4361191395, 0.5770564684))),
         ("spearman", (0.7028999629, 0.7, 0.03359975569, (0.623465385, 0.7905563369))),
-        (stats.Copula(0.4, 0.6), (0.338549689, 0.35, 0.3824251142, (0.3054859985, 0.3697671804))),
-        (
-            stats.Copula(0.4, 0.6, bandwidth=0.2),
-            (0.3383199893, 0.35, 0.8341406609, (0.3090079548, 0.3634853235)),
-        ),
-        ("tail_copula", (0.330856134, 0.3, 0.05271755203, (0.05525196897, 0.6004320368))),
-        (
-            stats.TailCopula(1, 2, k=12, tail="lower"),
-            (0.6757142239, 0.5, 2.660397785, (0.449978821, 0.8684657981)),
-        ),
     ],
 )
 def test_worked_examples(statistic, expected):
-    assert_example(pickle.loads(pickle.dumps(jelrs.jel(PAIR, statistic))), *expected)
+    fit = jelrs.jel(PAIR, statistic, calibration="chi2")
+    assert_example(pickle.loads(pickle.dumps(fit)), *expected)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "function", "value"),
+    [
+        (*copula([(0.4, 0.6)], 120), 0.35),
+        (stats.Copula(0.4, 0.6, 0.2), smoothed_copula([(0.4, 0.6)], [(0.2, 0.2)]), 0.35),
+        ("tail_copula", tail_copula(10, 1.5 / np.cbrt(10), 120), 0.3),
+    ],
+)
+def test_a_copula_tests_its_literal_pseudo_values(statistic, function, value):
+    fit = pickle.loads(pickle.dumps(jelrs.jel(PAIR, statistic, calibration="chi2")))
+    pseudo_values = (
+        120 * np.ravel(function(*PAIR)) - 119 * literal_deletions(function, PAIR).ravel()
+    )
+    assert_allclose(fit.test(value).statistic, el_ratio(pseudo_values - value), rtol=1e-8)
 
 
 @pytest.mark.parametrize(("statistic", "function"), CORRELATIONS)
@@ -46,17 +54,15 @@ def test_correlations_are_literal(statistic, function, steps):
     check_bootstrap(statistic, function, sample(41, steps))
 
 
-@pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
-@pytest.mark.parametrize("steps", TIES)
+@pytest.mark.parametrize("steps", [(0, 0), (0.1, 0), (0, 0.3), (0.1, 0.2)])
 def test_copulas_are_literal(steps):
     statistic, function = copula(
-        [(0.5, 0.5), (0.3, 0.6), (0.97, 0.5), (0.6, 0.96), (0.05, 0.2)], 70
+        [(0.5, 0.5), (0.3, 0.6), (0.96, 0.9), (0.8, 0.96), (0.05, 0.2)], 70
     )
     check_deletions(statistic, function, sample(70, steps))
     check_bootstrap(statistic, function, sample(70, steps))
 
 
-@pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
 @pytest.mark.parametrize("steps", TIES[:4])
 @pytest.mark.parametrize(("tail", "sign"), [("lower", 1), ("upper", -1)])
 def test_tail_copulas_are_literal(steps, tail, sign):
@@ -170,9 +176,45 @@ def test_tail_points_are_refused_one_by_one():
     assert fit.status.tolist() == ["ok", "too_few_rows"]
 
 
-def test_warnings():
-    with pytest.warns(jelrs.JelWarning, match="quadrant is almost empty"):
-        jelrs.jel(PAIR, stats.Copula(0.1, 0.9))
+@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.jackknife, jelrs.bootstrap])
+def test_a_wide_group_of_ties_leaves_only_the_estimate(verb):
+    data = ROW, (ROW > 50) + 1 * (ROW > 105)
     for statistic in (stats.Copula(0.5, 0.5), stats.TailCopula(bandwidth=0.5)):
-        with pytest.warns(jelrs.JelWarning, match="`y` has a group of ties"):
-            jelrs.jel((ROW, (ROW > 50) + 1 * (ROW > 105)), statistic)
+        assert 0 < statistic(data) < 1
+        with pytest.raises(ValueError, match=r"`y` has a group of ties.*Kendall"):
+            verb(data, statistic)
+    x, y = sample(200)
+    with pytest.warns(jelrs.JelWarning, match="1 of 2 elements"):
+        fit = verb((np.maximum(x, 0), y), stats.Copula([0.3, 0.8], 0.5))
+    assert fit.status.tolist() == ["tied", "ok"]
+    assert np.isnan([fit.estimate, *fit.confidence_interval()]).tolist() == [[True, False]] * 3
+
+
+@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.jackknife])
+def test_strong_tail_dependence_is_covered(verb):
+    rng = np.random.default_rng(0)
+    x, other = rng.normal(size=(2, 2000, 300))
+    y = np.where(rng.random(x.shape) < 0.85, x, other)
+    assert coverage(verb((x, y), "tail_copula"), 0.85) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*no variation:jelrs.JelWarning")
+@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.jackknife])
+@pytest.mark.parametrize("v", [0.05, 0.95])
+def test_an_almost_empty_quadrant_is_covered(verb, v):
+    fit = verb(tuple(np.random.default_rng(0).random((2, 200, 500))), stats.Copula(0.05, v))
+    assert coverage(fit, 0.05 * v) > 0.95 * np.mean(fit.status == "ok") > 0.5
+
+
+@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.jackknife, partial(jelrs.bootstrap, rng=0)])
+def test_an_empty_quadrant_may_hold_three_more_rows(verb):
+    fit = verb(sample_with_one_stray(), stats.Copula(0.1, 0.9))
+    assert 0.1 - 1 / 120 < fit.estimate < 0.1
+    low = fit.confidence_interval().low
+    assert low == pytest.approx(fit.estimate - np.log(20) / 120)
+    assert fit.test(low).pvalue == pytest.approx(0.05)
+
+
+def sample_with_one_stray():
+    """Perfect dependence, but for a row on the edge of the upper left quadrant."""
+    return ROW, np.where(ROW == 14, 200, ROW)

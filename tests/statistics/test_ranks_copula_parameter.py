@@ -23,7 +23,7 @@ from oracles.support import assert_example, el_ratio, literal_deletions
     ],
 )
 def test_worked_examples(family, expected):
-    fit = jelrs.jel(PAIR, stats.CopulaParameter(family))
+    fit = jelrs.jel(PAIR, stats.CopulaParameter(family), calibration="chi2")
     assert_example(pickle.loads(pickle.dumps(fit)), *expected)
 
 
@@ -106,6 +106,13 @@ def test_a_theta_outside_the_range_is_refused(family, theta):
         jelrs.jel(PAIR, stats.CopulaParameter(family)).test(theta)
 
 
-def test_coarse_ties_get_a_warning():
-    with pytest.warns(jelrs.JelWarning, match="`x` has fewer than 10 distinct"):
-        jelrs.jel((PAIR[0] // 20, PAIR[1]), stats.CopulaParameter("gaussian"))
+@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.jackknife, jelrs.bootstrap])
+def test_coarse_ties_leave_only_the_estimate(verb):
+    (x, y), statistic = PAIR, stats.CopulaParameter("gaussian")
+    assert_allclose(statistic(x // 20, y), copula_parameter("gaussian", x // 20, y))
+    with pytest.raises(ValueError, match=r"`x` has only 6 distinct.*Kendall"):
+        verb((x // 20, y), statistic)
+    assert verb((x[:30] // 20, y[:30]), statistic).status == "ok"
+    with pytest.warns(jelrs.JelWarning, match="1 of 2 elements"):
+        fit = verb((np.c_[x // 20, x], y), statistic)
+    assert np.isnan([fit.estimate, *fit.confidence_interval()]).tolist() == [[True, False]] * 3

@@ -54,7 +54,7 @@ def combine_intervals(
     plain = np.where(np.isnan(difference.estimate[tied]), np.nan, first.estimate - second.estimate)
     difference.origin[tied] += plain - difference.estimate[tied]
     difference.estimate[tied] = plain
-    difference.extras["tied"] = np.isin(np.arange(len(difference.estimate)), tied) * 1.0
+    difference.extras["tied"] = np.isin(np.arange(len(difference.estimate)), tied).astype(float)
     is_opposed = np.zeros(len(tied), bool)
     if paired:
         of_a, of_b, of_both = a._spread[0, tied], b._spread[0, tied], difference.spread()[0, tied]

@@ -514,7 +514,7 @@ class JelResult(DeletionResult):
         if f.shape == source.info.shape and not mixes:
             estimates.failures |= {e: source.failures[e] for e in self._unanswered if is_lost[e]}
         if len(source.tied):
-            estimates.extras["tied"] = np.isin(inputs, source.tied) * 1.0
+            estimates.extras["tied"] = np.isin(inputs, source.tied).astype(float)
         info.raise_or_warn(estimates.failures)
         method = Overridden(NoAnswer(len(f.value)), mapped.outputs, mapped)
         deletions = functools.partial(_transformed_deletions, f, self)
