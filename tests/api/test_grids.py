@@ -81,5 +81,5 @@ def test_a_long_grid_keeps_its_bad_points_apart():
     x = np.random.default_rng(2).random(200_000)
     with pytest.warns(JelWarning, match="outside the data"):
         fit = jel(x, stats.SmoothCDF(np.linspace(0.1, 1.2, 12)))
-    assert fit.status.tolist() == ["ok"] * 10 + ["no_variation"] * 2
-    assert np.isnan(fit.confidence_interval().low).tolist() == [False] * 10 + [True] * 2
+    assert fit.status.tolist() == ["ok"] * 9 + ["no_variation"] * 3
+    assert np.isnan(fit.confidence_interval().low).tolist() == [False] * 9 + [True] * 3

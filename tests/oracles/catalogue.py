@@ -113,6 +113,12 @@ DIAGNOSTICS = ROC_CURVES | {
 }
 
 
+def lightly_tied(rng, n, ties):
+    """Ties come in pairs, since more would make the default smooth quantiles plain."""
+    (x,) = COLUMN(rng, n, False)
+    return [rng.permutation(x[np.arange(n) // 2]) if ties else x]
+
+
 def default_iqr(whole):
     low, high = (default_smooth_quantile(q, whole) for q in (0.25, 0.75))
     return lambda x: high(x) - low(x)
@@ -122,7 +128,7 @@ def plain_quantile(statistic, q):
     """It is resampled as it is, but its deletions are those of the smooth quantile."""
     deleted = of_rows(partial(default_smooth_quantile, q))
     return Entry(
-        statistic, partial(np.quantile, q=q), COLUMN, power=1, deleted=deleted, min_rows=26
+        statistic, partial(np.quantile, q=q), lightly_tied, power=1, deleted=deleted, min_rows=26
     )
 
 
@@ -152,7 +158,7 @@ QUANTILES = SMOOTH_QUANTILES | {
     "iqr": Entry(
         stats.IQR(),
         lambda x: default_iqr(x)(x),
-        COLUMN,
+        lightly_tied,
         power=1,
         resampled=of_rows(default_iqr),
         min_rows=48,

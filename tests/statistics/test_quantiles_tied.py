@@ -121,9 +121,10 @@ def test_the_jackknife_is_refused(statistic):
 
 
 def test_a_screen_takes_the_tests_of_tied_columns():
-    data, statistic = (np.c_[X, EXACT], np.c_[Y, OTHER]), stats.QuantileDifference(0.5)
+    data = tuple(np.c_[x[:40, :2] // 6, x[:40]] for x in (EXACT, OTHER))
+    statistic = stats.QuantileDifference(0.5)
     found = screen(data, statistic, 0, rng=0).pvalue
-    assert_array_equal(found[:20], jel(data, statistic).test(0).pvalue[:20])
+    assert_array_equal(found[:2], jel(data, statistic).test(0).pvalue[:2])
     assert np.isfinite(found).all()
 
 

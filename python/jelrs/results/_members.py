@@ -31,7 +31,7 @@ class StatisticMembers:
 
         `SmoothCDF`, `ROC`, `Quantile`, `Median`, `SmoothQuantile`, `QuantileRange`, `IQR`,
         `QuantileDifference` and `AFT` give it. It is fixed from the whole sample, and kept
-        when rows are deleted or drawn.
+        when rows are deleted or drawn. It is 0 where tied data are not smoothed.
 
         Returns
         -------

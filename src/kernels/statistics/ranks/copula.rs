@@ -217,7 +217,7 @@ impl Surface {
 impl GridData for Surface {
     type Point = Corner;
     type Tally = Option<Ranks>;
-    const DEGENERACY: &str = "as under perfect dependence";
+    const DEGENERACY: &str = "as under perfect dependence, or when a quadrant is empty";
 
     fn tally(&self, rows: Rows) -> Result<Self::Tally> {
         rows.unweighted()?.map(|counts| self.pairs.ranks(Some(counts))).transpose()
