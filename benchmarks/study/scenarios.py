@@ -172,6 +172,7 @@ DESIGNS = {
     "median, 30 unequal clusters": clustered("median", 0, normal, unequal, 30),
     "mean, one large cluster of 50": clustered("mean", 0, normal, one_large, 50),
     "variance, one large cluster of 50": clustered("variance", 1, normal, one_large, 50),
+    "median, one large cluster of 50": clustered("median", 0, normal, one_large, 50),
     "Pearson, one large cluster of 50": clustered("pearson", 0.6, correlated, one_large, 50),
     "mean difference, 15 + 15 unequal clusters": two_samples("mean_difference", 1, unequal, 15),
     "mean difference, one large cluster": two_samples("mean_difference", 1, one_large, 30),

@@ -65,6 +65,7 @@ class Design:
         weights: Floats | None,
         clusters: tuple[Codes, bool] | None,
         blocks: tuple[int, int, bool] | None,
+        weighs_by_size: bool,
     ) -> Self: ...
     @property
     def sizes(self) -> list[int]: ...

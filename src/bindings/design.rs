@@ -48,6 +48,7 @@ impl NativeDesign {
         weights: Option<Input1<f64>>,
         clusters: Option<(Input1<u32>, bool)>,
         blocks: Option<(usize, usize, bool)>,
+        weighs_by_size: bool,
     ) -> PyResult<Self> {
         let units = match (clusters, blocks) {
             (Some((of_row, positional)), _) => {
@@ -57,7 +58,9 @@ impl NativeDesign {
             _ => Units::Rows,
         };
         let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(Design { sizes, weights, units, strata, is_missing: Vec::new() }.into()))
+        Ok(Self(
+            Design { sizes, weights, units, strata, is_missing: Vec::new(), weighs_by_size }.into(),
+        ))
     }
 
     #[getter]

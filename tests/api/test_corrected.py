@@ -134,6 +134,13 @@ def test_an_equation_takes_the_side_factors_of_its_influence():
         assert_allclose(np.ravel(ends), jel(x).confidence_interval(), rtol=1e-7)
 
 
+def test_an_equation_counts_each_cluster_by_its_size():
+    x = np.random.default_rng(0).normal(size=len(LARGE))
+    fit = jel(x, stats.Quantile(0.5, bandwidth=0), groups=LARGE)
+    sums = np.bincount(LARGE, (x <= 0.2) - 0.5)
+    assert_allclose(fit.test(0.2).weights @ sums, 0, atol=1e-9)
+
+
 @pytest.mark.parametrize("design", ["groups", "weights"])
 def test_omitted_rows_leave_the_curvature_of_clean_data(design):
     rng = np.random.default_rng(0)

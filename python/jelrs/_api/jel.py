@@ -221,7 +221,9 @@ def run_jel(
     calibration.check_design(rows, blocks is not None)
     if when == "always" or (when == "for single rows" and blocks is None and rows.has_single_rows):
         kept = evaluator.detached().local()
-        likelihood, single_rows = delete_units(rows, blocks, kept.equation)
+        likelihood, single_rows = delete_units(
+            calibration.for_equation(rows), blocks, kept.equation
+        )
         jackknife = functools.partial(run_jackknife, kept, blocks, check=False, allow_ties=True)
     else:
         pseudo_values, single_rows = delete_units(rows, blocks, evaluator.pseudo_values)

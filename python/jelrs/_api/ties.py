@@ -34,7 +34,7 @@ def plain_quantiles(
     plan, terms = estimates.info.design.blocks, []
     for sample, statistic in evaluator.tags.plain_terms:
         alone = evaluator.of_sample(sample, statistic)
-        rows, correction = alone.info.design, None
+        rows, correction = calibration.for_equation(alone.info.design), None
         likelihood = alone.equation(rows if plan is None else rows.in_blocks(plan))
         if plan is not None and plan.correct:
             correction = BlockCorrection.of(likelihood.info, alone.equation(rows).series())

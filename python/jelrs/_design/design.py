@@ -49,6 +49,8 @@ class Design:
     # Whether the strata are the user's `strata`, and not just the samples.
     stratified: bool = False
     blocks: BlockPlan | None = None
+    # Whether an equation's rows count each cluster by its size.
+    weighs_by_size: bool = False
     _native: _core.Design | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -82,6 +84,7 @@ class Design:
                 self.weights,
                 clusters and (clusters.of_row, clusters.positional),
                 blocks and (blocks.length, blocks.step, blocks.kind == "stationary"),
+                self.weighs_by_size,
             )
         return self._native
 

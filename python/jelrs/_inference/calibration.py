@@ -1,6 +1,7 @@
 """`jel`'s choice of calibration, and the null distribution that it gives."""
 
 import functools
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -81,6 +82,11 @@ class Calibration(NamedTuple):
         if design.blocks is not None:
             return "centred" if design.blocks.correct else "plain"
         return "corrected"
+
+    def for_equation(self, design: Design) -> Design:
+        """An equation has no curvature to correct, so its rows allow for large clusters."""
+        is_needed = design.clusters is not None and self.rule(design) == "corrected"
+        return replace(design, weighs_by_size=True) if is_needed else design
 
     def is_curved(self, has_blocks: bool) -> bool:
         """Whether intervals allow for the statistic's curvature."""

@@ -29,6 +29,8 @@ pub struct Design {
     pub strata: Strata,
     /// For each row, whether it is missing and kept only at weight zero. Empty if none is.
     pub is_missing: Vec<bool>,
+    /// Whether an equation's rows count each cluster by its size. See `remainder_scale`.
+    pub weighs_by_size: bool,
 }
 
 #[derive(Clone)]
@@ -70,6 +72,7 @@ impl Design {
             weights: None,
             units: Units::Rows,
             is_missing: Vec::new(),
+            weighs_by_size: false,
         }
     }
 
@@ -111,6 +114,25 @@ impl Design {
     /// The factor in V - T = factor * (T - T(-unit)), for a pseudo-value V: n - 1 for single rows.
     pub fn pseudo_value_scale(&self) -> f64 {
         self.strata.pseudo_value_scale(self.unit_count())
+    }
+
+    /// The b in an equation's row (`pseudo_value_scale` + 1) U - b U(-unit). A pseudo-value lets each
+    /// cluster move as far as U does, though a large one pulls U towards itself. Weighed by size, the
+    /// rows of a mean are the clusters' sums, which have no such fault.
+    pub fn remainder_scale(&self, unit: usize) -> f64 {
+        match &self.units {
+            Units::Clusters { members, .. } if self.weighs_by_size => {
+                let share = members.of(unit).len() as f64 / self.row_count() as f64;
+                self.unit_count() as f64 * (1.0 - share)
+            }
+            _ => self.pseudo_value_scale(),
+        }
+    }
+
+    /// That row, from U and U - U(-unit).
+    pub fn equation_row(&self, unit: usize, whole: f64, change: f64) -> f64 {
+        let scale = self.remainder_scale(unit);
+        (1.0 + (self.pseudo_value_scale() - scale)) * whole + scale * change
     }
 
     pub fn for_each_row(&self, unit: usize, mut visit: impl FnMut(usize)) {
@@ -214,7 +236,7 @@ impl Design {
         }
         let keep_weights = |all: &Vec<f64>| kept_rows(0..kept.len()).map(|row| all[row]).collect();
         let weights = self.weights.as_ref().map(keep_weights);
-        Ok((Self { sizes, weights, units, strata, is_missing: Vec::new() }, former))
+        Ok((Self { sizes, weights, units, strata, is_missing: Vec::new(), ..*self }, former))
     }
 
     fn zero_weighted(&self, kept: &[bool]) -> Self {

@@ -182,7 +182,17 @@ impl<'a> Scheme<'a> {
             ..design.strata.clone()
         };
         let weights = self.weights_of(&rows);
-        Resample { rows, design: Design { sizes, weights, units, strata, is_missing: Vec::new() } }
+        Resample {
+            rows,
+            design: Design {
+                sizes,
+                weights,
+                units,
+                strata,
+                is_missing: Vec::new(),
+                weighs_by_size: false,
+            },
+        }
     }
 
     fn weights_of(&self, rows: &[u32]) -> Option<Vec<f64>> {

@@ -83,7 +83,10 @@ impl<'a> Single<'a> {
         }
         let mut rows = vec![0.0; self.design.unit_count()];
         let mean = means::deletions_of_mean(&terms, self.design, &mut rows)?;
-        rows.iter_mut().for_each(|row| *row += mean);
+        let scale = self.design.pseudo_value_scale();
+        for (unit, row) in rows.iter_mut().enumerate() {
+            *row = self.design.equation_row(unit, mean, *row / scale);
+        }
         Ok(rows)
     }
 

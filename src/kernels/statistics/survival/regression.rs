@@ -151,7 +151,7 @@ pub fn pseudo_values(design: &Design, total: &Vector, mut rest: Matrix) -> Resul
         match left {
             0 | 1 => refuse(Status::TooFewRows, "no pair of rows remains")
                 .map_err(|error| error.without(unit)),
-            _ => Ok(pv_scale / pairs(left)),
+            _ => Ok(design.remainder_scale(unit) / pairs(left)),
         }
     };
     let factors: Vec<f64> = (0..rest.nrows()).map(factor).collect::<Result<_>>()?;

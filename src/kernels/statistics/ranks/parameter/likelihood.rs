@@ -29,7 +29,7 @@ impl ScoreEquation<'_> {
             let ranks = model.pairs.ranks(design.delete(unit, remainder).unweighted()?)?;
             let rest =
                 model.with_scores(&ranks, |scores| model.mean_score(scores, &ranks, theta))?;
-            row[0] = full + design.pseudo_value_scale() * (full - rest);
+            row[0] = design.equation_row(unit, full, full - rest);
             Ok(())
         })?;
         Ok(rows)
