@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use super::arrays::{Input1, Output1};
 use super::report::{Omitted, omitted};
 use super::run;
-use crate::kernels::design::{Design, Remainder, Strata, Units, labels};
+use crate::kernels::design::{Design, Strata, Units, labels};
 use crate::kernels::engine::omission::{Omission, SampleSizes};
 use crate::kernels::engine::replicates::Resamples;
 use crate::kernels::sampling::{Scheme, Stream};
@@ -77,6 +77,11 @@ impl NativeDesign {
     }
 
     #[getter]
+    fn stratum_of_unit<'py>(&self, py: Python<'py>) -> Output1<'py, u32> {
+        PyArray1::from_iter(py, (0..self.0.unit_count()).map(|unit| self.0.strata.of(unit) as u32))
+    }
+
+    #[getter]
     fn n_units(&self) -> usize {
         self.0.unit_count()
     }
@@ -116,16 +121,14 @@ impl NativeDesign {
         Ok((Self(design.into()), rows, units, sizes))
     }
 
-    /// Which rows a deletion keeps, and the weights of all rows after it.
-    fn deletion<'py>(
-        &self,
-        py: Python<'py>,
-        unit: usize,
-    ) -> (Output1<'py, bool>, Option<Output1<'py, f64>>) {
-        let mut remainder = Remainder::default();
-        let rows = self.0.delete(unit, &mut remainder);
-        let kept = PyArray1::from_iter(py, (0..self.0.row_count()).map(|row| rows.keeps(row)));
-        (kept, rows.weights().map(|weights| PyArray1::from_slice(py, weights)))
+    /// For each row, whether it remains once these units are deleted.
+    fn rows_without<'py>(&self, py: Python<'py>, units: Vec<usize>) -> Output1<'py, bool> {
+        self.0.rows_without(&units).into_pyarray(py)
+    }
+
+    /// All rows' weights once these units are deleted.
+    fn weights_without<'py>(&self, py: Python<'py>, units: Vec<usize>) -> Output1<'py, f64> {
+        self.0.weights_without(&units).into_pyarray(py)
     }
 
     /// The rows of one replicate, sample after sample, and their design.

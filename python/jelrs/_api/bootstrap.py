@@ -8,7 +8,6 @@ from jelrs._design.design import Design
 from jelrs._design.time_series import ARResiduals, Blocks
 from jelrs._evaluators.base import Evaluator, Keywords
 from jelrs._inference.block_correction import BlockCorrection
-from jelrs._input.failures import warn
 from jelrs._utils import validation
 from jelrs._utils.progress import Watch
 from jelrs._utils.types import NanPolicy
@@ -181,6 +180,8 @@ def bootstrap(
             raise ValueError(
                 "`ARResiduals` resamples one series: for several arrays or columns use `blocks`"
             )
+        if blocks is None and order is None:
+            evaluator = evaluator.for_draws()
         return _bootstrap(evaluator.detached(), blocks, count, rng, order)
 
 
@@ -224,17 +225,9 @@ def _residual_order(
 
 
 def _check_strata(design: Design) -> None:
-    strata = design.strata
-    average = design.n_units / len(strata.sizes)
-    if strata.of_unit is None or strata.reweighted or average >= _FEWEST_UNITS_PER_STRATUM:
-        return
-    if design.stratified:
+    average = design.n_units / len(design.strata.sizes)
+    if design.stratified and not design.strata.reweighted and average < _FEWEST_UNITS_PER_STRATUM:
         raise ValueError(
             f"the `strata` average {average:.3g} units. A statistic that takes no weights needs "
             f"{_FEWEST_UNITS_PER_STRATUM}, or the bootstrap understates its variance"
         )
-    # Strata that the user did not pass are the ranks of a ranked set sample.
-    warn(
-        f"the ranks average {average:.3g} rows, so the bootstrap understates the variance: "
-        "use `jel` or `jackknife`"
-    )

@@ -1,5 +1,6 @@
 """A statistic's bootstrap replicates."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +10,14 @@ from jelrs._core import Status
 from jelrs._design.strata import Strata
 from jelrs._input.failures import MOST_FAILED, Failures
 from jelrs._utils.arrays import cross_products
-from jelrs._utils.types import Floats, Indices
+from jelrs._utils.types import Flags, Floats, Indices
 
 from .base import Estimates
 
 
 @dataclass(eq=False)
 class Replicates(Estimates):
-    # A row for each element, with NaN where a replicate failed.
+    # A row for each element, with NaN where a replicate failed. An infinite one is a value.
     values: Floats
 
     @property
@@ -27,16 +28,28 @@ class Replicates(Estimates):
         super().refuse(failures)
         self.values[list(failures)] = np.nan
 
+    @functools.cached_property
+    def has_infinite(self) -> Flags:
+        """For each element, whether some replicate is infinite."""
+        return np.asarray(np.isinf(self.values).any(axis=1))
+
     def spread(self) -> Floats:
         """A row of standard errors and a row of biases."""
-        found = _core.spread(self.values, self.estimate, Strata([self.count]), self.info.workers)
-        return np.array([found[0] * self._root_counts(), 0.0 - found[1]])
+        values, strata = self._finite_rows(), Strata([self.count])
+        found = _core.spread(values, self.estimate, strata, self.info.workers)
+        errors, biases = found[0] * _root_counts(values), 0.0 - found[1]
+        errors[self.has_infinite] = np.inf
+        with np.errstate(invalid="ignore"):
+            biases[self.has_infinite] = np.nansum(self.values[self.has_infinite], axis=1)
+        return np.array([errors, biases])
 
     def covariances(self, out: Floats) -> None:
         """Fills each square matrix of `out` from its share of the elements."""
-        rows = np.empty_like(self.values)
-        _core.residuals(self.values, self.estimate, Strata([self.count]), rows, self.info.workers)
-        cross_products(rows * self._root_counts()[:, None], out)
+        values, rows = self._finite_rows(), np.empty_like(self.values)
+        _core.residuals(values, self.estimate, Strata([self.count]), rows, self.info.workers)
+        cross_products(rows * _root_counts(values)[:, None], out)
+        matrices, places = np.divmod(np.flatnonzero(self.has_infinite), out.shape[1])
+        out[matrices, places, places] = np.inf
 
     def too_many_failures(self, failed: Indices, what: str) -> Failures:
         """`failed` counts, for each element, the replicates on which `what` failed."""
@@ -49,7 +62,14 @@ class Replicates(Estimates):
             for element in np.flatnonzero(failed > MOST_FAILED * self.count).tolist()
         }
 
-    def _root_counts(self) -> Floats:
-        """The deviation of B values is sqrt(B) times the jackknife standard error of their mean."""
-        counts: Floats = np.sum(~np.isnan(self.values), axis=1, dtype=float)
-        return np.sqrt(counts)
+    def _finite_rows(self) -> Floats:
+        """The values, with NaN for every element that has an infinite one."""
+        if not self.has_infinite.any():
+            return self.values
+        return np.where(self.has_infinite[:, None], np.nan, self.values)
+
+
+def _root_counts(values: Floats) -> Floats:
+    """The deviation of B values is sqrt(B) times the jackknife standard error of their mean."""
+    counts: Floats = np.sum(~np.isnan(values), axis=1, dtype=float)
+    return np.sqrt(counts)

@@ -107,6 +107,10 @@ class Evaluator(ABC):
         """The evaluator whose leave-one-out values stand in for this one's."""
         return self
 
+    def for_draws(self) -> "Evaluator":
+        """The evaluator to bootstrap. For a total, each sample is a stratum, drawn as one."""
+        return self
+
     def detached(self) -> "Evaluator":
         """The same, on data that the caller cannot change."""
         return self

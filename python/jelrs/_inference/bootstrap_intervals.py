@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jelrs._utils.arrays import count_below
+from jelrs._utils.arrays import count_below, pick
 from jelrs._utils.types import Floats, Indices
+
+from .null_distributions import NullDistribution
 
 
 class Distribution:
-    """A row of values for each element, without its NaNs, joined linearly as by `np.quantile`."""
+    """A row of values for each element, without its NaNs, joined linearly as by `np.quantile`.
+
+    A quantile between a finite value and an infinite one is infinite.
+    """
 
     def __init__(self, values: Floats) -> None:
         self.rising = np.sort(values, axis=1)
@@ -27,14 +32,14 @@ class Distribution:
             self.rising[self.rows, np.minimum(below + 1, last)],
         )
         with np.errstate(invalid="ignore"):
-            between = np.where(
-                (low == high) | (place == below), low, low + (place - below) * (high - low)
-            )
+            stays = (low == high) | (place == below) | (low == -np.inf)
+            between = np.where(stays, low, low + (place - below) * (high - low))
         return np.where(np.isnan(shares), np.nan, between)
 
     def shares(self, elements: Indices, values: Floats) -> tuple[Floats, Floats]:
         """The largest share whose quantile is at most each value, and the least at least it."""
         at_most = count_below(self.rising, elements, np.nextafter(values, np.inf))
+        at_most = np.where(values == np.inf, self.counts[elements], at_most)
         return self._share(elements, values, at_most), self._share(
             elements, values, count_below(self.rising, elements, values)
         )
@@ -44,7 +49,8 @@ class Distribution:
         below = np.clip(passed - 1, 0, last - 1)
         low, high = self.rising[elements, below], self.rising[elements, below + 1]
         with np.errstate(all="ignore"):
-            part = np.nan_to_num((values - low) / (high - low), nan=1.0)
+            part = np.where(high == np.inf, 0.0, (values - low) / (high - low))
+        part = np.where(low == -np.inf, 1.0, np.nan_to_num(part, nan=1.0))
         return np.where(passed == 0, 0.0, np.where(passed > last, 1.0, (below + part) / last))
 
 
@@ -123,6 +129,37 @@ class BiasCorrected(Pivot):
                 for share in self.replicates.shares(elements, values)
             )
         return special.ndtr(largest), special.ndtr(-least)
+
+
+@dataclass
+class Widened(Pivot):
+    """Another pivot, read at the normal score whose square is the critical value of `null`.
+
+    An end is infinite if its tail is then below `finest`, the least that the replicates resolve.
+    """
+
+    pivot: Pivot
+    null: NullDistribution
+    finest: Floats
+
+    def ends(self, tails: Floats) -> Floats:
+        from scipy import special
+
+        critical = [self.null.critical_values(abs(1 - 2 * tail)) for tail in tails.ravel().tolist()]
+        scores = np.copysign(np.sqrt(critical), tails - 0.5)
+        is_beyond = special.ndtr(-np.abs(scores)) < self.finest
+        ends = self.pivot.ends(special.ndtr(scores))
+        return np.where(is_beyond, np.copysign(np.inf, scores), ends)
+
+    def tails(self, elements: Indices, values: Floats) -> tuple[Floats, Floats]:
+        from scipy import special
+
+        shares = np.maximum(self.pivot.tails(elements, values), pick(self.finest, elements))
+        below, above = (
+            self.null.pvalues(score * np.abs(score), elements, "less")
+            for score in special.ndtri(shares)
+        )
+        return below, above
 
 
 def quantile_acceleration(q: Floats, rows: Indices) -> Floats:

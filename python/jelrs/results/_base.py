@@ -480,7 +480,7 @@ class Result(StatisticMembers, Tabular, ABC):
         out = allocate((math.prod(apart), width, width), "the covariances")
         with np.errstate(over="ignore"):
             self._source.covariances(out)
-        if np.isinf(out).any():
+        if np.isinf(out).any() and not np.isinf(self._spread[0]).any():
             raise ValueError("the covariance is too large for a float: rescale the data")
         return shaped(out, (*apart, width, width) if together else ())
 
@@ -606,8 +606,10 @@ class Result(StatisticMembers, Tabular, ABC):
             errors: Floats = self._spread[0, tested.elements]
             return (self._estimates.estimate[tested.elements] - tested.values) / errors
 
+    def _wald_pvalues(self, null: NullDistribution, tested: Hypotheses, t: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return null.pvalues(t * np.abs(t), tested.elements, tested.alternative)
+
     def _wald_test(self, null: NullDistribution, tested: Hypotheses, df: Shaped) -> TestResult:
         t = self._t_statistics(tested)
-        with np.errstate(over="ignore"):
-            pvalues = null.pvalues(t * np.abs(t), tested.elements, tested.alternative)
-        return self._test_result(tested, t, pvalues, df)
+        return self._test_result(tested, t, self._wald_pvalues(null, tested, t), df)

@@ -19,15 +19,17 @@ from jelrs._inference.bootstrap_intervals import (
     Percentile,
     Pivot,
     Reflected,
+    Widened,
     quantile_acceleration,
 )
+from jelrs._inference.few_units import FewUnits
 from jelrs._inference.null_distributions import ChiSquare, NullDistribution
 from jelrs._input.failures import Failures
 from jelrs._utils import validation
 from jelrs._utils.arrays import read_only, shaped
 from jelrs._utils.types import Alternative, Floats, Indices, Shaped
 
-from ._base import ConfidenceInterval, Result
+from ._base import ConfidenceInterval, Hypotheses, Result
 from ._test import TestResult
 
 if TYPE_CHECKING:
@@ -219,19 +221,22 @@ class BootstrapResult(Result):
         percentile: 0.817 to 1.359
         studentized: 0.838 to 1.432
         """
-        level, method = validation.confidence_level(confidence_level), self._choose(method)
-        if method == "normal":
-            ends = self._wald_ends(self._normal(), level)
-            return self._interval(self._floored(ends, level), may_be_infinite=True)
+        level, chosen = validation.confidence_level(confidence_level), self._choose(method)
         tail, count = (1 - level) / 2, self._estimates.count
+        tails = np.array([[tail], [1 - tail]])
+        if chosen == "normal":
+            ends = self._wald_ends(self._normal(), level)
+            if method is None and (unbounded := self._estimates.has_infinite).any():
+                ends = np.where(unbounded, self._stand_in().ends(tails), ends)
+            return self._interval(self._floored(ends, level), may_be_infinite=True)
         if tail * (count + 1) < 1 - 1e-9:
             raise ValueError(
                 f"at a `confidence_level` of {level}, each tail holds less than one of the "
                 f"{count} replicates: `n_resamples` must be at least "
                 f"{math.ceil(1 / tail - 1 - 1e-9)}"
             )
-        pivot, failures = self._pivot(method)
-        ends = self._floored(pivot.ends(np.array([[tail], [1 - tail]])), level)
+        pivot, failures = self._pivot(chosen)
+        ends = self._floored(pivot.ends(tails), level)
         return self._interval(ends, failures, may_be_infinite=True)
 
     def test(
@@ -277,19 +282,18 @@ class BootstrapResult(Result):
         >>> round(fit.test(fit.confidence_interval(0.95).low).pvalue, 3)
         0.05
         """
-        tested, method = self._hypotheses(value, alternative), self._choose(method)
-        if method == "normal":
-            return self._wald_test(self._normal(), tested, None)
-        pivot, failures = self._pivot(method)
-        # The replicates cannot show a smaller share than one of them.
-        below, above = np.maximum(
-            pivot.tails(tested.elements, tested.values), 1 / (self._estimates.count + 1)
-        )
-        both = np.minimum(1, 2 * np.minimum(below, above))
-        pvalue = {"greater": below, "less": above, "two-sided": both}[alternative]
-        return self._test_result(
-            tested, self._t_statistics(tested), pvalue, None, failures=failures
-        )
+        tested, chosen = self._hypotheses(value, alternative), self._choose(method)
+        t, failures = self._t_statistics(tested), Failures()
+        if chosen == "normal":
+            # An infinite standard error rejects nothing, not even an infinite value.
+            unbounded = self._estimates.has_infinite[tested.elements]
+            pvalue = self._wald_pvalues(self._normal(), tested, np.where(unbounded, 0.0, t))
+            if method is None and unbounded.any():
+                pvalue = np.where(unbounded, self._pvalues(self._stand_in(), tested), pvalue)
+        else:
+            pivot, failures = self._pivot(chosen)
+            pvalue = self._pvalues(pivot, tested)
+        return self._test_result(tested, t, pvalue, None, failures=failures)
 
     def plot_distribution(
         self,
@@ -336,7 +340,7 @@ class BootstrapResult(Result):
         )
         values, estimate = self._estimates.values[element], self._estimates.estimate[element]
         return _plots.distribution(
-            ax, values[~np.isnan(values)], estimate, (low, high), name, confidence_level
+            ax, values[np.isfinite(values)], estimate, (low, high), name, confidence_level
         )
 
     @property
@@ -351,7 +355,8 @@ class BootstrapResult(Result):
 
     def _choose(self, method: Any) -> Method:
         if method is None:
-            return "normal" if self._is_serial else "bca"
+            is_coarse = self._few_units is not None and self._few_units.has_short_tails
+            return "normal" if self._is_serial or is_coarse else "bca"
         # SciPy spells it "BCa".
         chosen: Method = "bca" if method == "BCa" else method
         validation.one_of(chosen, "method", ("bca", "percentile", "basic", "normal", "studentized"))
@@ -362,21 +367,49 @@ class BootstrapResult(Result):
             )
         return chosen
 
+    @functools.cached_property
+    def _few_units(self) -> FewUnits | None:
+        return FewUnits.of(self._estimates)
+
     def _normal(self) -> NullDistribution:
-        if self._correction is None:
-            return ChiSquare(1)
-        return self._correction.null_distribution(self._estimates.info, 1.0)
+        if self._correction is not None:
+            return self._correction.null_distribution(self._estimates.info, 1.0)
+        return ChiSquare(1) if self._few_units is None else self._few_units.null_distribution()
 
     def _pivot(self, method: Method) -> tuple[Pivot, Failures]:
         """The method's pivot, and the elements that it cannot serve."""
-        estimates = self._estimates
+        estimates, failures = self._estimates, Failures()
+        pivot: Pivot
         if method == "percentile":
-            return Percentile(self._distribution), {}
-        if method == "basic":
+            pivot = Percentile(self._distribution)
+        elif method == "basic":
             errors = Distribution(estimates.values - estimates.estimate[:, None])
-            return Reflected(errors, estimates.estimate, np.ones_like(estimates.estimate)), {}
-        with self._watched():
-            return self._bias_corrected if method == "bca" else self._studentized
+            pivot = Reflected(errors, estimates.estimate, np.ones_like(estimates.estimate))
+        else:
+            with self._watched():
+                pivot, failures = self._bias_corrected if method == "bca" else self._studentized
+        if self._few_units is None or method == "studentized":
+            return pivot, failures
+        return self._widened(pivot), failures
+
+    def _widened(self, pivot: Pivot) -> Pivot:
+        """To the level that the normal interval has."""
+        finest = np.array([1 / (self._estimates.count + 1)])
+        if self._few_units is not None:
+            finest = np.maximum(finest, self._few_units.finest)
+        return Widened(pivot, self._normal(), finest)
+
+    def _stand_in(self) -> Pivot:
+        """For a default normal interval whose standard error is infinite."""
+        return self._widened(Percentile(self._distribution))
+
+    def _pvalues(self, pivot: Pivot, tested: Hypotheses) -> Floats:
+        # The replicates cannot show a smaller share than one of them.
+        below, above = np.maximum(
+            pivot.tails(tested.elements, tested.values), 1 / (self._estimates.count + 1)
+        )
+        both = np.minimum(1, 2 * np.minimum(below, above))
+        return np.asarray({"greater": below, "less": above, "two-sided": both}[tested.alternative])
 
     @functools.cached_property
     def _distribution(self) -> Distribution:
@@ -394,6 +427,11 @@ class BootstrapResult(Result):
             acceleration, failures = quantile_acceleration(np.array(quantiles), rows), Failures()
         else:
             _, acceleration, failures = self._jackknife
+            # Where a replicate may be infinite, so may a deletion. That leaves no acceleration.
+            excused = [element for element in failures if estimates.has_infinite[element]]
+            acceleration = acceleration.copy()
+            acceleration[excused] = 0
+            failures = {e: failure for e, failure in failures.items() if e not in excused}
         pivot = BiasCorrected(self._distribution, estimates.estimate, self._rounding, acceleration)
         pivot.leave_uncorrected(estimates.tied)
         message = (
@@ -424,6 +462,8 @@ class BootstrapResult(Result):
             t = np.where(
                 (errors == 0) & (np.abs(misses) <= self._rounding[:, None]), 0.0, misses / errors
             )
+        # An infinite replicate has no standard error, and lies beyond every other.
+        t = np.where(np.isinf(misses), misses, t)
         pivot = Reflected(Distribution(t), estimates.estimate, error)
         failed = estimates.too_many_failures(
             self._estimates.count - pivot.errors.counts, "replicates' jackknives"
@@ -435,7 +475,7 @@ class BootstrapResult(Result):
     @property
     def _rounding(self) -> Floats:
         """How near to the estimate a replicate is tied with it."""
-        errors: Floats = self._spread[0]
+        errors = np.where(self._estimates.has_infinite, 0.0, self._spread[0])
         return _core.REFIT_ROUNDING / 4 * np.abs(self._estimates.estimate) + 1e-11 * errors
 
     @property

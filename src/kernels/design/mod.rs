@@ -158,6 +158,37 @@ impl Design {
         Rows::Weighted { counts: Some(counts), weights }
     }
 
+    /// For each row, whether it remains once these units are deleted.
+    pub fn rows_without(&self, units: &[usize]) -> Vec<bool> {
+        let mut kept = vec![true; self.row_count()];
+        units.iter().for_each(|&unit| self.for_each_row(unit, |row| kept[row] = false));
+        kept
+    }
+
+    /// All rows' weights once these units, which must not overlap, are deleted. What remains of a
+    /// stratum stands for all of it in every design, since the user's function may be a total.
+    pub fn weights_without(&self, units: &[usize]) -> Vec<f64> {
+        let (whole, each) = match self.units {
+            Units::Blocks { length, .. } => (&self.sizes, length),
+            _ => (&self.strata.sizes, 1),
+        };
+        let mut left = whole.clone();
+        units.iter().for_each(|&unit| left[self.strata.of(unit)] -= each);
+        let reweights: Vec<f64> =
+            whole.iter().zip(left).map(|(&whole, left)| whole as f64 / left as f64).collect();
+        let mut weights = self.weights.clone().unwrap_or_else(|| vec![1.0; self.row_count()]);
+        if self.strata.of_unit.is_none() && !matches!(self.units, Units::Clusters { .. }) {
+            for (sample, reweight) in reweights.iter().enumerate() {
+                weights[self.sample_rows(sample)].iter_mut().for_each(|weight| *weight *= reweight);
+            }
+        } else {
+            for (row, weight) in weights.iter_mut().enumerate() {
+                *weight *= reweights[self.stratum_of_row(row)];
+            }
+        }
+        weights
+    }
+
     /// `parallel::fill` over the units. A refusal records the unit that caused it.
     pub fn for_each_unit<S: Default>(
         &self,
@@ -174,7 +205,7 @@ impl Design {
     /// The design without the rows that are not kept. A stratified design gives them weight zero.
     /// Any other drops them, and also returns the number that each remaining unit had before.
     pub fn omitting(&self, kept: &[bool]) -> Result<(Self, Option<Vec<u32>>)> {
-        if self.strata.any_reweighted() {
+        if self.strata.any_reweighted() && self.strata.of_unit.is_some() {
             return Ok((self.zero_weighted(kept), None));
         }
         self.keeping(kept).map(|(design, former)| (design, Some(former)))

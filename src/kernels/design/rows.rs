@@ -49,11 +49,6 @@ impl<'a> Rows<'a> {
         self.counts().is_none() && FullSample::new(self.weights()) == sample
     }
 
-    /// Whether a row has any copy, whatever its weight.
-    pub fn keeps(self, row: usize) -> bool {
-        copies(self.counts(), row) > 0.0
-    }
-
     /// Private, so that no statistic can read the counts and overlook the weights.
     #[inline(always)]
     fn counts(self) -> Counts<'a> {

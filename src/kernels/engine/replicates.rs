@@ -58,18 +58,16 @@ pub fn of_rows(
     fit: &Fit,
     is_only_column: bool,
     resamples: Resamples,
-    mut out: ArrayViewMut2<f64>,
+    out: ArrayViewMut2<f64>,
 ) -> Result<()> {
     let (mut scheme, rows) = (Scheme::new(&fit.design), fit.design.row_count());
     scheme.serves_one_column = is_only_column;
     let shortcut = fit.fitted.shortcut(&scheme);
     let cost_each = if shortcut.is_some() { rows / 2 } else { 2 * rows * fit.estimate.len() };
-    resamples.fill(out.view_mut(), cost_each, |counts, stream, values| match &shortcut {
+    resamples.fill(out, cost_each, |counts, stream, values| match &shortcut {
         Some(shortcut) if shortcut(stream.clone(), values) => Ok(()),
         _ => fit.fitted.estimate(scheme.draw_counts(stream, counts), values),
-    })?;
-    drop_infinite(out);
-    Ok(())
+    })
 }
 
 /// Fills `out` with the statistic of series rebuilt from an autoregression's drawn residuals.
@@ -79,22 +77,16 @@ pub fn of_residuals(
     series: &[f64],
     order: usize,
     resamples: Resamples,
-    mut out: ArrayViewMut2<f64>,
+    out: ArrayViewMut2<f64>,
 ) -> Result<()> {
     let (model, frozen) = (Autoregressive::fit(series, order)?, fit.fitted.frozen());
     let statistic = frozen.as_deref().unwrap_or(statistic);
-    resamples.fill(out.view_mut(), 10 * series.len(), |drawn: &mut Vec<f64>, stream, values| {
+    resamples.fill(out, 10 * series.len(), |drawn: &mut Vec<f64>, stream, values| {
         drawn.resize(series.len(), 0.0);
         model.simulate(stream, drawn);
         let fitted = statistic.prepare(vec![Array::vector(drawn.as_slice())], &fit.design)?;
         fitted.estimate(fit.design.all_rows(), values)
-    })?;
-    drop_infinite(out);
-    Ok(())
-}
-
-fn drop_infinite(mut values: ArrayViewMut2<f64>) {
-    values.mapv_inplace(|value| if value.is_infinite() { f64::NAN } else { value });
+    })
 }
 
 /// Fills `out` with the jackknife standard error within each replicate of `of_rows`.

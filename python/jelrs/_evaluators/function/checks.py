@@ -5,43 +5,45 @@ every row is repeated, so that a unit can be deleted one copy at a time. A smoot
 proportions then moves a little with each copy. An order statistic stands still for most of them.
 """
 
-import math
-
 import numpy as np
 
 from jelrs import _core
+from jelrs._core import Status
+from jelrs._estimates.base import EstimateInfo
+from jelrs._input.failures import Failures
 from jelrs._utils.types import Flags, Floats, Indices
 
-from .refits import Refits
-from .user_function import UNDEFINED
+from .additivity import has_hidden_step
+from .probes import Probes
 
 _MOST_CLASSES = 12
-_COPIES = 8
 # A smooth function can stay unchanged for one step, at its turning point.
 _MOST_STILL_STEPS = 1
 
 
 class Checks:
-    def __init__(
-        self, refits: Refits, rows: Indices, design: _core.Design, estimate: Floats
-    ) -> None:
-        self.refits, self.rows, self.design, self.estimate = refits, rows, design, estimate
+    def __init__(self, probes: Probes, info: EstimateInfo, estimate: Floats) -> None:
+        self.probes, self.info, self.estimate = probes, info, estimate
 
     def refuse_totals(self) -> None:
+        """A total of weighted rows passes, since a deletion raises the other rows' weights."""
+        count = len(self.probes.rows)
+
         def scales(copies: int) -> Flags:
-            value = self._value(np.full(len(self.rows), copies))
+            value = self.probes.repeated(np.full(count, copies), 1 / copies)
             return np.isclose(value, copies * self.estimate, rtol=1e-9, atol=0)
 
         is_total = (self.estimate != 0) & scales(2)
         if not is_total.any():
             return
         # Rounding error can double as well, so a total must stand out from what one row changes.
-        change = self._value(np.minimum(np.arange(len(self.rows)), 1)) - self.estimate
+        change = self.probes.repeated(np.minimum(np.arange(count), 1)) - self.estimate
         if (is_total & scales(3) & ~(np.abs(self.estimate) < 1e-12 * np.abs(change))).any():
             raise ValueError(
-                f"{self.refits.function.title} is a total: it doubles when every row is "
-                "repeated, so its pseudo-values do not centre on it. Use a mean and scale the "
-                "interval, use `jackknife`, or pass `check=False`"
+                f"{self.info.title} is a total without weights: it doubles when every row is "
+                "repeated, so its pseudo-values do not centre on it. Sum with a `weights` "
+                "parameter, as in `lambda x, weights: x @ weights`, use a mean and scale the "
+                "interval, or pass `check=False`"
             )
 
     def refuse_steps(self, left: Floats) -> None:
@@ -56,34 +58,50 @@ class Checks:
             moving = units[np.abs(distinct - self.estimate[component]) > rounding]
             if len(moving) == 0 and len(left) == 1:
                 how = "has no variation when a row is deleted, like constant data,"
-            elif len(units) <= min(_MOST_CLASSES, len(values) / 2) and any(
-                self._stands_still(unit, component, rounding) for unit in moving.tolist()
+            elif len(units) <= min(_MOST_CLASSES, len(values) / 2) and self._mostly_still(
+                moving, component, rounding
             ):
                 how = "moves in steps, like"
             else:
                 continue
             which = f" (its output {component})" if len(left) > 1 else ""
             raise ValueError(
-                f"{self.refits.function.title}{which} {how} a sample quantile or an extreme, "
+                f"{self.info.title}{which} {how} a sample quantile or an extreme, "
                 "for which the jackknife is inconsistent. Use `stats.Quantile` or `bootstrap`, or "
                 "pass `check=False`"
             )
 
-    def _stands_still(self, unit: int, component: int, rounding: float) -> bool:
-        deleted = ~self.design.deletion(unit)[0]
-        path = [self._value(_COPIES - gone * deleted)[component] for gone in range(_COPIES + 1)]
-        with np.errstate(invalid="ignore"):
-            return bool(np.count_nonzero(np.abs(np.diff(path)) <= rounding) > _MOST_STILL_STEPS)
+    def hidden_steps(self, left: Floats) -> Failures:
+        """The components that hold a step which `refuse_steps` cannot see."""
+        units = self._separate_units()
+        return self.info.failures_where(
+            has_hidden_step(self.probes, self.estimate, left[:, units], units),
+            Status.NOT_SMOOTH,
+            "deleting several units does not change it by the sum of their single deletions, as "
+            "when a quantile or another step is inside it, so the jackknife is unreliable. Use "
+            "`bootstrap` or a built-in such as `stats.Quantile`, or pass `check=False`",
+        )
 
-    def _value(self, copies: Indices) -> Floats:
-        """On that many copies of each row, or NaN if the function cannot take them."""
-        refits, weights = self.refits, self.design.weights
-        weights = None if weights is None else weights.repeat(copies)
-        try:
-            with np.errstate(all="ignore"):
-                return refits.on_resample(self.rows.repeat(copies), weights)
-        except UNDEFINED:
-            return np.full(math.prod(refits.function.shape), np.nan)
+    def _separate_units(self) -> Indices:
+        """Those that count: of positive weight and, if they are blocks, sharing no row."""
+        counts, design = self.probes.design.positive_weight_units(), self.info.design
+        if design.blocks is not None:
+            length, step, *_ = design.blocks
+            starts = step * np.concatenate([np.arange(size) for size in design.strata.sizes])
+            fits = starts + length <= np.repeat(design.sizes, design.strata.sizes)
+            counts &= fits & (starts % (step * -(-length // step)) == 0)
+        return np.flatnonzero(counts)
+
+    def _mostly_still(self, units: Indices, component: int, rounding: float) -> bool:
+        """Whether half of them stand still. Of a tail mean's, only those outside the tail do."""
+        still = 0
+        for unit in units:
+            with np.errstate(invalid="ignore"):
+                steps = np.diff(self.probes.fading(unit[None])[:, component])
+            still += int(np.count_nonzero(np.abs(steps) <= rounding) > _MOST_STILL_STEPS)
+            if 2 * still >= len(units):
+                return True
+        return False
 
 
 def _classes(values: Floats, rounding: float) -> tuple[Floats, Indices]:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,9 +25,14 @@ from jelrs._utils.types import UNBOUNDED, Flags, Floats, Indices, NanPolicy
 
 from .checks import Checks
 from .containers import Container, as_container
+from .curvature import curvatures
+from .probes import Probes
 from .refits import Refits
 from .resamples import Resamples
 from .user_function import UserFunction, parameters
+
+# A curvature costs two calls for each component.
+_MOST_CURVED = 100
 
 
 class Observed(NamedTuple):
@@ -149,7 +154,6 @@ class FunctionEvaluator(Evaluator):
             local._resamples(design, seed).replicates(residual_order, count, numbers, out)
 
         self.dispatcher.fill(values, 1, work, grain=self.refits.grain)
-        values[np.isinf(values)] = np.nan
         sizes = self._observed(design).sizes
         replicates = Replicates(self.info.under(design), self.estimate.copy(), {}, sizes, values)
         undefined, message = ~np.isfinite(self.estimate), "the value is not finite"
@@ -167,10 +171,31 @@ class FunctionEvaluator(Evaluator):
 
     def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:
         rows, design, units, _ = self._observed(pseudo_values.info.design)
-        checks = Checks(self.refits, rows, design, self.estimate)
+        checks = Checks(Probes(self.refits, rows, design), pseudo_values.info, self.estimate)
         if refuse_totals:
             checks.refuse_totals()
-        checks.refuse_steps(pseudo_values.dense().leave_one_out()[:, units])
+        left = pseudo_values.dense().leave_one_out()[:, units]
+        checks.refuse_steps(left)
+        pseudo_values.refuse(checks.hidden_steps(left))
+
+    def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
+        if len(self.estimate) > _MOST_CURVED or pseudo_values.info.design.blocks is not None:
+            return None
+        rows, design, units, _ = self._observed(pseudo_values.info.design)
+        values = pseudo_values.dense().values[:, units]
+        return curvatures(Probes(self.refits, rows, design), values, pseudo_values.spread()[1])
+
+    def for_draws(self) -> Self:
+        design = self.info.design
+        if not self.refits.weighted or design.strata.reweighted:
+            return self
+        rows, remaining, *_ = self._observed(design)
+        # A power of two leaves every bit of a ratio as it is.
+        scaled = Probes(self.refits, rows, remaining).reweighted(4.0)
+        if (np.isnan(scaled) | np.isclose(scaled, self.estimate, rtol=1e-6, atol=0)).all():
+            return self
+        strata = design.strata._replace(reweighted=[True] * len(design.strata.sizes))
+        return replace(self, info=self.info.under(replace(design, strata=strata)), observed=None)
 
     def _observed(self, design: Design) -> Observed:
         if design is not self.info.design:

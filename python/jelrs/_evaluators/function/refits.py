@@ -72,6 +72,15 @@ class Refits:
             return arrays, tuple(weights[places].copy() for places in samples)
         return arrays, weights.copy()
 
+    def without(
+        self, rows: Indices, design: _core.Design, units: Sequence[int], drawn: bool = False
+    ) -> tuple[list[Any], Any]:
+        """The function's arrays and weights once these units are deleted."""
+        kept, clusters = design.rows_without(units), design.cluster_of_row if drawn else None
+        weights = design.weights_without(units)[kept] if self.weighted else None
+        labels = None if clusters is None else clusters[kept]
+        return self.arguments(rows[kept], weights, drawn, labels)
+
     def on_resample(
         self, rows: Indices, weights: Floats | None, clusters: Codes | None = None
     ) -> Floats:
@@ -163,10 +172,4 @@ class Refits:
     def _without_units(
         self, rows: Indices, design: _core.Design, units: range, drawn: bool
     ) -> Iterator[tuple[Sequence[Any], Any]]:
-        clusters = design.cluster_of_row if drawn else None
-        for unit in units:
-            kept, weights = design.deletion(unit)
-            labels = None if clusters is None else clusters[kept]
-            yield self.arguments(
-                rows[kept], None if weights is None else weights[kept], drawn, labels
-            )
+        return (self.without(rows, design, [unit], drawn) for unit in units)
