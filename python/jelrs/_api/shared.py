@@ -71,7 +71,9 @@ def make_evaluator(
     if blocks is not None or draws_residuals:
         _check_time_series(keywords)
     if known is not None:
-        return BuiltinEvaluator.from_data(known, data, keywords), blocks
+        evaluator = BuiltinEvaluator.from_data(known, data, keywords)
+        is_corrected = draws_residuals or (blocks is not None and blocks.correct)
+        return evaluator.as_series() if is_corrected else evaluator, blocks
     assert callable(statistic)
     return FunctionEvaluator.from_data(statistic, data, keywords), blocks
 

@@ -29,6 +29,8 @@ class EstimateInfo(NamedTuple):
     labels: Labels
     workers: int | None
     progress: bool | None
+    # Under blocks, for a built-in of one series: the lag 1 autocorrelation of each column's data.
+    autocorrelations: Floats | None = None
 
     @property
     def shape(self) -> Shape:

@@ -79,6 +79,15 @@ class BuiltinEvaluator(Evaluator):
         first, *others = self.arrays.values()
         return not others and first.size == len(first) * self.info.n_columns
 
+    def as_series(self) -> Self:
+        """The same, with the data's own autocorrelations if the statistic is of their law."""
+        if not self.is_one_series or self.tags.serial:
+            return self
+        (array,) = self.arrays.values()
+        series = np.ascontiguousarray(array.reshape(len(array), -1).T)
+        found = _core.first_autocorrelations(series, self.info.workers)
+        return replace(self, info=self.info._replace(autocorrelations=found))
+
     def estimate(self) -> Shaped:
         report = self._call(_core.Batch.estimate, self.info.design)
         estimate = report["numbers"][0]

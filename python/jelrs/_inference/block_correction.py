@@ -6,15 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from jelrs import _core
-from jelrs._design.design import Design
 from jelrs._estimates.base import EstimateInfo
 from jelrs._utils.arrays import shaped
-from jelrs._utils.types import Floats, Indices, Shaped
+from jelrs._utils.types import Flags, Floats, Indices, Shaped
 
 from .null_distributions import Hotelling, NullDistribution
 
 _LARGEST_RHO = 0.97
+# A series is short if it is worth fewer independent rows. Its own rho is then often far too low.
 _FEWEST_EFFECTIVE_ROWS = 10
+# The same for resampled residuals, whose degrees of freedom already make up for some of that.
+_FEWEST_FOR_RESIDUALS = 6
+_MOST_STRETCH = 5
 
 
 class BlockReport(NamedTuple):
@@ -28,6 +31,7 @@ class BlockReport(NamedTuple):
         The lag 1 autocorrelation of the pseudo-values, less its bias.
     kappa : float or ndarray
         The share of the variance that the blocks capture in an AR(1) with that coefficient.
+        It is lowered for a short series, as `Blocks` describes.
     nu : float or ndarray
         The degrees of freedom of the block variance.
     """
@@ -48,15 +52,21 @@ class BlockCorrection(NamedTuple):
     nu: Floats
 
     @classmethod
-    def of(cls, info: EstimateInfo, series: Iterable[Floats]) -> "BlockCorrection":
+    def of(
+        cls, info: EstimateInfo, series: Iterable[Floats], *, stretches: bool = True
+    ) -> "BlockCorrection":
         """For the design's blocks or, if it has none, for resampled residuals.
 
         `series` has the pseudo-values of deleting single rows, some elements at a time.
+        `stretches` is whether to allow for a series that is short for its dependence.
         """
-        design = info.design
-        rho, n = _rho(info, series), min(design.sizes)
+        design, n = info.design, min(info.design.sizes)
+        # At 1 - 2 / n the series is worth one row.
+        largest = max(_LARGEST_RHO, 1 - 2 / n) if stretches else _LARGEST_RHO
+        rho = np.minimum(_rho(info, series), largest)
         if design.blocks is None:
-            return cls(rho, np.ones_like(rho), np.maximum(2, _effective_rows(rho, n) / 2))
+            kappa = _stretch(info, rho, _FEWEST_FOR_RESIDUALS) ** -2
+            return cls(rho, kappa, np.maximum(2, _effective_rows(rho, n) / 2))
         length, step, kind, _ = design.blocks
         if kind == "stationary":
             stay = 1 - 1 / length
@@ -65,21 +75,18 @@ class BlockCorrection(NamedTuple):
             captured, lost = _window(rho, length), np.array(length)
             nu = (n / length - 1) * 3 / (2 + (step / length) ** 2)
         _require_blocks(nu, 1)
-        return cls(rho, captured / _window(rho, n) - lost / n, np.full_like(rho, nu))
+        kappa = captured / _window(rho, n) - lost / n
+        if stretches:
+            kappa /= _stretch(info, rho, _FEWEST_EFFECTIVE_ROWS) ** 2
+        return cls(rho, kappa, np.full_like(rho, nu))
 
     def describe(self) -> str:
         if len(self.rho) > 1:
             return "corrected for each column's dependence"
         return ", ".join(f"{name} = {values[0]:.3g}" for name, values in self._asdict().items())
 
-    def notes(self, design: Design) -> list[str]:
-        effective = _effective_rows(self.rho.max(), min(design.sizes))
-        if effective >= _FEWEST_EFFECTIVE_ROWS:
-            return []
-        return [
-            f"the series is worth about {effective:.1f} independent rows: it is too short for its "
-            "dependence, or not stationary, and the interval may be too short"
-        ]
+    def is_short(self, info: EstimateInfo) -> Flags:
+        return _stretch(info, self.rho, _FEWEST_EFFECTIVE_ROWS) > 1
 
     def null_distribution(self, info: EstimateInfo, scale: float) -> NullDistribution:
         """For each element alone."""
@@ -109,12 +116,12 @@ def _rho(info: EstimateInfo, series: Iterable[Floats]) -> Floats:
         found = np.zeros(len(rows))
         for start, stop in info.design.sample_ranges():
             r = _core.first_autocorrelations(rows[:, start:stop], info.workers)
-            found = np.maximum(found, r + (1 + 4 * r) / (stop - start))
+            found = np.maximum(found, _less_bias(r, stop - start))
         return found
 
     by_row = np.concatenate([largest(rows) for rows in series])
     by_column: Floats = by_row.reshape(info.n_columns, -1).max(axis=1)
-    return np.minimum(by_column, _LARGEST_RHO)
+    return by_column
 
 
 def _window(rho: Floats, width: int) -> Floats:
@@ -122,8 +129,21 @@ def _window(rho: Floats, width: int) -> Floats:
     return (1 + rho) / (1 - rho) - 2 * rho * (1 - rho**width) / (width * (1 - rho) ** 2)
 
 
-def _effective_rows(rho: Shaped, n: int) -> Shaped:
+def _effective_rows(rho: Floats, n: int) -> Floats:
     return n * (1 - rho) / (1 + rho)
+
+
+def _less_bias(autocorrelation: Floats, n: int) -> Floats:
+    return autocorrelation + (1 + 4 * autocorrelation) / n
+
+
+def _stretch(info: EstimateInfo, rho: Floats, enough: int) -> Floats:
+    """What a symmetric interval's length is multiplied by, where `enough` rows would need none."""
+    n, own = min(info.design.sizes), info.autocorrelations
+    # The pseudo-values of a variance hide much of the dependence that the data show.
+    if own is not None:
+        rho = np.maximum(rho, _less_bias(own if len(own) == len(rho) else own.max(), n))
+    return enough / np.clip(_effective_rows(rho, n), enough / _MOST_STRETCH, enough)
 
 
 def _require_blocks(nu: float, dimension: int) -> None:

@@ -106,10 +106,7 @@ class BootstrapResult(Result):
             "separated samples, so the bootstrap has no measure of uncertainty"
         )
         replicates.mark_constant(info.failures_where(is_constant, Status.NO_VARIATION, message))
-        info.raise_or_warn(
-            replicates.failures,
-            replicates.notes + (correction.notes(info.design) if correction else []),
-        )
+        info.raise_or_warn(replicates.failures, replicates.notes)
         early = None
         if evaluator.dispatcher.executor is not None and not _is_serial(replicates, residual_order):
             with contextlib.suppress(ArithmeticError, ValueError):

@@ -217,7 +217,11 @@ class DeletionResult(Result):
 
 
 def settle(
-    likelihood: Likelihood, single_rows: Likelihood | None, answered: Failures
+    likelihood: Likelihood,
+    single_rows: Likelihood | None,
+    answered: Failures,
+    *,
+    stretches: bool = True,
 ) -> BlockCorrection | None:
     """Completes the failures, raises or warns of them, and returns the block correction.
 
@@ -226,8 +230,7 @@ def settle(
     info, correction, notes = likelihood.info, None, likelihood.notes
     if single_rows is not None:
         likelihood.refuse(single_rows.failures)
-        correction = BlockCorrection.of(info, single_rows.series())
-        notes = notes + correction.notes(info.design)
+        correction = BlockCorrection.of(info, single_rows.series(), stretches=stretches)
     if likelihood.sizes.positive_weight is not None:
         likelihood.refuse_too_few_units(
             likelihood.sizes.degrees_of_freedom(info.design) < 1,

@@ -19,6 +19,7 @@ from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceil
 from jelrs._inference.monotone import Monotone
 from jelrs._inference.null_distributions import NullDistribution
 from jelrs._inference.separation import SeparationBound
+from jelrs._inference.short_series import with_floor
 from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, pick, shaped
@@ -110,8 +111,12 @@ class JelResult(DeletionResult):
             for e, failure in likelihood.degenerate.items()
             if failure.status is Status.SEPARATED
         }
-        correction = settle(likelihood, single_rows, separated)
+        is_default = calibration.name is None
+        correction = settle(likelihood, single_rows, separated, stretches=is_default)
         method: Method = calibration.method(likelihood, correction, dispatcher)
+        if correction is not None and is_default:
+            deleted = jackknife and (lambda: jackknife()._pseudo_values)
+            method = with_floor(method, likelihood, correction, deleted)
         if separated:
             apart = np.array(sorted(separated))
             pairs = pick(likelihood.sizes.rows(design).min(axis=1), apart)
