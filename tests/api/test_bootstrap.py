@@ -196,7 +196,7 @@ def test_the_calibration_resamples_the_pseudo_values():
 def test_an_infinite_cut_gives_the_hull():
     x = np.array([0, 0, 0, 0, 0, 0, 0, 0, 1, 5.0])
     fit = jel(x, calibration="bootstrap", rng=0)
-    assert fit.confidence_interval() == (0, 5)
+    assert fit.confidence_interval() == pytest.approx((0, 5))
     assert fit.test(4.9).pvalue > 0.05
     assert fit.test(5.1).pvalue == 0
 

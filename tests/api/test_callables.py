@@ -55,9 +55,7 @@ def replicates(data, statistic, **options):
 def test_equals_the_built_in(data, function, options, builtin, groups):
     fit = jel(data, function, groups=groups, **options)
     if builtin is None:
-        assert_allclose(
-            fit.confidence_interval(), jel((X, Y[:25]), "auc", groups=groups).confidence_interval()
-        )
+        assert_allclose(fit.standard_error, jel((X, Y[:25]), "auc", groups=groups).standard_error)
         return
     assert_same_spread(fit.pseudo_values, jel(data, builtin, groups=groups).pseudo_values)
     assert_allclose(
@@ -227,8 +225,10 @@ def test_proportions_pass_however_rare(n, hits):
 
 
 def test_totals_are_refused_by_jel_alone():
-    with pytest.raises(ValueError, match="total"):
+    with pytest.raises(ValueError, match=r"total.*`weights` parameter"):
         jel(X, np.sum)
+    with pytest.raises(ValueError, match="total"):
+        jel(X, lambda x, weights: x.sum(), weights=Y)
     assert jackknife(X, np.sum).estimate == X.sum()
     for x in np.random.default_rng(1).normal(size=(50, 20)):
         assert jel(x - x.mean(), lambda x: x.mean()).status == "ok"

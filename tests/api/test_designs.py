@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats as laws
 
-from jelrs import _core, bootstrap, jackknife, jel, stats
+from jelrs import Blocks, _core, bootstrap, jackknife, jel, stats
 
 RNG = np.random.default_rng(0)
 X, Y, WEIGHTS = RNG.exponential(size=(3, 60))
@@ -31,9 +31,10 @@ def test_labels_of_any_hashable_type(relabel):
     )
 
 
-def test_clusters_are_calibrated_by_f_on_their_number():
-    fit = jel(X, groups=CLUSTERS)
-    means = jel(X.reshape(20, 3).mean(axis=1), calibration="f")
+@pytest.mark.parametrize("calibration", [None, "f"])
+def test_clusters_are_calibrated_on_their_number(calibration):
+    fit = jel(X, groups=CLUSTERS, calibration=calibration)
+    means = jel(X.reshape(20, 3).mean(axis=1), calibration=calibration)
     assert (fit.n, fit.n_units) == (60, 20)
     assert_allclose(fit.confidence_interval(), means.confidence_interval())
 
@@ -72,7 +73,7 @@ def test_a_zero_weight_keeps_its_unit_but_not_its_degree_of_freedom():
 def test_under_strata_an_omitted_row_gets_weight_zero(statistic):
     missing, design = np.arange(60) % 7 == 0, {"strata": STRATA, "weights": WEIGHTS}
     omitted = jel(np.where(missing, np.nan, X), statistic, nan_policy="omit", **design)
-    muted = jel(X, **design | {"weights": WEIGHTS * ~missing})
+    muted = jel(X, statistic, **design | {"weights": WEIGHTS * ~missing})
     assert_allclose(omitted.confidence_interval(), muted.confidence_interval())
 
 
@@ -144,3 +145,52 @@ def test_a_call_builds_its_design_in_rust_once(verb, statistic, monkeypatch):
     x[3] = np.nan
     verb(x, statistic, groups=10, nan_policy="omit").confidence_interval()
     assert len(built) == 1
+
+
+def total(x, weights):
+    return x @ weights
+
+
+def test_a_total_without_strata_is_that_of_r():
+    x, weights = np.array([3.0, 5, 4, 8, 9, 7]), np.full(6, 10.0)
+    for verb in (jackknife, jel):
+        fit = verb(x, total, weights=weights)
+        assert_allclose([fit.standard_error, fit.bias_corrected], [57.96550698, 360])
+    drawn = bootstrap(x, total, weights=weights, rng=0)
+    assert drawn.standard_error == pytest.approx(57.96550698, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "units", [{}, {"groups": np.minimum(CLUSTERS, 12)}, {"blocks": Blocks(5)}], ids=str
+)
+def test_a_total_is_the_mean_of_its_units_totals_times_their_number(units):
+    terms, design = 60 * X * WEIGHTS, units
+    if "groups" in units:
+        terms, design = 13 * np.bincount(units["groups"], X * WEIGHTS), {}
+    for verb in (jackknife, jel):
+        assert_allclose(
+            verb(X, total, weights=WEIGHTS, **units).confidence_interval(),
+            verb(terms, "mean", **design).confidence_interval(),
+        )
+
+
+def test_totals_of_two_samples():
+    def gap(x, y, weights):
+        return x @ weights[0] - y @ weights[1]
+
+    design = {"weights": (WEIGHTS, WEIGHTS[:8]), "groups": (CLUSTERS // 5, np.arange(8) // 2)}
+    first = np.bincount(CLUSTERS // 5, X * WEIGHTS)
+    second = np.bincount(np.arange(8) // 2, (Y * WEIGHTS)[:8])
+    error = np.sqrt(4 * first.var(ddof=1) + 4 * second.var(ddof=1))
+    fit = jackknife((X, Y[:8]), gap, paired=False, **design)
+    assert_allclose([fit.standard_error, fit.bias], [error, 0], atol=1e-10)
+    drawn = bootstrap((X, Y[:8]), gap, paired=False, n_resamples=4000, rng=0, **design)
+    assert drawn.standard_error == pytest.approx(error, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    "verb", [jackknife, lambda *a, **k: bootstrap(*a, n_resamples=50, rng=0, **k)]
+)
+def test_a_total_drops_its_omitted_rows(verb):
+    holed = verb(np.append(np.nan, X[1:]), total, weights=WEIGHTS, nan_policy="omit")
+    assert holed.standard_error == verb(X[1:], total, weights=WEIGHTS[1:]).standard_error

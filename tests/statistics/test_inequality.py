@@ -217,8 +217,7 @@ def test_ranks_are_independent_samples():
 
 def test_ranked_sets_with_many_ranks_batches_and_missing_rows():
     rank = 1 + np.arange(40) % 10
-    with pytest.warns(jelrs.JelWarning, match="understates"):
-        fit = jelrs.bootstrap((rank + 1e9 + (X[0] == X), rank), "ranked_set_mean", rng=0)
+    fit = jelrs.bootstrap((rank + 1e9 + (X[0] == X), rank), "ranked_set_mean", rng=0)
     assert set((fit.bootstrap_distribution * 40 - 4e10 - 220).round(3)) <= set(range(9))
     x, rank = np.column_stack([X, W]), RANK.astype(float)
     x[0, 1], rank[1] = np.nan, np.nan

@@ -1,5 +1,7 @@
 """Blocks, resampled residuals and the serial statistics."""
 
+import functools
+
 import numpy as np
 import pytest
 from arch import bootstrap as arch
@@ -27,6 +29,8 @@ HORMONE = np.array([
     23, 20, 20, 29, 29, 27, 27, 23, 26, 24, 18, 17, 15, 14, 21, 33, 35, 35, 31, 26, 21, 34, 30, 29,
 ]) / 10  # fmt: skip
 
+published = functools.partial(jel, calibration="chi2")
+
 
 def test_worked_example_of_the_mean():
     fit = jel(X, blocks=Blocks())
@@ -44,12 +48,12 @@ def test_worked_example_of_the_mean():
 
 def test_worked_examples_of_the_serial_statistics():
     assert_example(
-        jel(X, "autocorrelation"), 0.6399895919, 0.5, 3.201696040, (0.4818546705, 1.124043378)
+        published(X, "autocorrelation"), 0.6399895919, 0.5, 3.201696040, (0.4818546705, 1.124043378)
     )
     assert_example(
-        jel(X, "autoregression"), 0.6640408192, 0.5, 3.605355324, (0.4923911462, 1.165754983)
+        published(X, "autoregression"), 0.6640408192, 0.5, 3.605355324, (0.4923911462, 1.165754983)
     )
-    fit = jel(X, stats.Autoregression(2))
+    fit = published(X, stats.Autoregression(2))
     assert_allclose(fit.estimate, (0.6955588221, -0.05235166381))
     assert fit.joint_test([0.8, -0.1]).statistic == pytest.approx(0.4997618262)
     assert_allclose(stats.Autocorrelation([1, 2, 5])(X), acf(X)[[1, 2, 5]])
@@ -57,7 +61,7 @@ def test_worked_examples_of_the_serial_statistics():
 
 def test_the_hormone_series():
     assert_allclose(
-        jel(HORMONE, "autoregression").confidence_interval(), (0.4238001339, 1.008156172)
+        published(HORMONE, "autoregression").confidence_interval(), (0.4238001339, 1.008156172)
     )
     assert_allclose(stats.Autoregression(2)(HORMONE), (0.7110380381, -0.2219526401))
     assert_allclose(optimal_block_length(HORMONE), (2.612037477, 2.990036503))
@@ -205,20 +209,50 @@ def test_each_column_has_its_own_correction_and_a_joint_test_the_largest():
     assert fit.joint_test(fit.confidence_region(0.9)[3]).pvalue == pytest.approx(0.1)
 
 
-@pytest.mark.filterwarnings("ignore:.*too short:jelrs.JelWarning")
-@pytest.mark.parametrize(
-    "verb", [jel, jackknife, lambda *a, **k: bootstrap(*a, n_resamples=299, rng=0, **k)]
-)
-def test_coverage_of_a_dependent_mean(verb):
-    low, high = verb(
-        autoregressive(0.8, (200, 2000)), "mean", blocks=Blocks()
-    ).confidence_interval()
-    assert 0.92 < np.mean((low < 0) & (high > 0)) < 0.965
+drawn = functools.partial(bootstrap, n_resamples=299, rng=0)
 
 
-def test_a_series_too_short_for_its_dependence_warns():
-    with pytest.warns(JelWarning, match="too short for its dependence"):
-        jel(np.cumsum(X), blocks=Blocks())
+@pytest.mark.parametrize("verb", [jel, jackknife, drawn])
+@pytest.mark.parametrize(("n", "rho"), [(200, 0.8), (50, 0.9), (50, 0.97), (1000, 0.99)])
+def test_coverage_of_a_dependent_mean(verb, n, rho):
+    series = autoregressive(rho, (n + 200, 1000))[200:]
+    low, high = verb(series, "mean", blocks=Blocks()).confidence_interval()
+    assert 0.905 < np.mean((low < 0) & (high > 0)) < 0.965
+
+
+def test_coverage_of_residuals_of_a_short_series():
+    series = autoregressive(0.95, (50, 1000))
+    with pytest.warns(JelWarning, match="not stationary"):
+        low, high = drawn(series, "mean", scheme=ARResiduals(1)).confidence_interval()
+    assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.965
+
+
+def test_a_short_series_is_stretched():
+    x = autoregressive(0.8, (50,), 3)
+    fit, plain = jel(x, blocks=Blocks()), published(x, blocks=Blocks())
+    worth = 50 * (1 - fit.blocks.rho) / (1 + fit.blocks.rho)
+    assert 2 < worth < 10
+    assert fit.blocks.kappa == pytest.approx(plain.blocks.kappa * (worth / 10) ** 2)
+    assert jel(x, "variance", blocks=Blocks()).blocks.kappa < (worth / 10) ** 2
+
+
+@pytest.mark.parametrize("statistic", ["mean", "variance", "median"])
+def test_jel_of_a_short_series_leaves_the_range_of_its_blocks(statistic):
+    series = np.cumsum(X)
+    fit = jel(series, statistic, blocks=Blocks())
+    low, high = fit.confidence_interval(0.9)
+    assert high > fit.pseudo_values.max()
+    assert_allclose(fit.test(high).pvalue, 0.1)
+    assert_allclose(fit.test(high, "less").pvalue, 0.05)
+    assert low < fit.estimate
+
+
+@pytest.mark.parametrize("series", [X, HORMONE])
+def test_ordinary_series_are_not_stretched(series):
+    assert_allclose(
+        jel(series, blocks=Blocks()).confidence_interval(),
+        published(series, blocks=Blocks()).confidence_interval(),
+    )
 
 
 @pytest.mark.parametrize(

@@ -115,8 +115,7 @@ def bootstrap(
     Warns
     -----
     JelWarning
-        If only some elements have no answer, which then get NaN and a `status`, or if the
-        result is less reliable than it looks.
+        If only some elements have no answer, which then get NaN and a `status`.
 
     See Also
     --------
@@ -129,11 +128,13 @@ def bootstrap(
     Units (rows, clusters or blocks) are drawn with replacement within each independent
     sample or stratum. The columns of a batch share the drawn rows. From a stratum of n_h
     units, a statistic that takes weights draws n_h - 1 and scales their weights by
-    n_h / (n_h - 1). Any other draws n_h.
+    n_h / (n_h - 1). Any other draws n_h. For a callable that depends on the scale of its
+    weights, as a total does, a sample without `strata` is one stratum. Under `groups` or
+    `strata`, intervals are widened for the number of units.
 
-    A replicate fails if the statistic is not finite on it, or if a callable raises
-    ValueError or ArithmeticError. It is then left out and counted in `n_failed`. Any other
-    exception reaches the caller.
+    A replicate fails if the statistic is NaN on it, or if a callable raises ValueError or
+    ArithmeticError. It is then left out and counted in `n_failed`. Any other exception
+    reaches the caller. An infinite replicate is a value.
 
     A single `Quantile` of one column of 5,000 rows or more is drawn straight from the law of
     its order statistics. Its replicates have the same law as in a batch, but are not the

@@ -47,8 +47,8 @@ def jackknife(
         function of the data that returns a number or an array. A function gets the rows in
         the container that was passed, so a list stays a list.
     check : bool, default True
-        Refuse a callable that the jackknife cannot handle, such as a quantile or a maximum.
-        The check misses a quantile that is mixed with a smooth term.
+        Refuse a callable that the jackknife cannot handle, such as a maximum or one with a
+        quantile inside. The check takes about 32 more calls.
     axis : int, default 0
         The axis along which the observations run.
     paired : bool or None, default None
@@ -100,8 +100,7 @@ def jackknife(
     Warns
     -----
     JelWarning
-        If only some elements have no answer, which then get NaN and a `status`, or if the
-        result is less reliable than it looks.
+        If only some elements have no answer, which then get NaN and a `status`.
 
     See Also
     --------
@@ -123,7 +122,8 @@ def jackknife(
     Under `strata`, deleting one of a stratum's n_h units multiplies the weights of its
     others by n_h / (n_h - 1). The variance is the sum of (n_h - 1) / n_h * (T(-i) - T)^2,
     and t has the units minus the strata as its degrees of freedom. There is no
-    finite-population correction. Under `blocks` the variance is Künsch's.
+    finite-population correction. Without `strata`, a callable's weights are raised in the
+    same way within each sample, so it may be a total. Under `blocks` the variance is Künsch's.
 
     The jackknife is inconsistent for a sample quantile, so the built-in `Quantile` and
     `Median` are replaced by `SmoothQuantile`. A quantile whose value many rows share is refused.

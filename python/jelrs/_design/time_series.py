@@ -57,13 +57,19 @@ class Blocks:
     three numbers that a result's `blocks` reports:
 
         rho     the lag 1 autocorrelation of the single-row pseudo-values, less its bias,
-                kept between 0 and 0.97
+                kept between 0 and max(0.97, 1 - 2 / n)
         kappa   the share of the variance that the blocks capture in an AR(1) with that rho
         nu      (n / l - 1) * 3 / (2 + (s / l)^2), or n / l - 1 for stationary blocks
 
     A statistic W on d dimensions becomes (nu - d / 2) log(1 + kappa W / nu), and is referred
     to chi-square(d). This knows only lag 1, so a short series with slowly fading dependence
-    still undercovers. A series worth fewer than 10 independent rows gets a `JelWarning`.
+    still undercovers.
+
+    A series is worth m = n (1 - rho) / (1 + rho) independent rows. For a built-in of one
+    series, the data's own autocorrelation counts too. If m is below 10, kappa is divided by
+    min(10 / m, 5)^2, and each end from `jel` is at least as far out as that from `jackknife`.
+    `calibration="chi2"` does neither, and keeps rho below 0.97.
+
     Kitamura's and Künsch's own methods are `Blocks(kind="moving", correct=False)`.
 
     A function that reads neighbouring rows sees a false join wherever blocks meet. Pass it
@@ -210,8 +216,8 @@ class ARResiduals:
         z_t = b_1 z_(t-1) + ... + b_order z_(t-order) + a centred residual, drawn at random
 
     and adds the mean back. The default interval is "normal", corrected as in `Blocks` with
-    kappa = 1 and nu = max(2, n (1 - rho) / (2 (1 + rho))). "bca" and "studentized" intervals
-    are refused.
+    nu = max(2, m / 2) and kappa = 1, which is divided by min(6 / m, 5)^2 if m is below 6. "bca"
+    and "studentized" intervals are refused.
 
     References
     ----------

@@ -12,6 +12,8 @@ from .null_distributions import ScaledF
 # Beyond either, BCa covered less than the normal interval in simulation.
 _FEWEST_DEGREES = 9
 _MOST_INFLATION = 1.3
+# Ranks of this many rows on average are drawn like any independent samples.
+_ENOUGH_PER_RANK = 10
 
 
 class WidenedStudent(ScaledF):
@@ -37,7 +39,11 @@ class FewUnits(NamedTuple):
         """None for independent rows and for time series."""
         info, positive = estimates.info, estimates.sizes.positive_weight
         design, strata = info.design, info.design.strata
-        if design.clusters is None and strata.of_unit is None:
+        # Strata that the user did not pass are the ranks of a ranked set sample.
+        has_small_ranks = strata.of_unit is not None and design.n_units < _ENOUGH_PER_RANK * len(
+            strata.sizes
+        )
+        if design.clusters is None and not (design.stratified or has_small_ranks):
             return None
         counts = np.array([strata.sizes], float)
         if positive is not None:

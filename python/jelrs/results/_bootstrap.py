@@ -54,8 +54,11 @@ class BootstrapResult(Result):
 
     Some statistics add members, such as `bandwidth` or `parameters`.
 
-    `method` is "bca" by default for independent units. Under `blocks` or `scheme` it is
-    "normal", widened by the block correction, and "bca" and "studentized" are refused.
+    `method` is "bca" by default, but "normal" with few clusters or small strata. Under `blocks`
+    or `scheme` it is "normal", widened by the block correction, and "bca" and "studentized"
+    are refused.
+
+    An infinite replicate is a value, which an end may take. It makes the standard error infinite.
 
     See Also
     --------
@@ -163,14 +166,16 @@ class BootstrapResult(Result):
         confidence_level : float, default 0.95
             The confidence level, between 0 and 1.
         method : {"bca", "percentile", "basic", "normal", "studentized"} or None, default None
-            The kind of interval. None is "bca", which may also be spelled "BCa". Under `blocks`
-            or `scheme` None is "normal", and "bca" and "studentized" are refused.
+            The kind of interval. None is "bca", which may also be spelled "BCa", but "normal"
+            with few clusters or small strata. Under `blocks` or `scheme` None is "normal", and
+            "bca" and "studentized" are refused.
 
         Returns
         -------
         interval : ConfidenceInterval
             `low` and `high`, each with the estimate's shape, and clipped to the range of the
-            parameter. They are NaN for an element that has no answer.
+            parameter. They are NaN for an element that has no answer. An end that the
+            replicates cannot bound is infinite.
 
         Raises
         ------
@@ -199,7 +204,16 @@ class BootstrapResult(Result):
         error, so there is no inner bootstrap. For a callable that costs n calls for each
         replicate.
 
+        Under `groups` or `strata`, all but "studentized" put sqrt(N / nu) times Student's
+        quantile in place of z, and Phi of that in place of p. N is the number of units, and nu
+        is N minus the strata. Rao and Wu's weights need no sqrt(N / nu). An end is infinite
+        if its tail is then rarer than one replicate, or than the most extreme resample. The
+        default is "normal" if nu is below 9, or N / nu above 1.3.
+
         Under `blocks` or `scheme`, only "normal" is widened by the block correction.
+
+        An infinite replicate leaves "normal" without ends. Where that is the default, the
+        default gives the percentiles of the same widened level.
 
         References
         ----------
@@ -249,8 +263,9 @@ class BootstrapResult(Result):
         alternative : {"two-sided", "less", "greater"}, default "two-sided"
             "less" or "greater" is for a parameter that is less or greater than `value`.
         method : {"bca", "percentile", "basic", "normal", "studentized"} or None, default None
-            The kind of interval. None is "bca", which may also be spelled "BCa". Under `blocks`
-            or `scheme` None is "normal", and "bca" and "studentized" are refused.
+            The kind of interval. None is "bca", which may also be spelled "BCa", but "normal"
+            with few clusters or small strata. Under `blocks` or `scheme` None is "normal", and
+            "bca" and "studentized" are refused.
 
         Returns
         -------
@@ -311,8 +326,9 @@ class BootstrapResult(Result):
         confidence_level : float, default 0.95
             The confidence level, between 0 and 1.
         method : {"bca", "percentile", "basic", "normal", "studentized"} or None, default None
-            The kind of interval. None is "bca", which may also be spelled "BCa". Under `blocks`
-            or `scheme` None is "normal", and "bca" and "studentized" are refused.
+            The kind of interval. None is "bca", which may also be spelled "BCa", but "normal"
+            with few clusters or small strata. Under `blocks` or `scheme` None is "normal", and
+            "bca" and "studentized" are refused.
         ax : matplotlib.axes.Axes or None, default None
             The axes to draw on. None makes a new figure.
 
@@ -465,6 +481,7 @@ class BootstrapResult(Result):
         failed = estimates.too_many_failures(
             self._estimates.count - pivot.errors.counts, "replicates' jackknives"
         )
+        failed = _with_hint(failed)
         message = "the jackknife standard error is zero, so nothing can be studentized"
         constant = estimates.info.failures_where(error == 0, Status.NO_VARIATION, message)
         return pivot, failed | constant | failures
@@ -489,9 +506,9 @@ def _jackknife(evaluator: Evaluator) -> _Jackknife:
     pseudo_values = evaluator.pseudo_values(evaluator.info.design)
     spread = pseudo_values.spread()
     spread[:, list(pseudo_values.degenerate)] = 0
+    return spread[0], spread[3], _with_hint(pseudo_values.failures)
+
+
+def _with_hint(failures: Failures) -> Failures:
     hint = '. This method needs the jackknife; `method="percentile"` does not'
-    failures = {
-        e: failure._replace(message=failure.message + hint)
-        for e, failure in pseudo_values.failures.items()
-    }
-    return spread[0], spread[3], failures
+    return {e: failure._replace(message=failure.message + hint) for e, failure in failures.items()}

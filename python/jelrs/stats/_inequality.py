@@ -207,9 +207,9 @@ class RankedSetMean(Statistic):
     The estimate is the average of each rank's mean. The design may be unbalanced and the ranking
     imperfect, but every rank needs at least 2 rows. It takes no weights.
 
-    The ranks are treated as independent samples, so the bootstrap resamples within each rank. It
-    warns if they average fewer than 5 rows. `groups`, `blocks` or the bootstrap's `strata` replace
-    that design with their own.
+    The ranks are treated as independent samples, so the bootstrap resamples within each rank. If
+    they average fewer than 10 rows, its intervals are widened as under `strata`. `groups`, `blocks`
+    or the bootstrap's `strata` replace that design with their own.
 
     References
     ----------

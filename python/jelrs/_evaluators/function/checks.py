@@ -58,7 +58,7 @@ class Checks:
             moving = units[np.abs(distinct - self.estimate[component]) > rounding]
             if len(moving) == 0 and len(left) == 1:
                 how = "has no variation when a row is deleted, like constant data,"
-            elif len(units) <= min(_MOST_CLASSES, len(values) / 2) and self._mostly_still(
+            elif len(units) <= min(_MOST_CLASSES, len(values) / 2) and self._stand_still(
                 moving, component, rounding
             ):
                 how = "moves in steps, like"
@@ -92,14 +92,14 @@ class Checks:
             counts &= fits & (starts % (step * -(-length // step)) == 0)
         return np.flatnonzero(counts)
 
-    def _mostly_still(self, units: Indices, component: int, rounding: float) -> bool:
-        """Whether half of them stand still. Of a tail mean's, only those outside the tail do."""
+    def _stand_still(self, units: Indices, component: int, rounding: float) -> bool:
+        """Whether a third of them do. Of a tail mean's, only the one outside the tail does."""
         still = 0
         for unit in units:
             with np.errstate(invalid="ignore"):
                 steps = np.diff(self.probes.fading(unit[None])[:, component])
             still += int(np.count_nonzero(np.abs(steps) <= rounding) > _MOST_STILL_STEPS)
-            if 2 * still >= len(units):
+            if 3 * still >= len(units):
                 return True
         return False
 
