@@ -14,11 +14,18 @@ from jelrs._utils.types import Flags, Floats, Indices
 
 from .base import Estimates
 
+# Beside an estimate this large, an infinite replicate is a sum that overflowed.
+_NEAR_OVERFLOW = 1e290
+
 
 @dataclass(eq=False)
 class Replicates(Estimates):
     # A row for each element, with NaN where a replicate failed. An infinite one is a value.
     values: Floats
+
+    def __post_init__(self) -> None:
+        for element in np.flatnonzero(np.abs(self.estimate) > _NEAR_OVERFLOW):
+            self.values[element, np.isinf(self.values[element])] = np.nan
 
     @property
     def count(self) -> int:

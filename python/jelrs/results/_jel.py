@@ -115,7 +115,7 @@ class JelResult(DeletionResult):
         correction = settle(likelihood, single_rows, separated, stretches=is_default)
         method: Method = calibration.method(likelihood, correction, dispatcher)
         if correction is not None and is_default:
-            deleted = jackknife and (lambda: jackknife()._pseudo_values)
+            deleted = None if jackknife is None else lambda: jackknife()._pseudo_values
             method = with_floor(method, likelihood, correction, deleted)
         if separated:
             apart = np.array(sorted(separated))

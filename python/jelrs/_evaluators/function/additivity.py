@@ -44,7 +44,8 @@ def _fails(probes: Probes, estimate: Floats, left: Floats, groups: Indices) -> F
     count, failed = len(groups), np.zeros(len(left), bool)
     if count < _FEWEST_UNITS:
         return failed
-    size, strata = round(math.sqrt(count)), probes.design.stratum_of_unit[groups[:, 0]]
+    size = round(math.sqrt(count))
+    strata = probes.design.stratum_of_unit[groups[:, 0]].astype(np.intp)
     with np.errstate(all="ignore"):
         scale = np.abs(left - estimate[:, None]).max(axis=1)
         varies = np.isfinite(scale) & (scale > size * _core.REFIT_ROUNDING * np.abs(estimate))

@@ -36,7 +36,7 @@ class Probes(NamedTuple):
     def plain(self) -> "Probes":
         """Of the rows of positive weight, as independent and unweighted rows."""
         kept, starts = self.weights > 0, np.cumsum(self.design.sizes)[:-1]
-        sizes = [np.count_nonzero(sample) for sample in np.split(kept, starts)]
+        sizes = [int(sample.sum()) for sample in np.split(kept, starts)]
         design = _core.Design(sizes, Strata(sizes), None, None, None)
         return Probes(self.refits, self.rows[kept], design)
 
