@@ -17,7 +17,7 @@ from .null_distributions import NullDistribution
 
 
 @dataclass(eq=False)
-class Floored(Method):
+class AtLeastWald(Method):
     """Each end is at least as far out as `jackknife`'s.
 
     The likelihood cannot leave the range of the blocks, which a short series may never bring near
@@ -79,4 +79,4 @@ def with_floor(
             # A tied quantile has an interval, but no jackknife.
             return method
     null = correction.null_distribution(info, 1.0)
-    return Floored(method, likelihood.estimate, np.where(is_short, errors, np.nan), null)
+    return AtLeastWald(method, likelihood.estimate, np.where(is_short, errors, np.nan), null)
