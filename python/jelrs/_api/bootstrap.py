@@ -8,7 +8,6 @@ from jelrs._design.design import Design
 from jelrs._design.time_series import ARResiduals, Blocks
 from jelrs._evaluators.base import Evaluator, Keywords
 from jelrs._inference.block_correction import BlockCorrection
-from jelrs._input.failures import warn
 from jelrs._utils import validation
 from jelrs._utils.progress import Watch
 from jelrs._utils.types import NanPolicy
@@ -116,8 +115,7 @@ def bootstrap(
     Warns
     -----
     JelWarning
-        If only some elements have no answer, which then get NaN and a `status`, or if the
-        result is less reliable than it looks.
+        If only some elements have no answer, which then get NaN and a `status`.
 
     See Also
     --------
@@ -130,11 +128,13 @@ def bootstrap(
     Units (rows, clusters or blocks) are drawn with replacement within each independent
     sample or stratum. The columns of a batch share the drawn rows. From a stratum of n_h
     units, a statistic that takes weights draws n_h - 1 and scales their weights by
-    n_h / (n_h - 1). Any other draws n_h.
+    n_h / (n_h - 1). Any other draws n_h. For a callable that depends on the scale of its
+    weights, as a total does, a sample without `strata` is one stratum. Under `groups` or
+    `strata`, intervals are widened for the number of units.
 
-    A replicate fails if the statistic is not finite on it, or if a callable raises
-    ValueError or ArithmeticError. It is then left out and counted in `n_failed`. Any other
-    exception reaches the caller.
+    A replicate fails if the statistic is NaN on it, or if a callable raises ValueError or
+    ArithmeticError. It is then left out and counted in `n_failed`. Any other exception
+    reaches the caller. An infinite replicate is a value.
 
     A single `Quantile` of one column of 5,000 rows or more is drawn straight from the law of
     its order statistics. Its replicates have the same law as in a batch, but are not the
@@ -181,6 +181,8 @@ def bootstrap(
             raise ValueError(
                 "`ARResiduals` resamples one series: for several arrays or columns use `blocks`"
             )
+        if blocks is None and order is None:
+            evaluator = evaluator.for_draws()
         return _bootstrap(evaluator.detached(), blocks, count, rng, order)
 
 
@@ -224,17 +226,9 @@ def _residual_order(
 
 
 def _check_strata(design: Design) -> None:
-    strata = design.strata
-    average = design.n_units / len(strata.sizes)
-    if strata.of_unit is None or strata.reweighted or average >= _FEWEST_UNITS_PER_STRATUM:
-        return
-    if design.stratified:
+    average = design.n_units / len(design.strata.sizes)
+    if design.stratified and not design.strata.reweighted and average < _FEWEST_UNITS_PER_STRATUM:
         raise ValueError(
             f"the `strata` average {average:.3g} units. A statistic that takes no weights needs "
             f"{_FEWEST_UNITS_PER_STRATUM}, or the bootstrap understates its variance"
         )
-    # Strata that the user did not pass are the ranks of a ranked set sample.
-    warn(
-        f"the ranks average {average:.3g} rows, so the bootstrap understates the variance: "
-        "use `jel` or `jackknife`"
-    )
