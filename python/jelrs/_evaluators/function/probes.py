@@ -37,7 +37,7 @@ class Probes(NamedTuple):
         """Of the rows of positive weight, as independent and unweighted rows."""
         kept, starts = self.weights > 0, np.cumsum(self.design.sizes)[:-1]
         sizes = [int(sample.sum()) for sample in np.split(kept, starts)]
-        design = _core.Design(sizes, Strata(sizes), None, None, None)
+        design = _core.Design(sizes, Strata(sizes), None, None, None, False)
         return Probes(self.refits, self.rows[kept], design)
 
     def without(self, units: Indices) -> Floats:
