@@ -8,9 +8,7 @@ from jelrs import Blocks, bootstrap, jackknife, jel
 from oracles.catalogue import ALL, where
 from oracles.support import assert_same_spread, literal_block_deletions, literal_deletions
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:.*too discrete:jelrs.JelWarning", "ignore:the kernel is degenerate:jelrs.JelWarning"
-)
+pytestmark = pytest.mark.filterwarnings("ignore:.*too discrete:jelrs.JelWarning")
 either_ties = pytest.mark.parametrize("ties", [False, True])
 
 

@@ -11,8 +11,6 @@ from oracles.catalogue import ALL, MOMENTS, ROC_CURVES, SMOOTH_QUANTILES, where
 from oracles.support import assert_same_spread, literal_deletions
 from oracles.verbs import VERBS, cases, figures
 
-pytestmark = pytest.mark.filterwarnings("ignore:the kernel is degenerate:jelrs.JelWarning")
-
 
 def with_each_verb(entries):
     return pytest.mark.parametrize(("name", "method"), cases(entries))

@@ -99,3 +99,10 @@ def assert_example(fit, estimate, value, statistic, interval):
     assert_allclose(fit.estimate, estimate, rtol=1e-9)
     assert_allclose(fit.test(value).statistic, statistic, rtol=2e-9)
     assert_allclose(fit.confidence_interval(), interval, rtol=2e-9)
+
+
+def quick_bootstrap(data, statistic, **keywords):
+    return jelrs.bootstrap(data, statistic, n_resamples=199, rng=0, **keywords)
+
+
+VERBS = [jelrs.jel, jelrs.jackknife, quick_bootstrap]

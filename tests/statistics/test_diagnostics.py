@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 
 from jelrs import JelWarning, bootstrap, difference, jackknife, jel, stats
 from oracles.diagnostics import auc, roc
-from oracles.support import assert_example, assert_same_spread, el_ratio, literal_deletions
+from oracles.support import VERBS, assert_example, assert_same_spread, el_ratio, literal_deletions
 
 X, Y = 1 + 2 * np.sin(np.arange(1, 61)), 2 * np.cos(1.7 * np.arange(1, 81))
 UNTIED, TIED = (X, Y), (np.round(X), np.round(Y))
@@ -41,7 +42,7 @@ THREE = tuple(np.round(k + 2 * np.sin((k + 1) * np.arange(1, 31)), 1) for k in r
     ],
 )
 def test_worked_examples(data, statistic, example):
-    assert_example(jel(data, statistic), *example)
+    assert_example(jel(data, statistic, calibration="chi2"), *example)
 
 
 def test_the_jackknife_variance_is_delongs():
@@ -52,20 +53,22 @@ def test_the_jackknife_variance_is_delongs():
 def test_missing_scores():
     x, y = X.copy(), Y.copy()
     x[::5], y[::8] = np.nan, np.nan
-    fit = jel((x, y), stats.ROC(0.2), nan_policy="omit")
+    fit = jel((x, y), stats.ROC(0.2), nan_policy="omit", calibration="chi2")
     assert_example(fit, 0.4364669078, 0.35, 1.236153334, (0.2871300664, 0.5809375013))
 
 
 def test_paired_difference_of_volumes():
     other = tuple(a + np.cos(5 * np.arange(30)) - k / 2 for k, a in enumerate(THREE))
-    fit = difference(jel(THREE, "vus"), jel(other, "vus"), paired=True)
+    fit = difference(
+        jel(THREE, "vus", calibration="chi2"), jel(other, "vus", calibration="chi2"), paired=True
+    )
     assert_example(fit, 0.1533580247, 0, 24.67993568, (0.09154146513, 0.2193995246))
 
 
 def test_breast_cancer_markers_equal_literal_deletion():
     features, is_benign = load_breast_cancer(return_X_y=True)
     cases, controls = features[is_benign == 0], features[is_benign == 1]
-    fit = jel((cases, controls), "auc")
+    fit = jel((cases, controls), "auc", calibration="chi2")
     assert_allclose(fit.estimate, [roc_auc_score(1 - is_benign, column) for column in features.T])
     for column in (0, 11, 27):
         left = literal_deletions(auc, (cases[:, column], controls[:, column]), independent=True)
@@ -137,11 +140,31 @@ def test_a_grid_point_without_an_answer_spoils_only_itself():
     assert_array_equal(fit.confidence_interval().low, [np.nan, low, np.nan])
 
 
-def test_warnings():
-    with pytest.warns(JelWarning, match="fewer than 10 controls"):
-        jel(UNTIED, stats.ROC(0.05))
-    with pytest.warns(JelWarning, match="fewer than 10 controls"):
-        jel(UNTIED, stats.PartialAUC((0, 0.1)))
+@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("fpr", [0.01, 0.03, 0.06])
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_rates_that_rest_on_few_controls_cover(verb, fpr, is_mirrored):
+    rng, rates = np.random.default_rng(0), np.linspace(0, fpr, 2001)
+    cases, controls = rng.normal(2, size=(150, 300)), rng.normal(size=(100, 300))
+    curve = special.ndtr(special.ndtri(rates) + 2)
+    if is_mirrored:
+        cases, controls, rates, curve = -cases, -controls, 1 - rates, 1 - curve
+    area = stats.PartialAUC(tuple(sorted(rates[[0, -1]])), normalize=True)
+    for statistic, truth in [(stats.ROC(rates[-1]), curve[-1]), (area, curve.mean())]:
+        low, high = verb((cases, controls), statistic).confidence_interval()
+        assert np.mean((low <= truth) & (truth <= high)) > 0.9
+
+
+@pytest.mark.parametrize("count", [3, 9000])
+def test_only_the_thin_ends_of_a_grid_are_open(count):
+    rates = np.linspace(0.02, 0.98, count)
+    cases = np.r_[3 * X - 3, -9, 9]
+    low, high = jel((cases, Y), stats.ROC(rates)).confidence_interval()
+    assert_array_equal(low == 0, 80 * rates < 2)
+    assert_array_equal(high == 1, 80 * (1 - rates) < 2)
+
+
+def test_a_joint_test_of_close_rates_warns():
     with pytest.warns(JelWarning, match="closer than their bandwidth"):
         jel(UNTIED, stats.ROC([0.2, 0.3])).joint_test([0.4, 0.5])
     assert jel(UNTIED, stats.ROC([0.2, 0.6])).joint_test([0.4, 0.8]).df == 2

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import special
 
-from jelrs import JelWarning, bootstrap, jackknife, jel
+from jelrs import bootstrap, jackknife, jel
 from jelrs.stats import SensitivitySpecificity
 from oracles.support import assert_same_spread, drawn_rows, literal_deletions
 from oracles.verification import newton_step, solve
@@ -46,7 +47,7 @@ METHODS = ["dr", "ipw", "msi", "fi"]
     ],
 )
 def test_worked_examples(method, estimate, joint, ends):
-    fit = jel((SCORE, DISEASE), SensitivitySpecificity(0.25, method))
+    fit = jel((SCORE, DISEASE), SensitivitySpecificity(0.25, method), calibration="chi2")
     assert_allclose(fit.estimate, estimate, rtol=1e-9)
     assert_allclose(fit.joint_test((0.7, 0.7)).statistic, joint, rtol=1e-9)
     assert_allclose(np.transpose(fit.confidence_interval()).ravel(), ends, rtol=1e-9)
@@ -95,10 +96,17 @@ def test_batches_units_and_omitted_scores():
     assert batch.joint_test([0.7, 0.7]).pvalue.shape == (2,)
 
 
-def test_a_tiny_probability_warns():
-    known = np.where(np.nanargmax(DISEASE) == ROWS, 0.015, 0.7)
-    with pytest.warns(JelWarning, match="below 0.02"):
-        jel((SCORE, DISEASE, known), SensitivitySpecificity(0.25, "ipw", True))
+@pytest.mark.parametrize("verb", [jel, jackknife])
+def test_rarely_verified_negatives_cover(verb):
+    """About one false negative is verified, and it stands for 67."""
+    rng = np.random.default_rng(0)
+    disease = rng.random((1000, 300)) < 0.3
+    score = rng.normal(1.5 * disease)
+    known = np.where(score >= 0.75, 1, 0.015)
+    seen = np.where(rng.random(known.shape) < known, disease, np.nan)
+    fit = verb((score, seen, known), SensitivitySpecificity(0.75, "dr", True))
+    (low, high), truth = fit.confidence_interval(), special.ndtr(0.75)
+    assert (np.mean((low <= truth) & (truth <= high), axis=0) > 0.91).all()
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from oracles.inequality import (
     ranked_set_mean,
     weighted_moments,
 )
-from oracles.support import assert_example, assert_same_spread
+from oracles.support import VERBS, assert_example, assert_same_spread, quick_bootstrap
 
 CASES = [
     (stats.MeanAbsoluteDeviation(), absolute_deviation),
@@ -53,14 +53,14 @@ RANK = 1 + np.arange(40) % 5 // 2
     ],
 )
 def test_worked_examples(statistic, data, expected):
-    assert_example(jelrs.jel(data, statistic), *expected)
+    assert_example(jelrs.jel(data, statistic, calibration="chi2"), *expected)
 
 
 def test_difference_of_two_gini_indices():
-    first = jelrs.jel(X, "gini")
-    paired = jelrs.difference(first, jelrs.jel(W, "gini"), paired=True)
+    first = jelrs.jel(X, "gini", calibration="chi2")
+    paired = jelrs.difference(first, jelrs.jel(W, "gini", calibration="chi2"), paired=True)
     assert_example(paired, 0.1455923889, 0, 6.450409338, (0.03260725755, 0.2559753746))
-    apart = jelrs.difference(first, jelrs.jel(W[:25], "gini"), paired=False)
+    apart = jelrs.difference(first, jelrs.jel(W[:25], "gini", calibration="chi2"), paired=False)
     assert_example(apart, 0.1033699713, 0, 2.673417552, (-0.02070803546, 0.2230781182))
 
 
@@ -91,6 +91,8 @@ def test_weighted_designs_equal_a_weighted_callable(statistic, function, design,
     weights[[3, 17]] = 0
     if dominant:
         {"value": x, "weight": weights}[dominant][8] = 1e5
+        # A dominant value on a light row would take the Gini index above 1.
+        weights[8] = max(weights[8], 3)
     ours, literal = (
         jelrs.jackknife(x, f, weights=weights, **design) for f in (statistic, function)
     )
@@ -102,6 +104,28 @@ def test_weighted_designs_equal_a_weighted_callable(statistic, function, design,
         for f in (statistic, function)
     )
     assert_allclose(ours.bootstrap_distribution, literal.bootstrap_distribution, rtol=1e-10)
+
+
+ABOVE_ONE, HEAVY = np.r_[1, 1000, 1 + np.arange(20) / 10], np.r_[1000, np.ones(21)]
+
+
+@pytest.mark.parametrize("verb", [*VERBS, lambda x, gini, weights: gini(x, weights=weights)])
+def test_a_weighted_gini_above_one_is_refused(verb):
+    with pytest.raises(ValueError, match=r"12\.2.* above 1.*`weights`"):
+        verb(ABOVE_ONE, stats.Gini(), weights=HEAVY)
+    with pytest.warns(jelrs.JelWarning, match="above 1"):
+        fit = verb(np.column_stack([ABOVE_ONE, X[:22] + 9]), stats.Gini(), weights=HEAVY)
+    assert np.isnan(getattr(fit, "estimate", fit)).tolist() == [True, False]
+
+
+def test_deletions_and_replicates_above_one_are_values():
+    x, weights = np.r_[100, 100, np.linspace(0.001, 0.02, 38)], np.r_[1, 3, np.full(38, 2)]
+    assert jelrs.jackknife(x, "gini", weights=weights).leave_one_out.max() > 1
+    fit = quick_bootstrap(x, "gini", weights=weights)
+    assert np.mean(fit.bootstrap_distribution > 1) > 0.1
+    for method in ("percentile", "studentized"):
+        low, high = fit.confidence_interval(method=method)
+        assert 0 <= low < fit.estimate < high <= 1
 
 
 def test_zero_weights_select_a_subpopulation():

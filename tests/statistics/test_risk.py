@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import special
 
 import jelrs
 from jelrs import stats
 from oracles.deletion_checks import X, check_bootstrap, check_deletions, check_threads, check_units
 from oracles.risk import MEASURES, distorted, dual_power, held_shortfall, shortfall
-from oracles.support import assert_example
+from oracles.support import VERBS, assert_example, quick_bootstrap
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,9 @@ from oracles.support import assert_example
     ],
 )
 def test_worked_examples(statistic, expected):
-    assert_example(pickle.loads(pickle.dumps(jelrs.jel(X, statistic))), *expected)
+    assert_example(
+        pickle.loads(pickle.dumps(jelrs.jel(X, statistic, calibration="chi2"))), *expected
+    )
 
 
 @pytest.mark.parametrize(("measure", "parameter", "g"), MEASURES)
@@ -95,10 +98,15 @@ def test_a_distortion_is_called_once_for_each_size():
         sizes.append(len(s) - 1)
         return s**0.9
 
-    jelrs.jel(np.column_stack([X, X + 1, X**2]), stats.DistortionRisk(record))
+    statistic = stats.DistortionRisk(record)
+    # The first use also checks the function's shape.
+    jelrs.jel(X, statistic)
+    assert len(sizes) <= 15
+    sizes.clear()
+    jelrs.jel(np.column_stack([X, X + 1, X**2]), statistic)
     assert sizes == [40, 39]
     sizes.clear()
-    jelrs.jel(np.append(X, np.nan), stats.DistortionRisk(record), nan_policy="omit")
+    jelrs.jel(np.append(X, np.nan), statistic, nan_policy="omit")
     assert sizes == [40, 39]
 
 
@@ -145,15 +153,93 @@ def test_refusals_of_the_data():
         jelrs.jel(X, stats.WangTransform(0.5), weights=X)
 
 
+CONTINUOUS = [
+    dual_power,
+    lambda s: s**0.6,
+    lambda s: s**0.1,
+    lambda s: np.minimum(s / 0.05, 1),
+    lambda s: np.clip((s - 0.1) / 1e-6, 0, 1),
+    lambda s: special.ndtr(special.ndtri(s) + 0.5),
+    lambda s: np.exp(-((-np.log(s)) ** 0.3)),
+    lambda s: np.sqrt(s.astype(np.float32)),
+    lambda s: np.sin(50 * s),
+]
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+@pytest.mark.parametrize("g", CONTINUOUS)
+def test_a_small_jump_is_found_in_a_continuous_distortion(g):
+    assert_allclose(jelrs.jel(X, stats.DistortionRisk(g)).estimate, stats.DistortionRisk(g)(X))
+    for place in (0, 1e-7, 0.05, 1 / 3, 0.5, 0.987):
+        jumping = stats.DistortionRisk(lambda s, place=place: g(s) + 0.01 * (s > place))
+        with pytest.raises(ValueError, match=rf"jumps at s = {place:.6g}\..*`Quantile`"):
+            jelrs.jel(X, jumping)
+
+
+@pytest.mark.parametrize("verb", VERBS)
 @pytest.mark.parametrize(
-    ("statistic", "cause"),
+    "g",
     [
-        (stats.ExpectedShortfall(0.8), "only 8 rows"),
-        (stats.ProportionalHazardsTransform(0.5), "finite asymptotic variance"),
-        (stats.RightTailDeviation(0.4, relative=True), "finite asymptotic variance"),
+        lambda s: 1.0 * (s > 0.1),
+        lambda s: 1.0 * (s > 0),
+        lambda s: 1.0 * (s == 1),
+        lambda s: s + 1e-5 * (s >= 0.7),
+        lambda s: s + 0.1 * (s > 1e-30),
+        lambda s: np.floor(4096 * s) / 4096,
     ],
 )
-@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.bootstrap])
-def test_warnings(verb, statistic, cause):
-    with pytest.warns(jelrs.JelWarning, match=cause):
+def test_a_jump_has_an_estimate_but_no_inference(verb, g):
+    statistic = stats.DistortionRisk(g)
+    shares = np.arange(40, -1, -1) / 40
+    assert_allclose(statistic(X), -np.diff(g(shares)) @ np.sort(X))
+    with pytest.raises(ValueError, match="Quantile"):
         verb(X, statistic)
+
+
+@pytest.mark.parametrize(
+    ("verb", "fewest"), [(jelrs.jel, 5), (jelrs.jackknife, 10), (quick_bootstrap, 10)]
+)
+def test_a_shortfall_of_few_rows_has_no_upper_end(verb, fewest):
+    x = np.random.default_rng(0).exponential(size=(10 * fewest, 2))
+    x[0, 1] = np.nan
+    low, high = verb(x, stats.ExpectedShortfall(0.9), nan_policy="omit").confidence_interval()
+    assert np.isfinite(low).all()
+    assert np.isinf(high).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize(
+    ("statistic", "rows", "truth"),
+    [
+        (stats.ExpectedShortfall(0.95), 40, 1 + math.log(20)),
+        (stats.ExpectedShortfall(0.95), 140, 1 + math.log(20)),
+        (stats.ProportionalHazardsTransform(0.3), 100, 1 / 0.3),
+        (stats.RightTailDeviation(0.5, relative=True), 100, 1),
+        (stats.DistortionRisk(np.sqrt), 100, 2),
+    ],
+)
+def test_thin_tails_cover(verb, statistic, rows, truth):
+    x = np.random.default_rng(0).exponential(size=(rows, 300))
+    low, high = verb(x, statistic).confidence_interval()
+    assert np.mean((low <= truth) & (truth <= high)) > 0.91
+
+
+def test_a_steep_distortion_of_bounded_losses_has_both_ends():
+    x = np.random.default_rng(0).random((400, 300))
+    low, high = jelrs.jel(x, stats.ProportionalHazardsTransform(0.5)).confidence_interval()
+    assert np.isfinite(high).all()
+    assert 0.92 < np.mean((low <= 2 / 3) & (high >= 2 / 3)) < 0.98
+
+
+@pytest.mark.parametrize(
+    ("g", "is_open"),
+    [
+        (lambda s: s**0.6, [False, False]),
+        (lambda s: 0.7 * s + 0.3 * np.sqrt(s), [False, True]),
+        (lambda s: -np.sqrt(s), [True, False]),
+        (lambda s: 1 - np.sqrt(1 - s), [True, False]),
+    ],
+)
+def test_the_steep_side_is_open(g, is_open):
+    interval = jelrs.jel(X, stats.DistortionRisk(g)).confidence_interval()
+    assert np.isinf(interval).tolist() == is_open

@@ -22,17 +22,18 @@ from oracles.u_statistic import distance, u_statistic
 DOUBLE, DOUBLES = ctypes.c_double, ctypes.POINTER(ctypes.c_double)
 FILTER = ctypes.CFUNCTYPE(ctypes.c_int, DOUBLES, ctypes.c_ssize_t, DOUBLES, ctypes.c_void_p)
 
-small_samples = pytest.mark.filterwarnings("ignore:the kernel is degenerate")
-
 
 def test_worked_examples():
-    fit = pickle.loads(pickle.dumps(jelrs.jel(X, stats.UStatistic(np.minimum, 2))))
+    fit = pickle.loads(
+        pickle.dumps(jelrs.jel(X, stats.UStatistic(np.minimum, 2), calibration="chi2"))
+    )
     assert_example(fit, 1.527076923, 1, 2.706301659, (0.9002404814, 2.142499529))
-    fit = jelrs.jel((X, W[:25]), stats.UStatistic(lambda a, b, c: abs(a + b - c), (2, 1)))
+    fit = jelrs.jel(
+        (X, W[:25]), stats.UStatistic(lambda a, b, c: abs(a + b - c), (2, 1)), calibration="chi2"
+    )
     assert_example(fit, 5.691466154, 6, 0.2026771401, (4.539428283, 7.219188654))
 
 
-@small_samples
 @pytest.mark.parametrize(
     ("kernel", "degree", "data"),
     [
@@ -48,7 +49,6 @@ def test_one_sample_is_literal(kernel, degree, data):
     check_bootstrap(stats.UStatistic(kernel, degree), u_statistic(kernel, degree), [data])
 
 
-@small_samples
 @pytest.mark.parametrize(
     ("kernel", "degrees"),
     [
@@ -85,7 +85,6 @@ def test_many_batches_equal_the_built_in():
     assert_allclose(ours.pseudo_values, known.pseudo_values, atol=1e-10)
 
 
-@small_samples
 def test_units():
     check_units(stats.UStatistic(np.minimum, 2), 1, 1)
 
@@ -102,10 +101,23 @@ def test_a_kernel_may_change_its_arguments():
 
 @pytest.mark.parametrize("unit", [1, 1e-100, 1e100])
 @pytest.mark.parametrize("degree", [2, (1, 1)])
-def test_a_degenerate_kernel_gets_a_warning(degree, unit):
-    x, y = np.random.default_rng(1).normal(size=(2, 200)) * unit
-    with pytest.warns(jelrs.JelWarning, match="degenerate"):
-        jelrs.jel(x if degree == 2 else (x, y), stats.UStatistic(np.multiply, degree))
+@pytest.mark.parametrize("verb", [jelrs.jel, jelrs.jackknife])
+def test_a_degenerate_kernel_has_a_floor(verb, degree, unit):
+    x, y = np.random.default_rng(1).normal(size=(2, 200))
+    values = np.outer(x, x)[np.triu_indices(200, 1)] if degree == 2 else np.outer(x, y)
+    data = x * unit if degree == 2 else (x * unit, y * unit)
+    interval = verb(data, stats.UStatistic(np.multiply, degree)).confidence_interval()
+    reach = 1.96 * np.sqrt(8 * values.var() / values.size)
+    expected = values.mean() + np.array([-reach, reach])
+    assert_allclose(np.divide(interval, unit**2), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("mean", [0, 0.1, 0.2])
+def test_a_nearly_degenerate_kernel_covers(mean):
+    product = stats.UStatistic(np.multiply, 2)
+    samples = np.random.default_rng(0).normal(mean, size=(200, 100))
+    low, high = np.transpose([jelrs.jel(x, product).confidence_interval() for x in samples])
+    assert np.mean((low <= mean**2) & (mean**2 <= high)) > 0.93
 
 
 @pytest.mark.parametrize(
@@ -144,7 +156,6 @@ def test_the_kernels_exception_propagates():
         stats.UStatistic("abs", 2)
 
 
-@small_samples
 @pytest.mark.parametrize("degrees", [(1,), (2,), (2, 1), (1, 3)])
 def test_a_low_level_callable_of_doubles(degrees):
     def kernel(*numbers):
@@ -156,7 +167,6 @@ def test_a_low_level_callable_of_doubles(degrees):
     assert_allclose(ours.pseudo_values, python.pseudo_values, rtol=1e-12)
 
 
-@small_samples
 def test_a_low_level_callable_of_rows_with_user_data():
     @FILTER
     def kernel(rows, size, value, data):

@@ -14,7 +14,13 @@ from jelrs._utils.types import NanPolicy
 from jelrs.results import BootstrapResult
 
 from .lookup import builtin
-from .shared import StatisticLike, check_keywords, make_evaluator, split_into_blocks
+from .shared import (
+    StatisticLike,
+    check_keywords,
+    make_evaluator,
+    open_ends,
+    split_into_blocks,
+)
 
 # Without weights to rescale, resamples of n units show only (n - 1) / n of their variance.
 _FEWEST_UNITS_PER_STRATUM = 5
@@ -202,6 +208,7 @@ def _bootstrap(
     replicates = evaluator.replicates(design, seed, count, order)
     if is_corrected:
         replicates.refuse(single_rows().failures)
+    open_ends(evaluator, replicates, by_likelihood=False)
     return BootstrapResult._from_estimates(replicates, evaluator, seed, correction, order)
 
 

@@ -10,7 +10,7 @@ from jelrs._utils.progress import Watch
 from jelrs._utils.types import NanPolicy
 from jelrs.results import JackknifeResult
 
-from .shared import StatisticLike, check_keywords, delete_units, make_evaluator
+from .shared import StatisticLike, check_keywords, delete_units, make_evaluator, open_ends
 from .ties import refuse_ties
 
 
@@ -174,4 +174,5 @@ def run_jackknife(
         evaluator.check(pseudo_values, refuse_totals=False)
     if not allow_ties:
         refuse_ties(pseudo_values)
+    open_ends(evaluator, pseudo_values, by_likelihood=False)
     return JackknifeResult._from_estimates(pseudo_values, single_rows)

@@ -15,7 +15,7 @@ from jelrs._utils.types import NanPolicy
 from jelrs.results import JelResult
 
 from .jackknife import run_jackknife
-from .shared import StatisticLike, check_keywords, delete_units, make_evaluator
+from .shared import StatisticLike, check_keywords, delete_units, make_evaluator, open_ends
 from .ties import plain_quantiles
 
 
@@ -232,6 +232,7 @@ def run_jel(
         is_curved = calibration.is_curved(blocks is not None)
         if is_curved and (own := evaluator.curvature(pseudo_values)) is not None:
             pseudo_values.curvature = Curvature(own)
+        open_ends(evaluator, pseudo_values, by_likelihood=True)
         likelihood = pseudo_values
     result = JelResult._from_estimates(
         likelihood, single_rows, calibration, evaluator.dispatcher, evaluator.statistic, jackknife

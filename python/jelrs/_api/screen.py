@@ -7,6 +7,7 @@ import numpy as np
 
 from jelrs._evaluators.base import Evaluator
 from jelrs._inference.calibration import Calibration, resample_ratios
+from jelrs._inference.floors import Floored
 from jelrs._inference.multiple_testing import adjusted_pvalues, pooled_pvalues
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, shaped
@@ -210,6 +211,8 @@ def _pvalues(
         likelihood, seed, count * _count_before(is_tested), resampled, evaluator.dispatcher
     )
     pvalue = pooled_pvalues(resampled[is_tested], signed, alternative)
+    if isinstance(fit._inference, Floored):
+        pvalue = fit._inference.floors.lift(pvalue, elements, values, alternative)
     if len(separated):
         # A separated AUC is no evidence against values near 0 or 1, so it gets its exact test.
         pvalue[separated] = np.ravel(

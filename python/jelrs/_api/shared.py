@@ -7,13 +7,16 @@ from typing import Any, TypeAlias, TypeVar
 
 from jelrs._design.design import Design
 from jelrs._design.time_series import Blocks
+from jelrs._estimates.base import Estimates
 from jelrs._estimates.likelihood import Likelihood
+from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._evaluators.base import Evaluator, Keywords
 from jelrs._evaluators.builtin import BuiltinEvaluator
 from jelrs._evaluators.function.evaluator import FunctionEvaluator
 from jelrs._inference.block_length import optimal_length
+from jelrs._inference.floors import open_floors
 from jelrs._utils import validation
-from jelrs._utils.types import NanPolicy
+from jelrs._utils.types import Floats, NanPolicy
 from jelrs.stats import Statistic
 
 from .lookup import builtin
@@ -71,11 +74,27 @@ def make_evaluator(
     if blocks is not None or draws_residuals:
         _check_time_series(keywords)
     if known is not None:
+        known._check_inference()
         evaluator = BuiltinEvaluator.from_data(known, data, keywords)
         is_corrected = draws_residuals or (blocks is not None and blocks.correct)
         return evaluator.as_series() if is_corrected else evaluator, blocks
     assert callable(statistic)
     return FunctionEvaluator.from_data(statistic, data, keywords), blocks
+
+
+def open_ends(evaluator: Evaluator, estimates: Estimates, *, by_likelihood: bool) -> None:
+    """Gives floors to the ends that the data cannot bound under `jel`, or under the others."""
+    if evaluator.statistic is None:
+        return
+
+    def pseudo_values() -> Floats:
+        deletions = estimates
+        if not isinstance(deletions, PseudoValues):
+            deletions = evaluator.pseudo_values(evaluator.info.design)
+        return deletions.dense().values
+
+    if sides := evaluator.statistic._open_ends(estimates, by_likelihood, pseudo_values):
+        estimates.extras["floors"] = open_floors(estimates, *sides)
 
 
 def delete_units(

@@ -61,6 +61,12 @@ class SampleSizes(NamedTuple):
     def rows(self, design: Design) -> Indices:
         return np.array([design.sizes]) if self.row_counts is None else self.row_counts
 
+    def fewest_rows(self, design: Design, sample: int) -> int:
+        """That any column has in this sample."""
+        if self.row_counts is None:
+            return design.sizes[sample]
+        return int(self.row_counts[:, sample].min())
+
     def units(self, design: Design) -> Indices:
         return _count(self.present, design)
 

@@ -10,8 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from jelrs._estimates.base import Estimates
+from jelrs._estimates.function import Function
+from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._input.failures import Failures
-from jelrs._utils.types import Alternative, Floats, Indices
+from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
 from .methods import Method, Tests
 
@@ -43,6 +45,11 @@ class Floors(NamedTuple):
         low, high = (self.estimate[:, None] + _WAYS * reach.max(axis=1)).T
         return np.array([np.minimum(ends[0], low), np.maximum(ends[1], high)])
 
+    def exceed(self, errors: Floats, elements: Indices) -> Flags:
+        """Whether each element's floors reach over twice as far as its normal 95% interval."""
+        ends = self.widen(np.array([self.estimate, self.estimate]), 0.95)
+        return np.asarray(np.abs(ends - self.estimate).max(axis=0) > 4 * errors)[elements]
+
     def lift(
         self, pvalues: Floats, elements: Indices, values: Floats, alternative: Alternative
     ) -> Floats:
@@ -57,6 +64,50 @@ class Floors(NamedTuple):
         shares = {"two-sided": 2, "less": side[:, 0], "greater": 1 - side[:, 0]}
         lifted: Floats = np.maximum(pvalues, shares[alternative] * least)
         return lifted
+
+
+def open_floors(estimates: Estimates, below: Flags | bool, above: Flags | bool) -> Floats:
+    """The by-product that opens the flagged ends, as far as the parameter's range goes.
+
+    The flags are broadcast to a row of components for each column.
+    """
+    info = estimates.info
+    table = np.zeros((info.n_columns, info.n_components, 2, 3))
+    table[..., 0, 0], table[..., 1, 0] = 0.5 * below, 0.5 * above
+    # A little further, so that rounding cannot leave an end short of its bound.
+    reach = np.abs(np.array(info.bounds) - estimates.estimate[:, None]) * (1 + 1e-12)
+    table[..., 1] = reach.reshape(table.shape[:-1])
+    return table.reshape(info.n_columns, -1)
+
+
+def transform_floors(f: Function, source: PseudoValues) -> dict[str, Floats]:
+    """The by-product of `f`: each input's floors, stretched by the slope in that input."""
+    if (floors := Floors.of(source)) is None:
+        return {}
+    steps, table = source.spread()[0] / 100, floors.table
+    with np.errstate(all="ignore"):
+        if f.is_elementwise:
+            slopes = (f(f.estimate + steps) - f(f.estimate - steps)) / (2 * steps)
+            return {"floors": _stretched(table, slopes)}
+        found: list[list[Floats]] = [[] for _ in f.value]
+        for element in np.flatnonzero(table[..., 0].any(axis=(1, 2)) & (steps > 0)):
+            inputs = np.array([f.estimate, f.estimate])
+            inputs[:, element] += _WAYS * steps[element]
+            down, up = f.where_defined(inputs)
+            slopes = (up - down) / (2 * steps[element])
+            for output in np.flatnonzero(np.abs(slopes) > 0):
+                found[output].extend(_stretched(table[element, None], slopes[output, None])[0])
+    padded = np.zeros((len(found), max(1, *map(len, found)), 2, 3))
+    for rows, own in zip(padded, found, strict=True):
+        rows[: len(own)] = np.reshape(own, (-1, 2, 3))
+    return {"floors": padded}
+
+
+def _stretched(table: Floats, slopes: Floats) -> Floats:
+    """A falling function swaps the sides. A slope that is 0 or not finite passes no floor on."""
+    slopes = slopes[:, None, None, None]
+    stretched = np.where(slopes < 0, table[:, :, ::-1], table) * np.abs(slopes) ** [0, 1, -1]
+    return np.where(np.isfinite(slopes) & (slopes != 0), stretched, 0.0)
 
 
 def subtract_floors(a: Estimates, b: Estimates) -> dict[str, Floats]:

@@ -202,7 +202,11 @@ def _steps(parent: Method, estimate: Floats) -> Floats:
     """About one standard error of each element, from its interval, since a quantile has none."""
     low, high = parent.intervals(0.5)[0]
     with np.errstate(all="ignore"):
-        steps = (high - low) / _QUARTILE_RANGE
+        # Where one end is open, the other gives the scale.
+        widths = np.where(
+            np.isinf(high - low), 2 * np.fmin(high - estimate, estimate - low), high - low
+        )
+        steps = widths / _QUARTILE_RANGE
     small = 1e-6 * np.where(np.abs(estimate) > 0, np.abs(estimate), 1)
     return np.where((steps > 0) & np.isfinite(steps), steps, small)
 

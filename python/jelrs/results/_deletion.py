@@ -10,6 +10,7 @@ from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.transform import transform
 from jelrs._inference.block_correction import BlockCorrection
+from jelrs._inference.floors import transform_floors
 from jelrs._input.failures import Failures
 from jelrs._utils.types import Floats, Shaped
 
@@ -194,7 +195,7 @@ class DeletionResult(Result):
 
     def _transform(self, f: Function) -> Self:
         sides = self._pseudo_values, self._single_row_pseudo_values
-        whole, single_rows = (side and transform(f, side, curved=False) for side in sides)
+        whole, single_rows = (side and transformed(f, side, curved=False) for side in sides)
         return self._derive(cast("PseudoValues", whole), single_rows)
 
     def _check_comparable(self, other: Self) -> None:
@@ -214,6 +215,13 @@ class DeletionResult(Result):
     @property
     def _single_row_pseudo_values(self) -> PseudoValues | None:
         return cast("PseudoValues | None", self._deletions._single_rows)
+
+
+def transformed(f: Function, source: PseudoValues, *, curved: bool) -> PseudoValues:
+    """`transform`, with the floors carried over."""
+    result = transform(f, source, curved=curved)
+    result.extras |= transform_floors(f, source)
+    return result
 
 
 def settle(

@@ -13,8 +13,9 @@ from jelrs._estimates.base import Estimates
 from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
-from jelrs._estimates.transform import describe, transform
+from jelrs._estimates.transform import describe
 from jelrs._inference.calibration import Calibration
+from jelrs._inference.floors import Floored
 from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
 from jelrs._inference.monotone import Monotone
 from jelrs._inference.null_distributions import NullDistribution
@@ -28,7 +29,7 @@ from jelrs._utils.types import Alternative, Floats, Indices
 from jelrs.stats import Statistic
 
 from ._base import ConfidenceInterval, Hypotheses
-from ._deletion import DeletionResult, settle
+from ._deletion import DeletionResult, settle, transformed
 from ._jackknife import JackknifeResult
 from ._tables import heading
 from ._test import TestResult
@@ -504,11 +505,11 @@ class JelResult(DeletionResult):
         with self._watched():
             mapped, inputs = Monotone.of(f, self._inference, source, self._unanswered)
         if not len(mapped.outputs):
-            return self._derive(transform(f, self._pseudo_values, curved=True), None)
+            return self._derive(transformed(f, self._pseudo_values, curved=True), None)
         f.freeze()
         is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
         if len(mapped.outputs) + is_lost.sum() < len(f.value):
-            result = self._derive(transform(f, self._pseudo_values, curved=True), None)
+            result = self._derive(transformed(f, self._pseudo_values, curved=True), None)
             return result._overridden(mapped.outputs, mapped)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
@@ -615,11 +616,19 @@ class JelResult(DeletionResult):
                 f"{what} needs every element, but at {min(lost)}: "
                 f"{likelihood.failures[min(lost)].message}"
             )
+        if isinstance(self._inference, Floored) and isinstance(likelihood, PseudoValues):
+            is_floored = self._inference.floors.exceed(self._spread[0], elements)
+            if is_floored.any():
+                raise ValueError(
+                    f"{what} needs every element's variance, but at {elements[is_floored][0]} the "
+                    "pseudo-values show too little of it, as in a thin tail or for a degenerate "
+                    "kernel: use `test` or `confidence_interval`, which allow for that"
+                )
         self._require_same_rows(what, columns)
 
 
 def _transformed_deletions(f: Function, parent: JelResult) -> JackknifeResult:
-    return JackknifeResult._from_estimates(transform(f, parent._pseudo_values, curved=True), None)
+    return JackknifeResult._from_estimates(transformed(f, parent._pseudo_values, curved=True), None)
 
 
 def _weights(method: Method, unanswered: list[int], tested: Hypotheses, length: int) -> Floats:

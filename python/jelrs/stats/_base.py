@@ -8,11 +8,14 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from jelrs._design.design import Design
+from jelrs._estimates.base import Estimates
 from jelrs._input.labels import Axes, text
-from jelrs._utils.types import UNBOUNDED, Floats, NanPolicy, Shaped
+from jelrs._utils.types import UNBOUNDED, Flags, Floats, NanPolicy, Shaped
 
 # A statistic's arrays by argument name, with the rows along the first axis.
 Arrays: TypeAlias = Mapping[str, Floats]
+# Flags for the lower ends and for the upper, which broadcast to (columns, components).
+Sides: TypeAlias = tuple[Flags | bool, Flags | bool]
 
 _T = TypeVar("_T")
 
@@ -164,7 +167,7 @@ class Statistic:
         """
         return self._estimate(data[0] if len(data) == 1 else data, axis, weights, nan_policy)
 
-    # A statistic overrides `_tags`, and those of the next five methods that it needs.
+    # A statistic overrides `_tags`, and those of the next seven methods that it needs.
 
     @functools.cached_property
     def _tags(self) -> Tags:
@@ -185,6 +188,18 @@ class Statistic:
     def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
         """The object from whose attributes the registry in Rust reads the parameters."""
         return self
+
+    def _check_inference(self) -> None:
+        """Refuses parameters that have an estimate, but no valid interval or test."""
+
+    def _open_ends(
+        self, estimates: Estimates, by_likelihood: bool, pseudo_values: Callable[[], Floats]
+    ) -> Sides | None:
+        """The ends that the data cannot bound, if there are any.
+
+        `jel`, which works `by_likelihood`, needs fewer rows in a tail than the other verbs.
+        """
+        return None
 
     def _joint_caveat(self, extras: Mapping[str, Floats]) -> str | None:
         """A warning for joint tests and regions, given the kernel's by-products. It may refuse."""

@@ -1,17 +1,18 @@
 """Diagnostic accuracy. A higher score points to disease; the direction is never guessed."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from jelrs._estimates.base import Estimates
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
 from jelrs._utils.types import Floats
 
-from ._base import Arguments, Statistic, Tags
+from ._base import Arguments, Sides, Statistic, Tags
 from ._parameters import optional_bandwidth, probability_range
 
 _SCORES = ("cases", "controls")
@@ -29,6 +30,21 @@ class _CasesAndControls(Statistic):
                 'are two samples of scores, pass `{"cases": ..., "controls": ...}`'
             )
         return super()._components(arguments)
+
+
+def _thin_tails(
+    estimates: Estimates, high: Sequence[float], low: Sequence[float], fewest: int
+) -> Sides | None:
+    """The ends that too few controls bound. The arguments have a rate for each component.
+
+    With few controls under the rate `high`, the threshold may lie above them all, and the
+    sensitivity be as low as 0. Few controls over the rate `low` are the mirror image.
+    """
+    sizes, design, needed = estimates.sizes, estimates.info.design, fewest * (1 - 1e-9)
+    if sizes.fewest_rows(design, 1) * min(min(high), 1 - max(low)) >= needed:
+        return None
+    controls = sizes.rows(design)[:, 1:]
+    return controls * np.array(high) < needed, controls * (1 - np.array(low)) < needed
 
 
 def _is_binary(values: Floats) -> bool:
@@ -118,9 +134,10 @@ class ROC(_CasesAndControls):
 
     For tied scores the target is the ROC polygon. Scores may be infinite. It takes no weights.
 
-    Fewer than 10 controls on either side of a rate get a warning, and less than one is refused. A
-    grid's intervals hold point by point, not as a band. Its joint test warns when rates are closer
-    than their bandwidth.
+    With fewer than 2 controls expected above a rate's threshold, the lower end is 0, and with fewer
+    than 2 below it the upper end is 1. `jackknife` and `bootstrap` need 6. Less than one control is
+    refused. A grid's intervals hold point by point, not as a band. Its joint test warns when rates
+    are closer than their bandwidth.
 
     References
     ----------
@@ -160,6 +177,12 @@ class ROC(_CasesAndControls):
                 f"a linear `bandwidth` may be at most min(fpr, 1 - fpr), which is {room:g}"
             )
 
+    def _open_ends(
+        self, estimates: Estimates, by_likelihood: bool, pseudo_values: Callable[[], Floats]
+    ) -> Sides | None:
+        rates = self.fpr if isinstance(self.fpr, Sequence) else (self.fpr,)
+        return _thin_tails(estimates, rates, rates, 2 if by_likelihood else 6)
+
     def _joint_caveat(self, extras: Mapping[str, Floats]) -> str | None:
         order = np.argsort(np.ravel(self.fpr))
         rates = np.ravel(self.fpr)[order]
@@ -198,8 +221,9 @@ class PartialAUC(_CasesAndControls):
     The area is that under the ROC polygon, with no smoothing. It lies between 0 and high - low, or
     1 if normalized. Scores may be infinite. It takes no weights.
 
-    A narrow range at either end rests on few controls, and has too short an interval. With n
-    controls, there is a warning if n min(high, 1 - low) < 10.
+    A narrow range at either end rests on few controls. With n controls, the interval starts at 0 if
+    n high < 3, and ends at the largest area if n (1 - low) < 3. `jackknife` and `bootstrap` need 10
+    in place of 3.
 
     References
     ----------
@@ -230,6 +254,11 @@ class PartialAUC(_CasesAndControls):
     def _tags(self) -> Tags:
         largest = 1.0 if self.normalize else self.fpr[1] - self.fpr[0]
         return _ACCURACY._replace(bounds=(0.0, largest))
+
+    def _open_ends(
+        self, estimates: Estimates, by_likelihood: bool, pseudo_values: Callable[[], Floats]
+    ) -> Sides | None:
+        return _thin_tails(estimates, self.fpr[1:], self.fpr[:1], 3 if by_likelihood else 10)
 
 
 @dataclass(frozen=True)
@@ -316,8 +345,10 @@ class SensitivitySpecificity(Statistic):
     likewise, from 1 - disease and 1 - rho. If every row is verified, no model is fitted.
 
     A deletion is one Newton step from the full solution, and `bootstrap` refits in full. Separation
-    or collinearity in a model is refused. A verified row with pi < 0.02 gets a warning. It takes no
-    weights.
+    or collinearity in a model is refused. It takes no weights.
+
+    If a verified row has pi < 0.1, chance may leave few verified errors of the test. Each side of
+    a 95% interval then reaches at least 4.9 times the effect of one more verified row.
 
     References
     ----------

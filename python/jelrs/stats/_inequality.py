@@ -109,7 +109,8 @@ class Gini(Statistic):
     to [0, 1]. Long-tailed data need large samples: with a few hundred lognormal or Pareto incomes,
     the interval is too short.
 
-    It takes weights. A pair then counts w_i w_j. Very uneven weights can take the index above 1.
+    It takes weights. A pair then counts w_i w_j. Very uneven weights can take the index above 1,
+    which is refused. Deletions and bootstrap replicates may exceed 1.
 
     References
     ----------

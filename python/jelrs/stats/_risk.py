@@ -9,11 +9,20 @@ from typing import Any
 import numpy as np
 
 from jelrs._design.design import Design
+from jelrs._estimates.base import Estimates
+from jelrs._estimates.curvature import direction
 from jelrs._input.arrays import as_float_array
 from jelrs._utils import validation
 from jelrs._utils.types import Floats
 
-from ._base import Arrays, Statistic, Tags
+from ._base import Arrays, Sides, Statistic, Tags
+from ._distortion import find_jump, steep_sides
+
+# With fewer rows beyond a shortfall's level, its upper end is open. The first is for `jel` at a
+# high level, where the sample is large enough for its calibration.
+_FEWEST_BEYOND, _FEWEST_BEYOND_OTHERWISE = 5, 10
+# A steep distortion's variance is spread over this many units only if the losses are bounded.
+_FEWEST_INFLUENTIAL = 50
 
 
 class _RiskMeasure(Statistic):
@@ -22,6 +31,21 @@ class _RiskMeasure(Statistic):
     def _check_parameters(self, field: str, *bounds: Any) -> None:
         self._set(field, validation.real(getattr(self, field), field, *bounds))
         self._set("relative", validation.flag(self.relative, "relative"))
+
+    @property
+    def _steep_sides(self) -> tuple[bool, bool]:
+        """Whether an unbounded tail gives the estimate an infinite variance below it, and above."""
+        return False, False
+
+    def _open_ends(
+        self, estimates: Estimates, by_likelihood: bool, pseudo_values: Callable[[], Floats]
+    ) -> Sides | None:
+        below, above = self._steep_sides
+        if not (below or above):
+            return None
+        squares = direction(pseudo_values()) ** 2
+        is_thin = squares.sum(axis=1) ** 2 < _FEWEST_INFLUENTIAL * (squares**2).sum(axis=1)
+        return (is_thin[:, None] & below, is_thin[:, None] & above) if is_thin.any() else None
 
 
 @dataclass(frozen=True)
@@ -51,7 +75,9 @@ class ProportionalHazardsTransform(_RiskMeasure):
         sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
 
     It rests on the few largest losses, so it needs thousands of rows, the more so for a small r. A
-    Pareto tail of index a needs r > 1/2 + 1/a, and r <= 0.5 gets a warning. It takes no weights.
+    Pareto tail of index a needs r > 1/2 + 1/a. With r <= 0.5 the variance is finite only for
+    bounded losses, so the upper end is infinite unless the pseudo-values' variance is spread over
+    at least 50 units. It takes no weights.
 
     References
     ----------
@@ -76,6 +102,10 @@ class ProportionalHazardsTransform(_RiskMeasure):
 
     def __post_init__(self) -> None:
         self._check_parameters("r", 0, 1, "high")
+
+    @property
+    def _steep_sides(self) -> tuple[bool, bool]:
+        return False, self.r <= 0.5
 
 
 @dataclass(frozen=True)
@@ -104,7 +134,9 @@ class RightTailDeviation(_RiskMeasure):
         sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
 
     It rests on the few largest losses, so it needs thousands of rows, the more so for a small r. A
-    Pareto tail of index a needs r > 1/2 + 1/a, and r <= 0.5 gets a warning. It takes no weights.
+    Pareto tail of index a needs r > 1/2 + 1/a. With r <= 0.5 the variance is finite only for
+    bounded losses, so the upper end is infinite unless the pseudo-values' variance is spread over
+    at least 50 units. It takes no weights.
 
     References
     ----------
@@ -129,6 +161,10 @@ class RightTailDeviation(_RiskMeasure):
 
     def __post_init__(self) -> None:
         self._check_parameters("r", 0, 1)
+
+    @property
+    def _steep_sides(self) -> tuple[bool, bool]:
+        return False, self.r <= 0.5
 
 
 @dataclass(frozen=True)
@@ -212,8 +248,10 @@ class ExpectedShortfall(_RiskMeasure):
 
     Deletions hold q fixed, and the bootstrap recomputes it. It takes no weights.
 
-    It rests on the rows beyond the level, so a high level needs thousands of rows. Fewer than 10
-    beyond it get a warning, and fewer than 2 are refused. A Pareto tail needs an index above 2.
+    It rests on the rows beyond the level, so a high level needs thousands of rows. With fewer than
+    5 beyond it the upper end is infinite, and so it is with fewer than 10 under `jackknife` and
+    `bootstrap`, or at a level below 0.75. Fewer than 2 are refused. A Pareto tail needs an index
+    above 2.
 
     References
     ----------
@@ -250,6 +288,18 @@ class ExpectedShortfall(_RiskMeasure):
         held._set("_holds_quantile", True)
         return Tags(deleted_as=held)
 
+    def _open_ends(
+        self, estimates: Estimates, by_likelihood: bool, pseudo_values: Callable[[], Floats]
+    ) -> Sides | None:
+        fewest = (
+            _FEWEST_BEYOND if by_likelihood and self.level >= 0.75 else _FEWEST_BEYOND_OTHERWISE
+        )
+        sizes, design = estimates.sizes, estimates.info.design
+        needed = (fewest - 1e-9) / (1 - self.level)
+        if sizes.fewest_rows(design, 0) >= needed:
+            return None
+        return False, sizes.rows(design) < needed
+
 
 @dataclass(frozen=True)
 class DistortionRisk(_RiskMeasure):
@@ -260,8 +310,8 @@ class DistortionRisk(_RiskMeasure):
     Parameters
     ----------
     distortion : callable
-        g, with g(0) = 0. It maps an array in [0, 1] to finite values of the same shape, and is
-        called once for each sample size.
+        g, with g(0) = 0. It maps an array in [0, 1] to finite values of the same shape. It is
+        called once for each sample size, and about a dozen times more to check its shape.
     relative : bool, default False
         Whether to divide by the mean. The losses must then be non-negative, with at least two
         positive.
@@ -277,12 +327,15 @@ class DistortionRisk(_RiskMeasure):
 
         sum over j of (g((n - j + 1) / n) - g((n - j) / n)) x(j)
 
-    g need not be monotone or end at 1. It must be continuous, which is not checked: a jump is a
-    quantile, for which the jackknife is inconsistent. A spectral measure with weight phi(p) on the
-    p-quantile has g(s) = the integral of phi from 1 - s to 1.
+    g need not be monotone or end at 1. A spectral measure with weight phi(p) on the p-quantile has
+    g(s) = the integral of phi from 1 - s to 1.
 
-    A g that is steep at 0 rests on the few largest losses, and needs thousands of rows. It takes no
-    weights.
+    g must be continuous on [0, 1], since a jump is a quantile, for which the jackknife is
+    inconsistent. The verbs refuse a jump of over a millionth of the largest |g|.
+
+    A g that is steep at 0 rests on the few largest losses, and needs thousands of rows. If it is as
+    steep as sqrt(s) at either end, that side of the interval is infinite, as for
+    `ProportionalHazardsTransform`. It takes no weights.
 
     References
     ----------
@@ -319,15 +372,38 @@ class DistortionRisk(_RiskMeasure):
         is_known = design.has_single_rows and count > 1 and not np.isnan(arrays["x"].min())
         return self._with_parameters(function=self._checked, sizes=(count, count - 1) * is_known)
 
-    def _checked(self, column: Floats) -> Floats:
-        """The distortion of a column of shares that rise evenly from 0 to 1."""
-        shares = column[:, 0]
+    def _check_inference(self) -> None:
+        if self._jump is not None:
+            raise ValueError(
+                f"`distortion` jumps at s = {self._jump:.6g}. A jump is a quantile of the losses, "
+                "for which this method is inconsistent: use `Quantile` for that part, or make the "
+                "distortion continuous"
+            )
+
+    @functools.cached_property
+    def _jump(self) -> float | None:
+        with np.errstate(all="ignore"):
+            # A distortion that is not 0 at 0 has a refusal of its own.
+            self._checked(np.array([[0.0], [1.0]]))
+            return find_jump(self._values)
+
+    @functools.cached_property
+    def _steep_sides(self) -> tuple[bool, bool]:
+        with np.errstate(all="ignore"):
+            return steep_sides(self._values)
+
+    def _values(self, shares: Floats) -> Floats:
         values = as_float_array(self.distortion(shares), "distortion")
         if values.shape != shares.shape:
             raise ValueError(
                 f"`distortion` must return an array of its argument's shape, {shares.shape}, "
                 f"not {values.shape}"
             )
+        return values
+
+    def _checked(self, column: Floats) -> Floats:
+        """The distortion of a column of shares that rise evenly from 0 to 1."""
+        values = self._values(column[:, 0])
         if not np.isfinite(values).all():
             place = int(np.argmin(np.isfinite(values)))
             share = place / (len(values) - 1)

@@ -61,8 +61,10 @@ class UStatistic(Statistic):
     There may be up to 1e10 choices. All leave-one-out values come from one pass over them, in
     memory proportional to the data. It takes no weights.
 
-    A degenerate kernel, whose mean given any one row is constant, makes the intervals and tests
-    wrong, and gets a warning. Samples of a few dozen rows often get it for a sound kernel too.
+    For a degenerate kernel, whose mean given any one row is constant, the jackknife's variance is
+    unreliable. If it is below 8 rho s^2, a 95% interval is at least the normal one with that
+    variance. Here s^2 is the variance of the kernel's values, and rho the largest chance that a
+    choice holds two given rows. That is conservative for such a kernel, and rarely binds otherwise.
 
     References
     ----------

@@ -2,14 +2,14 @@
 
 use super::{Fields, Found};
 use crate::kernels::statistics::inequality::{
-    GiniMeanDifference, MeanAbsoluteDeviation, ProbabilityWeightedMoments, RankedSetMean, gini,
+    Gini, GiniMeanDifference, MeanAbsoluteDeviation, ProbabilityWeightedMoments, RankedSetMean,
 };
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
         "MeanAbsoluteDeviation" => Box::new(MeanAbsoluteDeviation),
         "GiniMeanDifference" => Box::new(GiniMeanDifference::default()),
-        "Gini" => Box::new(gini()),
+        "Gini" => Box::new(Gini::default()),
         "ProbabilityWeightedMoment" => {
             Box::new(ProbabilityWeightedMoments::new(&fields.list("order")?))
         }

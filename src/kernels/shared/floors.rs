@@ -11,6 +11,19 @@ pub struct Floor {
     pub rate: f64,
 }
 
+impl Floor {
+    /// An exponential tail that, at the level 0.95, ends where a normal one with this standard error
+    /// does. It is no floor if the error is 0.
+    pub fn of_error(error: f64) -> Self {
+        let rate = 20f64.ln() / (1.96 * error);
+        if rate.is_finite() {
+            Self { chance: 0.5, reach: f64::INFINITY, rate }
+        } else {
+            Self::default()
+        }
+    }
+}
+
 /// A smaller chance matters at no usual level, and leaving it out keeps the usual path quick.
 const NEGLIGIBLE: f64 = 1e-6;
 

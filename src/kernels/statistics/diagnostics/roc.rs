@@ -11,10 +11,8 @@ use super::pooled::Pooled;
 use crate::kernels::numeric::simd::{greater, lesser};
 use crate::kernels::shared::grid::{GridData, GridPlan};
 use crate::kernels::shared::l_statistic::{CoefficientTable, LStatistic, Tally};
-use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond, thin_tail_note};
+use crate::kernels::shared::smooth_step::{Scale, SmoothStep, require_row_beyond};
 use crate::kernels::statistic::prelude::*;
-
-const FEW_CONTROLS: f64 = 10.0;
 
 /// The sensitivity at each false positive rate, given with its bandwidth.
 #[derive(Clone)]
@@ -43,8 +41,6 @@ impl Statistic for Roc {
         let point = |step: SmoothStep| {
             require_row_beyond("fpr", step.at, controls, "controls").map(|()| LStatistic::new(step))
         };
-        let note =
-            |step: SmoothStep| thin_tail_note("fpr", step.at, controls, "controls", FEW_CONTROLS);
         let frozen = Self {
             points: steps.clone().map(|step| (step.at, Some(step.bandwidth))).collect(),
             ..*self
@@ -52,7 +48,7 @@ impl Statistic for Roc {
         GridPlan {
             data: Ranks::<LStatistic>::new(data)?,
             points: steps.clone().map(point).collect(),
-            notes: Vec::from_iter(steps.clone().find_map(note)),
+            notes: Vec::new(),
             bandwidths: steps.map(|step| step.bandwidth).collect(),
             frozen: Box::new(move || Box::new(frozen.clone())),
         }
@@ -66,17 +62,11 @@ impl Statistic for PartialAuc {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, design: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let (area, controls) = (*self, design.sizes[1] as f64 * (1.0 + 1e-9));
-        let is_thin = controls * self.high.min(1.0 - self.low) < FEW_CONTROLS;
-        let note = || {
-            format!(
-                "the `fpr` range rests on fewer than {FEW_CONTROLS} controls, so the interval may be too short"
-            )
-        };
+        let area = *self;
         GridPlan {
             data: Ranks::<Self>::new(data)?,
             points: vec![Ok(area)],
-            notes: Vec::from_iter(is_thin.then(note)),
+            notes: Vec::new(),
             bandwidths: Vec::new(),
             frozen: Box::new(move || Box::new(area)),
         }

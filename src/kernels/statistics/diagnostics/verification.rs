@@ -10,9 +10,14 @@ use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{self, Counts};
 use crate::kernels::numeric::linalg::{Matrix, Vector, add_scaled, dot};
 use crate::kernels::numeric::simd::add;
+use crate::kernels::shared::floors::{self, Floor};
 use crate::kernels::statistic::prelude::*;
 
-const SMALL_PROBABILITY: f64 = 0.02;
+/// If a verified row's probability of verification is below this, the rates get floors.
+const SMALL_PROBABILITY: f64 = 0.1;
+/// A floor's standard error is this many times the effect of one more verified row. At the level 0.95
+/// that allows for 4.9 rows, between the Poisson bounds for a count of 0 and of 1.
+const UNSEEN_ROWS: f64 = 2.5;
 const DISEASE: usize = 0;
 const VERIFICATION: usize = 1;
 
@@ -346,15 +351,28 @@ impl Fitted for Verified<'_> {
         Ok(Tolerance::direct((design.row_count() as f64).sqrt()))
     }
 
+    /// Where few rows are verified, a cell of the table of test and disease may be nearly empty by
+    /// chance. The deletions then show none of the variance that its heavy weights bring.
     fn info(&self, _: &Design) -> FitInfo {
-        let mut verified =
-            self.terms.iter().zip(self.study.disease.iter()).filter(|(_, d)| !d.is_nan());
-        let is_fragile = verified.any(|(terms, _)| terms.fitted[VERIFICATION] < SMALL_PROBABILITY);
-        let note = || {
-            format!(
-                "a verified row had a probability of verification below {SMALL_PROBABILITY}, so its weight dominates"
-            )
+        let Study { disease, is_positive, .. } = &self.study;
+        let mut verified = self.terms.iter().zip(disease.iter()).filter(|(_, d)| !d.is_nan());
+        if !verified.any(|(terms, _)| terms.fitted[VERIFICATION] < SMALL_PROBABILITY) {
+            return FitInfo::default();
+        }
+        let mut rates = [0.0; 2];
+        let Ok(totals) = self.study.rates(None, |row| self.terms[row], &mut rates) else {
+            return FitInfo::default();
         };
-        FitInfo { notes: Vec::from_iter(is_fragile.then(note)), ..FitInfo::default() }
+        // How many rows a verified one stands for, among those that test positive and negative.
+        let weights = [true, false].map(|result| {
+            let rows = || disease.iter().zip(is_positive).filter(|&(_, &own)| own == result);
+            rows().count() as f64 / rows().filter(|(d, _)| !d.is_nan()).count().max(1) as f64
+        });
+        let floors = [0, 1].map(|k| {
+            let [hit, miss] = [k, 1 - k].map(|side| weights[side] / (totals[k] + weights[side]));
+            let rate = rates[k].clamp(0.0, 1.0);
+            [rate * miss, (1.0 - rate) * hit].map(|effect| Floor::of_error(UNSEEN_ROWS * effect))
+        });
+        FitInfo { extras: Vec::from_iter(floors::as_extra(&floors)), ..FitInfo::default() }
     }
 }

@@ -7,7 +7,6 @@ use crate::kernels::design::{FullSample, Units};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
-use crate::kernels::shared::relative::Relative;
 use crate::kernels::statistic::prelude::*;
 
 pub struct GiniMeanDifference(Arc<[LStatistic]>);
@@ -16,11 +15,6 @@ impl Default for GiniMeanDifference {
     fn default() -> Self {
         Self([LStatistic::new(SpanningPairs)].into())
     }
-}
-
-/// The Gini index is the mean difference over twice the mean.
-pub fn gini() -> Relative {
-    Relative { numerator: Box::new(GiniMeanDifference::default()), multiple: 2.0 }
 }
 
 /// The share of the pairs that span each gap.

@@ -80,19 +80,12 @@ fn copy_falling(table: &[f64], first: usize, out: &mut [f64]) {
 pub struct DistortionRisk {
     statistics: Arc<[LStatistic]>,
     calls_python: bool,
-    note: Option<String>,
 }
 
 impl DistortionRisk {
     pub fn new(distortion: Distortion) -> Self {
-        let note = match distortion {
-            Distortion::ProportionalHazards { r } | Distortion::RightTail { r } if r <= 0.5 => {
-                Some("with r <= 0.5 the estimator has no finite asymptotic variance unless the losses are bounded, or nearly so".into())
-            }
-            _ => None,
-        };
         let calls_python = distortion.fills_at_once();
-        Self { statistics: [LStatistic::new(distortion)].into(), calls_python, note }
+        Self { statistics: [LStatistic::new(distortion)].into(), calls_python }
     }
 }
 
@@ -102,7 +95,6 @@ impl Statistic for DistortionRisk {
     }
 
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
-        let sums = LStatisticFit::new(&data[0].values, &self.statistics)?;
-        Ok(Box::new(LStatisticFit { notes: self.note.iter().cloned().collect(), ..sums }))
+        Ok(Box::new(LStatisticFit::new(&data[0].values, &self.statistics)?))
     }
 }

@@ -12,9 +12,8 @@ use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::shared::means::Means;
 use crate::kernels::statistic::prelude::*;
 
-/// With fewer rows beyond the quantile than the first, it is refused; than the second, it warns.
+/// With fewer rows beyond the quantile, it is refused.
 const FEWEST_BEYOND: usize = 2;
-const FEW_BEYOND: usize = 10;
 
 pub struct ExpectedShortfall {
     level: f64,
@@ -66,14 +65,8 @@ impl Statistic for ExpectedShortfall {
             );
             return refuse(Status::TooFewRows, message);
         }
-        let note =
-            || format!("only {beyond} rows lie beyond the level, so the interval may be too short");
-        let notes = (beyond < FEW_BEYOND).then(note).into_iter().collect();
         if !self.holds_quantile {
-            return Ok(Box::new(LStatisticFit {
-                notes,
-                ..LStatisticFit::new(values, &self.statistics)?
-            }));
+            return Ok(Box::new(LStatisticFit::new(values, &self.statistics)?));
         }
         let mut terms = values.to_vec();
         let quantile = *terms.select_nth_unstable_by(rank - 1, f64::total_cmp).1;
@@ -86,17 +79,13 @@ impl Statistic for ExpectedShortfall {
         if !Extent::of(&terms).width().is_finite() {
             return too_large();
         }
-        Ok(Box::new(FixedQuantile {
-            mean: Means.prepare(vec![Array::vector(terms)], design)?,
-            notes,
-        }))
+        Ok(Box::new(FixedQuantile { mean: Means.prepare(vec![Array::vector(terms)], design)? }))
     }
 }
 
 /// The mean of the terms at the sample's quantile.
 struct FixedQuantile<'a> {
     mean: Box<dyn Fitted + 'a>,
-    notes: Vec<String>,
 }
 
 impl Fitted for FixedQuantile<'_> {
@@ -112,10 +101,6 @@ impl Fitted for FixedQuantile<'_> {
 
     fn row_terms(&self) -> Option<&[f64]> {
         self.mean.row_terms()
-    }
-
-    fn info(&self, _: &Design) -> FitInfo {
-        FitInfo { notes: self.notes.clone(), ..FitInfo::default() }
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {

@@ -13,10 +13,12 @@ pub use kernel::{Kernel, Vectorized, Workspace};
 use self::pair_table::PairTable;
 use self::pass::{Centring, Pass, Sums};
 use crate::kernels::design::repeated;
+use crate::kernels::shared::floors::{self, Floor};
 use crate::kernels::statistic::prelude::*;
 
 const MOST_CHOICES: f64 = 1e10;
-/// A jackknife variance below this many times the most that degeneracy gives gets a warning.
+/// Intervals use a variance of at least this many times the most that degeneracy gives the jackknife.
+/// Near degeneracy the variance grows with the parameter, so a floor of 1 would still undercover.
 const DEGENERATE: f64 = 4.0;
 
 #[derive(Clone)]
@@ -200,16 +202,17 @@ impl Fitted for Means<'_> {
 
     fn info(&self, design: &Design) -> FitInfo {
         let rows = design.row_count() as f64;
-        let is_degenerate = |component: usize| {
+        let floor = |component: usize| {
+            let scale = self.centrings[component].scale;
             let deletions = self.row_deletions(&self.sums[component]);
-            let squares: f64 =
-                deletions.map(|d| (d * self.centrings[component].scale).powi(2)).sum();
-            squares / (rows * (rows - 1.0))
-                < DEGENERATE * 2.0 * self.overlap() * self.variance(component)
+            let squares: f64 = deletions.map(|d| (d * scale).powi(2)).sum();
+            let least = DEGENERATE * 2.0 * self.overlap() * self.variance(component);
+            let is_degenerate = squares / (rows * (rows - 1.0)) < least;
+            [if is_degenerate { Floor::of_error(least.sqrt() / scale) } else { Floor::default() };
+                2]
         };
-        let note = "the kernel is degenerate, or the sample is too small to tell: intervals and tests may be wrong";
-        let notes = Vec::from_iter((0..self.sums.len()).any(is_degenerate).then(|| note.into()));
-        FitInfo { notes, ..FitInfo::default() }
+        let floors: Vec<_> = (0..self.sums.len()).map(floor).collect();
+        FitInfo { extras: Vec::from_iter(floors::as_extra(&floors)), ..FitInfo::default() }
     }
 
     fn degeneracy(&self, _: &Design, _: f64) -> (Status, &'static str) {
