@@ -23,7 +23,7 @@ What comes back:
 
     JelResult, JackknifeResult, BootstrapResult, ScreenResult
     ConfidenceInterval, TestResult
-    JelWarning                  part of a result is missing or unreliable
+    JelWarning                  part of a result is missing
 
 Notes
 -----

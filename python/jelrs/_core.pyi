@@ -18,7 +18,6 @@ _Curvature: TypeAlias = tuple[Floats | None, Sequence[tuple[int, Floats]]]
 _Rule: TypeAlias = Literal["plain", "adjusted", "centred", "corrected"]
 
 __version__: str
-MOST_NOTES: int
 REFIT_ROUNDING: float
 
 class MissingValue(Exception): ...
@@ -52,8 +51,6 @@ class Report(TypedDict):
     exact: list[tuple[int, int, float]]
     # Columns that lost rows.
     omitted: list[_Omitted]
-    # Warnings for the user.
-    notes: list[str]
     # By-products, each with a row for every column, which is NaN for a refused one.
     extras: dict[str, Floats]
 

@@ -47,7 +47,6 @@ mod _core {
     fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
         module.add("Status", super::status_enum(module.py())?)?;
-        module.add("MOST_NOTES", super::report::MOST_NOTES)?;
         module.add("REFIT_ROUNDING", crate::kernels::statistic::REFIT_ROUNDING)
     }
 }

@@ -13,9 +13,6 @@ use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::error::Refusal;
 use crate::kernels::statistic::FitInfo;
 
-/// Each column of a batch may word its note differently, and one warning cannot hold them all.
-pub const MOST_NOTES: usize = 3;
-
 /// A refused element: its index, status, message, and the unit whose deletion caused it.
 pub type Failure = (usize, &'static str, String, Option<usize>);
 
@@ -40,7 +37,6 @@ pub struct Report {
     degenerate: Vec<Failure>,
     exact: Vec<(usize, usize, f64)>,
     omitted: Vec<Omitted>,
-    notes: Vec<String>,
     extras: BTreeMap<&'static str, Array2<f64>>,
 }
 
@@ -68,11 +64,6 @@ impl Report {
                 let all = self.extras.entry(name);
                 let all = all.or_insert_with(|| Array2::from_elem(shape, f64::NAN));
                 all.row_mut(column).assign(&aview1(&values));
-            }
-        }
-        for note in info.notes {
-            if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
-                self.notes.push(note);
             }
         }
     }
@@ -116,7 +107,6 @@ impl Report {
         report.set_item(intern!(py, "degenerate"), self.degenerate)?;
         report.set_item(intern!(py, "exact"), self.exact)?;
         report.set_item(intern!(py, "omitted"), self.omitted)?;
-        report.set_item(intern!(py, "notes"), self.notes)?;
         report.set_item(intern!(py, "extras"), extras)?;
         Ok(report)
     }

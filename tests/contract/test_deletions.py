@@ -8,7 +8,6 @@ from jelrs import Blocks, bootstrap, jackknife, jel
 from oracles.catalogue import ALL, where
 from oracles.support import assert_same_spread, literal_block_deletions, literal_deletions
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*too discrete:jelrs.JelWarning")
 either_ties = pytest.mark.parametrize("ties", [False, True])
 
 

@@ -10,7 +10,6 @@ from oracles.support import assert_same_spread, drawn_rows
 
 pytestmark = [
     pytest.mark.parametrize("ties", [False, True]),
-    pytest.mark.filterwarnings("ignore:.*too discrete:jelrs.JelWarning"),
 ]
 
 # test_verbs.py checks the refusal of `bootstrap`, and test_deletions.py those of a series.

@@ -88,8 +88,8 @@ class EstimateInfo(NamedTuple):
             for element, status, message, unit in found
         }
 
-    def raise_or_warn(self, failures: Failures, notes: Sequence[str] = ()) -> None:
-        raise_or_warn(failures, self.batch, self.components, notes, self.labels)
+    def raise_or_warn(self, failures: Failures) -> None:
+        raise_or_warn(failures, self.batch, self.components, labels=self.labels)
 
 
 @dataclass(eq=False)
@@ -100,8 +100,6 @@ class Estimates:
     estimate: Floats
     failures: Failures
     sizes: SampleSizes
-    # The kernel's warnings.
-    notes: list[str] = field(default_factory=list, kw_only=True)
     # The kernel's by-products, such as leverages, with a row for each column.
     extras: dict[str, Floats] = field(default_factory=dict, kw_only=True)
 

@@ -113,7 +113,6 @@ class DensePseudoValues(PseudoValues):
             numbers[2],
             values,
             report["exact"],
-            notes=report["notes"],
             extras=report["extras"],
         )
 

@@ -4,8 +4,9 @@ import functools
 
 import numpy as np
 
+from jelrs._core import Status
 from jelrs._design.sample_sizes import SampleSizes
-from jelrs._utils.types import Floats, Indices, Shape
+from jelrs._utils.types import Flags, Floats, Indices, Shape
 
 from .base import EstimateInfo, Estimates
 from .curvature import Curvature, deviations, direction
@@ -28,13 +29,27 @@ def transform(f: Function, source: PseudoValues, *, curved: bool) -> PseudoValue
     The curvature is found only if `curved`.
     """
     if isinstance(source, LazyPseudoValues) and f.is_elementwise:
-        info, sizes = describe(f, source, source.info.shape, mixes_columns=False)
+        info, sizes = _describe(f, source, source.info.shape, mixes_columns=False)
         each_part = functools.partial(_dense, f, curved)
         return DerivedPseudoValues.of(info, sizes, source.curvature.samples, each_part, source)
     return _dense(f, curved, source.dense())
 
 
-def describe(
+def estimates_alone(f: Function, source: Estimates, inputs: Indices, is_lost: Flags) -> Estimates:
+    """Without their pseudo-values. Each output that is not lost depends on one of the `inputs`."""
+    kept = np.flatnonzero(~is_lost)
+    mixes = f.shape != source.info.shape or not np.array_equal(inputs[kept], kept)
+    info, sizes = _describe(f, source, f.shape, mixes_columns=mixes)
+    estimates = Estimates(info, f.value.copy(), {}, sizes)
+    if not mixes:
+        estimates.refuse({e: failure for e, failure in source.failures.items() if is_lost[e]})
+    estimates.refuse(info.failures_where(is_lost, Status.UNDEFINED, "the value is not finite"))
+    if len(source.tied):
+        estimates.extras["tied"] = np.isin(inputs, source.tied).astype(float)
+    return estimates
+
+
+def _describe(
     f: Function, source: Estimates, shape: Shape, *, mixes_columns: bool
 ) -> tuple[EstimateInfo, SampleSizes]:
     """Of the outputs, which have this `shape`."""
@@ -66,7 +81,7 @@ def _dense(f: Function, curved: bool, source: DensePseudoValues) -> DensePseudoV
     if not mixes:
         failures = {e: failure for e, failure in source.failures.items() if np.isnan(estimate[e])}
         mixes = source.sizes.present is not None and _mixes_columns(source, estimate, left)
-    info, sizes = describe(f, source, shape, mixes_columns=mixes)
+    info, sizes = _describe(f, source, shape, mixes_columns=mixes)
     result = DensePseudoValues.from_deletions(info, sizes, estimate, left, failures)
     if curved:
         samples = source.curvature.samples

@@ -93,7 +93,7 @@ class BuiltinEvaluator(Evaluator):
         estimate = report["numbers"][0]
         # A kernel may refuse an interval and still give the estimate.
         lost = [failure for failure in report["failures"] if np.isnan(estimate[failure[0]])]
-        self.info.raise_or_warn(self.info.failures(lost), report["notes"])
+        self.info.raise_or_warn(self.info.failures(lost))
         return shaped(estimate, self.info.shape)
 
     def pseudo_values(self, design: Design) -> PseudoValues:
@@ -226,8 +226,8 @@ class BuiltinEvaluator(Evaluator):
         info = self.info.under(design)
         failures = info.failures(report["failures"])
         sizes = SampleSizes.of(design, info.n_columns, report["omitted"])
-        estimate, notes, extras = report["numbers"][0], report["notes"], report["extras"]
-        found = kind(info, estimate, failures, sizes, *fields, notes=notes, extras=extras)
+        estimate, extras = report["numbers"][0], report["extras"]
+        found = kind(info, estimate, failures, sizes, *fields, extras=extras)
         if failures:
             found.refuse(failures)
         return found
@@ -285,14 +285,12 @@ def _joined(reports: Mapping[range, "_core.Report"], info: EstimateInfo) -> "_co
         spans = cast("Mapping[range, Any]", reports).items()
         return [(at + span.start // stride, *rest) for span, of in spans for at, *rest in of[key]]
 
-    notes = dict.fromkeys(note for report in reports.values() for note in report["notes"])
     return {
         "numbers": np.hstack([report["numbers"] for report in reports.values()]),
         "failures": renumbered("failures"),
         "degenerate": renumbered("degenerate"),
         "exact": renumbered("exact"),
         "omitted": renumbered("omitted", width),
-        "notes": list(notes)[: _core.MOST_NOTES],
         "extras": extras,
     }
 

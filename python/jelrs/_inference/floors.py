@@ -15,7 +15,7 @@ from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._input.failures import Failures
 from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
-from .methods import Method, Tests
+from .methods import Tests, Widening
 
 _WAYS = np.array([-1.0, 1.0])
 
@@ -118,8 +118,7 @@ def subtract_floors(a: Estimates, b: Estimates) -> dict[str, Floats]:
 
 
 @dataclass(eq=False)
-class Floored(Method):
-    base: Method
+class Floored(Widening):
     floors: Floors
 
     is_exact = True
@@ -131,9 +130,3 @@ class Floored(Method):
     def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
         found = self.base.tests(elements, values, alternative)
         return found._replace(pvalue=self.floors.lift(found.pvalue, elements, values, alternative))
-
-    def critical_statistic(self, level: float, element: int) -> float:
-        return self.base.critical_statistic(level, element)
-
-    def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
-        self.base.weights(elements, values, out)

@@ -115,6 +115,48 @@ class NoAnswer(Method):
 
 
 @dataclass(eq=False)
+class Selection(Method):
+    """Some elements of a method, numbered by their place in `elements`."""
+
+    parent: Method
+    elements: Indices
+
+    def __post_init__(self) -> None:
+        self.is_exact = self.parent.is_exact
+
+    def intervals(self, level: float) -> tuple[Floats, Failures]:
+        ends, failures = self.parent.intervals(level)
+        return ends[:, self.elements], self._renumbered(failures)
+
+    def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
+        found = self.parent.tests(self.elements[elements], values, alternative)
+        return found._replace(failures=self._renumbered(found.failures))
+
+    def critical_statistic(self, level: float, element: int) -> float:
+        return self.parent.critical_statistic(level, int(self.elements[element]))
+
+    def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
+        self.parent.weights(self.elements[elements], values, out)
+
+    def _renumbered(self, failures: Failures) -> Failures:
+        places = np.flatnonzero(np.isin(self.elements, list(failures))).tolist() if failures else []
+        return {place: failures[int(self.elements[place])] for place in places}
+
+
+@dataclass(eq=False)
+class Widening(Method):
+    """Moves some ends of another method outwards, and raises its p-values to match."""
+
+    base: Method
+
+    def critical_statistic(self, level: float, element: int) -> float:
+        return self.base.critical_statistic(level, element)
+
+    def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
+        self.base.weights(elements, values, out)
+
+
+@dataclass(eq=False)
 class Overridden(Method):
     """Some elements have another method, which numbers them by their place in `elements`."""
 

@@ -15,7 +15,7 @@ from jelrs._estimates.function import Function
 from jelrs._input.failures import Failures
 from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
-from .methods import Method, Tests
+from .methods import Method, Selection, Tests
 
 # In standard errors: where the ends of a branch are sought, and where a tested value is too.
 _NEAR = (0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16)
@@ -77,8 +77,8 @@ class Monotone(Method):
             return found._only(found._find_branches()), sole
 
     def intervals(self, level: float) -> tuple[Floats, Failures]:
-        ends, failures = self.parent.intervals(level)
-        ends, places = ends[:, self.inputs], np.arange(len(self.outputs))
+        ends, failures = self._of_inputs.intervals(level)
+        places = np.arange(len(self.outputs))
         ways = np.array([[-1], [1]]) * self.slopes
         inputs = np.clip(ends, *self.edges)
         mapped = np.array([self._at(places, side) for side in inputs])
@@ -88,16 +88,16 @@ class Monotone(Method):
         # Past a pole the function comes back from the other infinity.
         passes_pole = (self.is_pole & (inputs != ends)).any(axis=0)
         mapped = np.sort(np.where(passes_pole, ways * np.inf, mapped), axis=0)
-        return np.where(np.isnan(ends), np.nan, mapped), self._renumbered(failures)
+        return np.where(np.isnan(ends), np.nan, mapped), failures
 
     def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
-        inputs, (roots, is_reached) = self.inputs[elements], self._roots(elements, values)
+        roots, is_reached = self._roots(elements, values)
         statistic, pvalue = np.empty((2, len(values)))
         is_outside = ~is_reached
         failures: Failures = {}
         for slope, own in ((1, alternative), (-1, _OPPOSITE.get(alternative, alternative))):
             if (which := self.slopes[elements] == slope).any():
-                found = self.parent.tests(inputs[which], roots[which], own)
+                found = self._of_inputs.tests(elements[which], roots[which], own)
                 statistic[which], pvalue[which] = found.statistic, found.pvalue
                 is_outside[which] |= found.is_outside
                 failures |= found.failures
@@ -107,20 +107,24 @@ class Monotone(Method):
         # No value can be told from the estimate better than a pole can.
         for edges, is_pole in zip(self.edges, self.is_pole, strict=True):
             if (which := is_pole[elements]).any():
-                pole = self.parent.tests(inputs[which], edges[elements[which]], "two-sided")
+                pole = self._of_inputs.tests(elements[which], edges[elements[which]], "two-sided")
                 share = 1 if alternative == "two-sided" else 0.5
                 statistic[which] = np.minimum(statistic[which], pole.statistic)
                 pvalue[which] = np.maximum(pvalue[which], share * pole.pvalue)
                 is_outside[which] &= pole.is_outside
-        return Tests(statistic, pvalue, is_outside, self._renumbered(failures))
+        return Tests(statistic, pvalue, is_outside, failures)
 
     def critical_statistic(self, level: float, element: int) -> float:
-        return self.parent.critical_statistic(level, int(self.inputs[element]))
+        return self._of_inputs.critical_statistic(level, element)
 
     def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
         roots, is_reached = self._roots(elements, values)
-        self.parent.weights(self.inputs[elements], roots, out)
+        self._of_inputs.weights(elements, roots, out)
         out[~is_reached] = np.nan
+
+    @property
+    def _of_inputs(self) -> Method:
+        return Selection(self.parent, self.inputs)
 
     def _find_branches(self) -> Flags:
         """Fills in the slopes, edges and poles. Returns which outputs are monotone."""
@@ -192,10 +196,6 @@ class Monotone(Method):
     def _only(self, kept: Flags) -> Self:
         names = ("outputs", "inputs", "steps", "slopes", "edges", "is_pole")
         return replace(self, **{name: getattr(self, name)[..., kept] for name in names})
-
-    def _renumbered(self, failures: Failures) -> Failures:
-        places = np.flatnonzero(np.isin(self.inputs, list(failures)))
-        return {place: failures[int(self.inputs[place])] for place in places.tolist()}
 
 
 def _steps(parent: Method, estimate: Floats) -> Floats:

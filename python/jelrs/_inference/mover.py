@@ -15,40 +15,11 @@ import numpy as np
 from jelrs._input.failures import Failures
 from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
-from .methods import Method, Tests
+from .methods import Method, Selection, Tests
 
 # A test looks this much short of its value, so that rounding cannot carry it past an atom.
 _SLACK = 1e-10
 _MOST_HALVINGS = 40
-
-
-@dataclass(eq=False)
-class Selection(Method):
-    """Some elements of a method, numbered by their place in `elements`."""
-
-    parent: Method
-    elements: Indices
-
-    def __post_init__(self) -> None:
-        self.is_exact = self.parent.is_exact
-
-    def intervals(self, level: float) -> tuple[Floats, Failures]:
-        ends, failures = self.parent.intervals(level)
-        return ends[:, self.elements], self._renumbered(failures)
-
-    def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
-        found = self.parent.tests(self.elements[elements], values, alternative)
-        return found._replace(failures=self._renumbered(found.failures))
-
-    def critical_statistic(self, level: float, element: int) -> float:
-        return self.parent.critical_statistic(level, int(self.elements[element]))
-
-    def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
-        self.parent.weights(self.elements[elements], values, out)
-
-    def _renumbered(self, failures: Failures) -> Failures:
-        places = np.flatnonzero(np.isin(self.elements, list(failures))).tolist() if failures else []
-        return {place: failures[int(self.elements[place])] for place in places}
 
 
 class Term(NamedTuple):

@@ -12,19 +12,18 @@ from jelrs._input.failures import Failures, JelWarning
 from jelrs._utils.types import Alternative, Floats, Indices
 
 from .block_correction import BlockCorrection
-from .methods import Method, Tests
+from .methods import Method, Tests, Widening
 from .null_distributions import NullDistribution
 
 
 @dataclass(eq=False)
-class AtLeastWald(Method):
+class AtLeastWald(Widening):
     """Each end is at least as far out as `jackknife`'s.
 
     The likelihood cannot leave the range of the blocks, which a short series may never bring near
     the parameter.
     """
 
-    base: Method
     estimate: Floats
     # NaN for an element that needs no floor.
     standard_errors: Floats
@@ -53,9 +52,6 @@ class AtLeastWald(Method):
             found.is_outside & ~is_floor,
             found.failures,
         )
-
-    def weights(self, elements: Indices, values: Floats, out: Floats) -> None:
-        self.base.weights(elements, values, out)
 
 
 def with_floor(

@@ -21,12 +21,12 @@ _TOO_LITTLE_DATA = (Status.TOO_FEW_ROWS, Status.TOO_FEW_UNITS, Status.TOO_FEW_EV
 
 
 class JelWarning(UserWarning):
-    """Part of a result is missing, or the result is less reliable than it looks.
+    """Part of a result is missing, or a joint test is unreliable.
 
     If one column of a batch or one point of a grid has no answer, that element alone gets NaN
     and a `status`, and the call warns once. A single column with no answer raises ValueError
-    instead. Other causes include a series too short for its dependence, and a quantile with
-    few rows beyond it.
+    instead. The only other cause is a joint test or region on overlapping points of a
+    smoothed grid.
 
     It is a UserWarning. `warnings.simplefilter("error", jelrs.JelWarning)` makes it an error.
 
@@ -75,10 +75,10 @@ def raise_or_warn(
         lost = f"{len(failures)} of {count} elements have no answer (see `status`)"
         notes = [f"{lost}. At [{place}]: {first.message}", *notes]
     if notes:
-        warn("; also, ".join(notes))
+        _warn("; also, ".join(notes))
 
 
-def warn(message: str) -> None:
+def _warn(message: str) -> None:
     """Warns at the user's line."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "jelrs":

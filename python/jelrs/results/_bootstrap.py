@@ -109,7 +109,7 @@ class BootstrapResult(Result):
             "separated samples, so the bootstrap has no measure of uncertainty"
         )
         replicates.mark_constant(info.failures_where(is_constant, Status.NO_VARIATION, message))
-        info.raise_or_warn(replicates.failures, replicates.notes)
+        info.raise_or_warn(replicates.failures)
         early = None
         if evaluator.dispatcher.executor is not None and not _is_serial(replicates, residual_order):
             with contextlib.suppress(ArithmeticError, ValueError):

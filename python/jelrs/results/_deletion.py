@@ -235,7 +235,7 @@ def settle(
 
     The `answered` elements are degenerate, but get an interval in another way.
     """
-    info, correction, notes = likelihood.info, None, likelihood.notes
+    info, correction = likelihood.info, None
     if single_rows is not None:
         likelihood.refuse(single_rows.failures)
         correction = BlockCorrection.of(info, single_rows.series(), stretches=stretches)
@@ -250,7 +250,7 @@ def settle(
             likelihood.degenerate.pop(element, None)
         degenerate = likelihood.degenerate.items()
         likelihood.mark_constant({e: failure for e, failure in degenerate if e not in answered})
-    if likelihood.failures or notes:
-        info.raise_or_warn(likelihood.failures, notes)
+    if likelihood.failures:
+        info.raise_or_warn(likelihood.failures)
     likelihood.failures = answered | likelihood.failures
     return correction

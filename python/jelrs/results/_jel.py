@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from jelrs._core import Status
-from jelrs._estimates.base import Estimates
 from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
-from jelrs._estimates.transform import describe
+from jelrs._estimates.transform import estimates_alone
 from jelrs._inference.calibration import Calibration
 from jelrs._inference.floors import Floored
 from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
@@ -513,15 +512,8 @@ class JelResult(DeletionResult):
             return result._overridden(mapped.outputs, mapped)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
-        mixes = not np.array_equal(mapped.inputs, mapped.outputs)
-        info, sizes = describe(f, source, f.shape, mixes_columns=mixes)
-        estimates = Estimates(info, f.value.copy(), {}, sizes)
-        estimates.refuse(info.failures_where(is_lost, Status.UNDEFINED, "the value is not finite"))
-        if f.shape == source.info.shape and not mixes:
-            estimates.failures |= {e: source.failures[e] for e in self._unanswered if is_lost[e]}
-        if len(source.tied):
-            estimates.extras["tied"] = np.isin(inputs, source.tied).astype(float)
-        info.raise_or_warn(estimates.failures)
+        estimates = estimates_alone(f, source, inputs, is_lost)
+        estimates.info.raise_or_warn(estimates.failures)
         method = Overridden(NoAnswer(len(f.value)), mapped.outputs, mapped)
         deletions = functools.partial(_transformed_deletions, f, self)
         return type(self)(estimates, None, None, self._calibration, method, None, deletions)

@@ -36,7 +36,6 @@ pub trait GridData: Send + Sync + 'static {
 pub struct GridPlan<D: GridData> {
     pub data: D,
     pub points: Vec<Result<D::Point>>,
-    pub notes: Vec<String>,
     /// The bandwidths of all points, in order, if the statistic smooths.
     pub bandwidths: Vec<f64>,
     pub frozen: Box<dyn Fn() -> Box<dyn Statistic> + Send + Sync>,
@@ -54,7 +53,7 @@ impl<D: GridData> GridPlan<D> {
         }
         let extras =
             Vec::from_iter((!self.bandwidths.is_empty()).then_some(("bandwidth", self.bandwidths)));
-        let info = FitInfo { notes: self.notes, refusals, extras };
+        let info = FitInfo { refusals, extras };
         let point_cost = 50 + design.row_count() / 16;
         Ok(Box::new(Grid { data, points, info, frozen: self.frozen, point_cost }))
     }

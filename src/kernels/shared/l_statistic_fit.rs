@@ -10,13 +10,12 @@ pub struct LStatisticFit {
     pub statistics: Arc<[LStatistic]>,
     /// The smallest sample on which all components are defined.
     pub fewest_rows: usize,
-    pub notes: Vec<String>,
 }
 
 impl LStatisticFit {
     pub fn new(values: &[f64], statistics: &Arc<[LStatistic]>) -> Result<Self> {
         let (sorted, statistics) = (Sorted::new(&[values])?, statistics.clone());
-        Ok(Self { sorted, statistics, fewest_rows: 1, notes: Vec::new() })
+        Ok(Self { sorted, statistics, fewest_rows: 1 })
     }
 
     pub fn width(&self) -> f64 {
@@ -49,9 +48,5 @@ impl Fitted for LStatisticFit {
         })?;
         // The pseudo-value scale multiplies the rounding error of two nearly equal coefficients.
         Ok(Tolerance::direct(self.width() * (1.0 + pv_scale / 16.0)))
-    }
-
-    fn info(&self, _: &Design) -> FitInfo {
-        FitInfo { notes: self.notes.clone(), ..FitInfo::default() }
     }
 }

@@ -75,10 +75,3 @@ pub fn require_row_beyond(name: &str, at: f64, rows: usize, of: &str) -> Result<
         format!("too few {of} for {name}={at}: it needs at least {needed}, and there are {rows}");
     refuse(Status::TooFewRows, message)
 }
-
-/// A warning if fewer than `few` rows are expected beyond a probability.
-pub fn thin_tail_note(name: &str, at: f64, rows: usize, of: &str, few: f64) -> Option<String> {
-    (1.0..few).contains(&rows_beyond(at, rows)).then(|| {
-        format!("fewer than {few} {of} lie beyond {name}={at}, so the interval may be too short")
-    })
-}

@@ -68,8 +68,6 @@ pub trait UserFunction: Send + Sync {
 /// What a fit reports besides its estimate.
 #[derive(Clone, Default)]
 pub struct FitInfo {
-    /// Warnings for the user.
-    pub notes: Vec<String>,
     /// Components that have no answer, though others may. One whose estimate is a number keeps it
     /// where that is all that the user asks for.
     pub refusals: Vec<(usize, Refusal)>,
@@ -79,7 +77,7 @@ pub struct FitInfo {
 
 impl FitInfo {
     pub fn is_empty(&self) -> bool {
-        self.notes.is_empty() && self.refusals.is_empty() && self.extras.is_empty()
+        self.refusals.is_empty() && self.extras.is_empty()
     }
 }
 

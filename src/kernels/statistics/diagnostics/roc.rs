@@ -48,7 +48,6 @@ impl Statistic for Roc {
         GridPlan {
             data: Ranks::<LStatistic>::new(data)?,
             points: steps.clone().map(point).collect(),
-            notes: Vec::new(),
             bandwidths: steps.map(|step| step.bandwidth).collect(),
             frozen: Box::new(move || Box::new(frozen.clone())),
         }
@@ -66,7 +65,6 @@ impl Statistic for PartialAuc {
         GridPlan {
             data: Ranks::<Self>::new(data)?,
             points: vec![Ok(area)],
-            notes: Vec::new(),
             bandwidths: Vec::new(),
             frozen: Box::new(move || Box::new(area)),
         }

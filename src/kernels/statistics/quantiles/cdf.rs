@@ -43,7 +43,6 @@ impl Statistic for SmoothCdf {
         GridPlan {
             data: Sample { sorted, kernel: self.kernel, prepared_on, full },
             points: points.map(|(&at, &bandwidth)| Ok(Point { at, bandwidth })).collect(),
-            notes: Vec::new(),
             bandwidths,
             frozen: Box::new(move || Box::new(frozen.clone())),
         }

@@ -75,7 +75,6 @@ impl Statistic for SmoothQuantiles {
         GridPlan {
             data: Samples { sorted, has_ties, terms: frozen.0[0].len() },
             points,
-            notes: Vec::new(),
             bandwidths,
             frozen: Box::new(move || Box::new(frozen.clone())),
         }

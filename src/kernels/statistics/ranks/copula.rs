@@ -116,7 +116,7 @@ impl Frozen {
             Ok(Ok(Corner { steps, estimate: surface.share(steps, &ranks) }))
         })?;
         let frozen = Box::new(move || Box::new(self.clone()) as Box<dyn Statistic>);
-        Ok(GridPlan { data: surface, points, notes: Vec::new(), bandwidths: Vec::new(), frozen })
+        Ok(GridPlan { data: surface, points, bandwidths: Vec::new(), frozen })
     }
 }
 
