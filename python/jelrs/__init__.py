@@ -40,9 +40,9 @@ Examples
 >>> round(fit.estimate, 3)
 0.52
 >>> [round(end, 3) for end in fit.confidence_interval(0.95)]
-[0.487, 0.575]
+[0.485, 0.597]
 >>> round(fit.test(0.5).pvalue, 3)
-0.25
+0.303
 """
 
 from . import stats

@@ -66,7 +66,7 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
     >>> round(gain.estimate, 3)
     1.714
     >>> [round(end, 3) for end in gain.confidence_interval()]
-    [0.938, 2.412]
+    [0.736, 2.535]
 
     The Gini indices of two independent samples:
 
@@ -75,7 +75,7 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
     >>> south = jelrs.jel(rng.lognormal(sigma=0.8, size=200), "gini")
     >>> gap = jelrs.difference(north, south, paired=False)
     >>> [round(end, 3) for end in gap.confidence_interval()]
-    [0.076, 0.202]
+    [0.073, 0.216]
     """
     paired = validation.flag(paired, "paired")
     kinds = f"{type(a).__name__} and {type(b).__name__}"

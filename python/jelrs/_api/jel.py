@@ -182,7 +182,7 @@ def jel(
     >>> round(fit.estimate, 3)
     5.3
     >>> [round(end, 3) for end in fit.confidence_interval(0.95)]
-    [3.416, 7.856]
+    [3.208, 8.769]
 
     Several arrays go in a tuple.
 
@@ -190,7 +190,7 @@ def jel(
     >>> cases, controls = rng.normal(1, size=40), rng.normal(size=60)
     >>> auc = jelrs.jel((cases, controls), "auc")
     >>> [round(end, 3) for end in auc.confidence_interval()]
-    [0.602, 0.805]
+    [0.597, 0.804]
 
     A built-in runs on every column of a table.
 
@@ -203,7 +203,7 @@ def jel(
     >>> clusters = np.arange(100) // 4
     >>> spread = jelrs.jel(table[:, 0], lambda x: x.std() / x.mean(), groups=clusters)
     >>> [round(end, 3) for end in spread.confidence_interval()]
-    [0.818, 1.071]
+    [0.817, 1.08]
     """
     chosen = Calibration.from_keywords(calibration, adjusted, n_resamples, rng)
     keywords = check_keywords(

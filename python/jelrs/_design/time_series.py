@@ -92,7 +92,7 @@ class Blocks:
     >>> noise = np.random.default_rng(0).normal(size=402)
     >>> series = np.convolve(noise, [1, 0.8, 0.6], "valid")
     >>> [round(end, 3) for end in jelrs.jel(series).confidence_interval()]
-    [-0.226, 0.049]
+    [-0.227, 0.049]
     >>> fit = jelrs.jel(series, blocks=jelrs.Blocks())
     >>> [round(end, 3) for end in fit.confidence_interval()]
     [-0.321, 0.175]

@@ -52,10 +52,10 @@ class ConfidenceInterval(NamedTuple):
     >>> import jelrs
     >>> interval = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).confidence_interval()
     >>> round(interval.low, 3)
-    3.416
+    3.208
     >>> low, high = interval
     >>> round(high - low, 3)
-    4.44
+    5.561
     """
 
     low: Shaped
@@ -326,8 +326,8 @@ class Result(StatisticMembers, Tabular, ABC):
         >>> frame = jelrs.jel(pd.DataFrame(costs, columns=["drug", "placebo"])).to_frame()
         >>> frame[["column", "estimate", "low", "high", "n", "status"]].round(2)
             column  estimate   low  high    n status
-        0     drug      1.35  1.14  1.63  120     ok
-        1  placebo      1.85  1.50  2.46  120     ok
+        0     drug      1.35  1.14  1.66  120     ok
+        1  placebo      1.85  1.46  2.77  120     ok
         """
         info, unknown = self._estimates.info, math.nan
         low, high = self.confidence_interval(confidence_level)

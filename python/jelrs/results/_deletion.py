@@ -140,7 +140,7 @@ class DeletionResult(Result):
         >>> round(ratio.estimate, 3)
         0.731
         >>> [round(end, 3) for end in ratio.confidence_interval()]
-        [0.432, 0.921]
+        [0.438, 1.005]
         """
         if not callable(f):
             raise TypeError(f"`f` must be a function of the estimate, not {type(f).__name__}")

@@ -70,12 +70,12 @@ class JelResult(DeletionResult):
     >>> import jelrs
     >>> fit = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
     >>> fit
-    Mean: jackknife empirical likelihood, chi2 calibration
+    Mean: jackknife empirical likelihood, corrected calibration
     x: n = 10
     estimate  std error  95% low  95% high
-         5.3    1.19304  3.41555   7.85575
+         5.3    1.19304  3.20838   8.76894
     >>> round(fit.test(4).pvalue, 3)
-    0.201
+    0.226
     """
 
     _verb = "jel"
@@ -163,9 +163,9 @@ class JelResult(DeletionResult):
         >>> import jelrs
         >>> fit = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
         >>> [round(end, 3) for end in fit.confidence_interval()]
-        [3.416, 7.856]
+        [3.208, 8.769]
         >>> [round(end, 3) for end in fit.confidence_interval(0.99)]
-        [2.947, 8.735]
+        [2.53, 10.275]
         """
         level = validation.confidence_level(confidence_level)
         with self._watched():
@@ -208,13 +208,13 @@ class JelResult(DeletionResult):
         >>> fit = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9])
         >>> test = fit.test(4, alternative="greater")
         >>> round(test.statistic, 3), round(test.pvalue, 3)
-        (1.632, 0.101)
+        (1.689, 0.113)
 
         Several values at once:
 
         >>> tests = fit.test([4, 8, 20])
         >>> tests.pvalue.round(3)
-        array([0.201, 0.039, 0.   ])
+        array([0.226, 0.107, 0.   ])
         """
         tested = self._hypotheses(value, alternative)
         with self._watched():
@@ -405,7 +405,7 @@ class JelResult(DeletionResult):
         >>> import jelrs
         >>> ax = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).plot_profile()
         >>> ax.texts[0].get_text()
-        '95% interval: 3.416 to 7.856'
+        '95% interval: 3.208 to 8.769'
         """
         from . import _plots
 

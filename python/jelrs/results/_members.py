@@ -50,7 +50,7 @@ class StatisticMembers:
         >>> import jelrs
         >>> x = np.random.default_rng(0).normal(size=200)
         >>> round(jelrs.jel(x, jelrs.stats.SmoothCDF(0.5)).bandwidth, 3)
-        0.218
+        0.149
         """
         if "ramp" in self._estimates.extras:
             return self._extra("ramp").item()

@@ -45,7 +45,7 @@ class TestResult(Tabular):
     >>> import jelrs
     >>> test = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).test(4)
     >>> round(test.statistic, 3), test.df, round(test.pvalue, 3), test.status
-    (1.632, 1, 0.201, 'ok')
+    (1.689, 1, 0.226, 'ok')
     """
 
     __test__ = False
@@ -123,9 +123,9 @@ class TestResult(Tabular):
         >>> tests = jelrs.jel([1, 2, 3, 5, 8, 13, 4, 6, 2, 9]).test([4, 6, 8])
         >>> tests.to_frame().round(3)
            test  null_value  statistic  df  pvalue status
-        0     0         4.0      1.632   1   0.201     ok
-        1     1         6.0      0.347   1   0.556     ok
-        2     2         8.0      4.247   1   0.039     ok
+        0     0         4.0      1.689   1   0.226     ok
+        1     1         6.0      0.263   1   0.620     ok
+        2     2         8.0      3.216   1   0.107     ok
         """
         return self._table().frame()
 

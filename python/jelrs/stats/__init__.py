@@ -45,7 +45,7 @@ Examples
 0.413
 >>> fit = jelrs.jel(x, stats.Gini())
 >>> np.round(fit.confidence_interval(), 3).tolist()
-[0.288, 0.559]
+[0.281, 0.593]
 >>> jelrs.jel(x, "gini").estimate == fit.estimate
 True
 """

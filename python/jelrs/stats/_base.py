@@ -110,7 +110,7 @@ class Statistic:
     >>> round(variance(x), 3)
     12.81
     >>> np.round(jelrs.jel(x, variance).confidence_interval(), 3).tolist()
-    [6.625, 30.023]
+    [3.356, 38.843]
     """
 
     # Statistics cannot import the layer that runs them, so `jelrs._api.estimate` fills this in.

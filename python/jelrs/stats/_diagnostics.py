@@ -94,7 +94,7 @@ class AUC(_CasesAndControls):
     >>> round(fit.estimate, 3)
     0.8
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.735, 0.858]
+    [0.732, 0.857]
     """
 
     _tags = _ACCURACY._replace(weights_refusal=None, shuffled_value=0.5)
@@ -156,7 +156,7 @@ class ROC(_CasesAndControls):
     [0.468, 0.895]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.353, 0.832], [0.575, 0.953])
+    ([0.35, 0.827], [0.574, 0.951])
     """
 
     fpr: float | Sequence[float]
@@ -240,7 +240,7 @@ class PartialAUC(_CasesAndControls):
     >>> round(fit.estimate, 3)
     0.42
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.303, 0.511]
+    [0.304, 0.517]
     """
 
     fpr: tuple[float, float]
@@ -296,7 +296,7 @@ class VUS(Statistic):
     >>> round(fit.estimate, 3)
     0.513
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.422, 0.597]
+    [0.419, 0.596]
     """
 
     _tags = Tags(
@@ -372,7 +372,7 @@ class SensitivitySpecificity(Statistic):
     [0.811, 0.769]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.673, 0.71], [0.891, 0.823])
+    ([0.612, 0.708], [0.9, 0.822])
     """
 
     cutoff: float

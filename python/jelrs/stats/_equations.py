@@ -155,7 +155,7 @@ class EstimatingEquations(_OfFunction):
     >>> round(fit.estimate, 3)
     2.041
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.941, 2.127]
+    [1.941, 2.131]
     >>> round(fit.overidentification.pvalue, 3)
     0.083
     """
@@ -246,7 +246,7 @@ class MaximumLikelihood(_OfFunction):
     [1.563, 2.191]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([1.346, 1.99], [1.72, 2.399])
+    ([1.334, 1.989], [1.728, 2.402])
     """
 
     logpdf: Callable[..., Any]

@@ -47,7 +47,7 @@ class MeanAbsoluteDeviation(Statistic):
     >>> round(fit.estimate, 3)
     0.781
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.709, 0.866]
+    [0.705, 0.865]
     """
 
     _tags = Tags(bounds=(0.0, math.inf))
@@ -81,7 +81,7 @@ class GiniMeanDifference(Statistic):
     >>> round(fit.estimate, 3)
     1.098
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.005, 1.206]
+    [1.006, 1.213]
     """
 
     _tags = Tags(weights_refusal=None, bounds=(0.0, math.inf))
@@ -129,7 +129,7 @@ class Gini(Statistic):
     >>> round(fit.estimate, 3)
     0.487
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.459, 0.519]
+    [0.459, 0.521]
     """
 
     _tags = Tags(weights_refusal=None, bounds=(0.0, 1.0))
@@ -174,7 +174,7 @@ class ProbabilityWeightedMoment(Statistic):
     [0.455, 0.595, 0.545]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.276, 0.477, 0.451], [0.655, 0.74, 0.665])
+    ([0.277, 0.478, 0.452], [0.665, 0.755, 0.682])
     """
 
     order: int | Sequence[int] = 1
@@ -231,7 +231,7 @@ class RankedSetMean(Statistic):
     >>> round(fit.estimate, 3)
     10.09
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [9.901, 10.285]
+    [9.896, 10.293]
     """
 
     set_size: int | None = None

@@ -60,7 +60,7 @@ class Mean(Statistic):
     >>> round(fit.estimate, 3)
     1.114
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.854, 1.499]
+    [0.838, 1.639]
     """
 
     _tags = Tags(weights_refusal=None)
@@ -96,7 +96,7 @@ class MeanDifference(Statistic):
     >>> round(fit.estimate, 3)
     1.017
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.475, 1.734]
+    [0.457, 1.891]
     >>> fit.test(0).pvalue < 0.01
     True
     """
@@ -143,7 +143,7 @@ class Variance(_SecondMoment):
     >>> round(fit.estimate, 3)
     3.714
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [3.115, 4.433]
+    [3.123, 4.495]
     """
 
 
@@ -182,7 +182,7 @@ class Std(_SecondMoment):
     >>> round(fit.estimate, 3)
     1.927
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.773, 2.116]
+    [1.773, 2.131]
     """
 
 
@@ -218,7 +218,7 @@ class Skewness(Statistic):
     >>> round(fit.estimate, 3)
     0.638
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.461, 0.892]
+    [0.448, 0.945]
     """
 
 
@@ -257,7 +257,7 @@ class Kurtosis(Statistic):
     >>> round(fit.estimate, 3)
     -1.153
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [-1.276, -1.042]
+    [-1.271, -1.037]
     """
 
 
@@ -298,7 +298,7 @@ class Covariance(_SecondMoment):
     >>> round(fit.estimate, 3)
     0.864
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.679, 1.096]
+    [0.681, 1.125]
     """
 
     _any_ddof = Tags(("x", "y"), shuffled_value=0.0)
@@ -338,7 +338,7 @@ class Pearson(Statistic):
     >>> round(fit.estimate, 3)
     0.658
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.586, 0.73]
+    [0.583, 0.733]
     """
 
     _tags = Tags(("x", "y"), weights_refusal=None, bounds=(-1.0, 1.0), shuffled_value=0.0)

@@ -114,7 +114,7 @@ class PLS(_Projection):
     [1.017, 0.583, 0.343]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.857, 0.412, 0.21], [1.18, 0.797, 0.472])
+    ([0.857, 0.39, 0.21], [1.199, 0.805, 0.483])
     >>> fit.press.round(1).tolist()
     [654.5, 130.9, 123.6]
     """
@@ -193,7 +193,7 @@ class PCA(_Projection):
     [8.57, 3.601]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([7.117, 3.025], [10.324, 4.386])
+    ([7.167, 3.008], [10.618, 4.488])
     """
 
     n_components: int

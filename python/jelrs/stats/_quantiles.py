@@ -68,10 +68,10 @@ class SmoothCDF(Statistic):
     >>> rng = np.random.default_rng(0)
     >>> fit = jelrs.jel(rng.normal(size=200), stats.SmoothCDF([-1, 0, 1]))
     >>> fit.estimate.round(3).tolist()
-    [0.162, 0.488, 0.83]
+    [0.162, 0.487, 0.83]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.116, 0.421, 0.776], [0.216, 0.554, 0.875])
+    ([0.117, 0.42, 0.773], [0.219, 0.555, 0.874])
     """
 
     at: float | Sequence[float]
@@ -276,7 +276,7 @@ class SmoothQuantile(Statistic):
     >>> round(fit.estimate, 3)
     1.987
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.7, 2.295]
+    [1.708, 2.308]
     """
 
     q: float | Sequence[float]
@@ -343,7 +343,7 @@ class QuantileDifference(SmoothQuantile):
     >>> round(fit.estimate, 3)
     1.019
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.658, 1.38]
+    [0.657, 1.381]
     """
 
     @functools.cached_property
@@ -401,7 +401,7 @@ class QuantileRange(Statistic):
     >>> round(fit.estimate, 3)
     2.557
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [2.391, 2.757]
+    [2.388, 2.76]
     """
 
     q: tuple[float, float]
@@ -455,7 +455,7 @@ class IQR(QuantileRange):
     >>> round(fit.estimate, 3)
     1.4
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.242, 1.559]
+    [1.242, 1.56]
     """
 
     q: tuple[float, float] = field(default=(0.25, 0.75), init=False, repr=False)

@@ -61,7 +61,7 @@ class Kendall(Statistic):
     >>> round(fit.estimate, 3)
     0.477
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.41, 0.54]
+    [0.408, 0.54]
     """
 
     _tags = _OF_RANKS._replace(bounds=(-1.0, 1.0), shuffled_value=0.0)
@@ -103,7 +103,7 @@ class Spearman(Statistic):
     >>> round(fit.estimate, 3)
     0.67
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.59, 0.747]
+    [0.582, 0.744]
     """
 
     _tags = _OF_RANKS._replace(bounds=(-1.0, 1.0), shuffled_value=0.0)
@@ -191,9 +191,9 @@ class Copula(_AtPoints):
     >>> x, noise = rng.normal(size=(2, 300))
     >>> fit = jelrs.jel((x, x + noise), stats.Copula(0.5, 0.5))
     >>> round(fit.estimate, 3)
-    0.372
+    0.373
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.346, 0.394]
+    [0.348, 0.396]
     """
 
     u: float | Sequence[float]
@@ -258,9 +258,9 @@ class TailCopula(_AtPoints):
     >>> shock, first, second = rng.pareto(2, size=(3, 2000))
     >>> fit = jelrs.jel((shock + first, shock + second), stats.TailCopula(k=50))
     >>> round(fit.estimate, 3)
-    0.507
+    0.521
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.404, 0.641]
+    [0.399, 0.647]
     """
 
     x: float | Sequence[float] = 1.0
@@ -330,7 +330,7 @@ class CopulaParameter(Statistic):
     >>> round(fit.estimate, 3)
     0.651
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.578, 0.717]
+    [0.576, 0.718]
     """
 
     family: Literal["gaussian", "clayton", "gumbel", "frank"]

@@ -98,7 +98,7 @@ class OLS(_OneResponse):
     [0.837, 1.892, -0.325]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.621, 1.648, -0.599], [1.063, 2.119, -0.075])
+    ([0.618, 1.63, -0.622], [1.072, 2.13, -0.058])
     >>> round(fit.press, 1)
     129.1
     """
@@ -154,7 +154,7 @@ class ErrorVariance(_OneResponse):
     >>> round(fit.estimate, 3)
     0.998
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.812, 1.284]
+    [0.802, 1.399]
     """
 
     intercept: bool = True
@@ -210,7 +210,7 @@ class ImputedMean(_OneResponse):
     >>> round(fit.estimate, 3)
     4.873
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [4.607, 5.141]
+    [4.605, 5.143]
     """
 
     intercept: bool = True
@@ -273,7 +273,7 @@ class VaryingCoefficientErrorVariance(_OneResponse):
     >>> round(fit.estimate, 3)
     1.006
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.867, 1.145]
+    [0.878, 1.162]
     """
 
     measurement_cov: Any = 0.0

@@ -94,7 +94,7 @@ class ProportionalHazardsTransform(_RiskMeasure):
     >>> round(fit.estimate, 3)
     1.194
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.143, 1.252]
+    [1.143, 1.254]
     """
 
     r: float
@@ -153,7 +153,7 @@ class RightTailDeviation(_RiskMeasure):
     >>> round(fit.estimate, 3)
     0.344
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.324, 0.374]
+    [0.323, 0.379]
     """
 
     r: float
@@ -211,7 +211,7 @@ class WangTransform(_RiskMeasure):
     >>> round(fit.estimate, 3)
     1.557
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.489, 1.638]
+    [1.489, 1.641]
     """
 
     shift: float
@@ -269,7 +269,7 @@ class ExpectedShortfall(_RiskMeasure):
     >>> round(fit.estimate, 3)
     4.152
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [3.887, 4.493]
+    [3.891, 4.537]
     """
 
     level: float
@@ -354,7 +354,7 @@ class DistortionRisk(_RiskMeasure):
     >>> round(fit.estimate, 3)
     1.52
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [1.454, 1.594]
+    [1.454, 1.596]
     """
 
     distortion: Callable[[Floats], Any]

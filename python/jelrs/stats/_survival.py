@@ -141,7 +141,7 @@ class AFT(_CensoredRegression):
     [0.623, -0.236]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.445, -0.405], [0.792, -0.083])
+    ([0.44, -0.407], [0.794, -0.077])
     """
 
     smooth: bool = True
@@ -207,7 +207,7 @@ class TransformationModel(_CensoredRegression):
     [0.403, -0.417]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.232, -0.635], [0.601, -0.221])
+    ([0.225, -0.642], [0.605, -0.204])
     """
 
     link: Literal["hazards", "odds"] = "hazards"

@@ -54,7 +54,7 @@ class Autocorrelation(Statistic):
     [0.386, -0.031]
     >>> low, high = fit.confidence_interval()
     >>> low.round(3).tolist(), high.round(3).tolist()
-    ([0.318, -0.138], [0.47, 0.09])
+    ([0.315, -0.14], [0.468, 0.088])
     """
 
     lag: int | Sequence[int] = 1
@@ -110,7 +110,7 @@ class Autoregression(Statistic):
     >>> round(fit.estimate, 3)
     0.577
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.504, 0.682]
+    [0.499, 0.677]
     """
 
     order: int = 1

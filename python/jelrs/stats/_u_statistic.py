@@ -87,7 +87,7 @@ class UStatistic(Statistic):
     >>> round(fit.estimate, 3)
     0.548
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0.515, 0.582]
+    [0.515, 0.584]
     """
 
     kernel: Any
