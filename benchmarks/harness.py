@@ -1,6 +1,8 @@
 """What a benchmark row is, and how one is measured."""
 
 import ctypes
+import importlib
+import pkgutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,6 +39,17 @@ def row(job: str, peer: str, target: float, memory: float | None = None) -> Call
         ROWS[build.__name__] = Row(job, peer, target, build, memory)
 
     return register
+
+
+def chosen_rows(words: list[str]) -> dict[str, Row]:
+    """Those whose name or file contains one of the words, or all if there are none."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent / "rows")]):
+        importlib.import_module(f"rows.{module.name}")
+    return {
+        name: row
+        for name, row in ROWS.items()
+        if not words or any(word in f"{row.build.__module__}.{name}" for word in words)
+    }
 
 
 def seconds(call: Callable[[], object], budget: float = 1.0) -> float:

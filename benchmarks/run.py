@@ -5,18 +5,15 @@
 With words, only the rows whose name or file contains one are run. Each row runs in fresh processes.
 """
 
-import importlib
 import json
 import os
-import pkgutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import scipy.special  # noqa: F401  (loaded now, so that it does not count as a row's memory)
 
-from harness import ROWS, extra_memory, seconds
+from harness import ROWS, chosen_rows, extra_memory, seconds
 
 # NumPy's AVX-512 code is the slower one on some processors. A peer keeps its better time.
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
@@ -55,16 +52,14 @@ def report(name: str) -> str:
 
 
 def main(words: list[str]) -> None:
-    for module in pkgutil.iter_modules([str(Path(__file__).parent / "rows")]):
-        importlib.import_module(f"rows.{module.name}")
+    rows = chosen_rows(words)
     if words[:1] == ["--measure"]:
         print(json.dumps(measure(*words[1:])))
         return
     print("| job | peer | jelrs | peer's time | speed-up | target | extra memory | met |")
     print("|---" * 8 + "|")
-    for name, row in ROWS.items():
-        if not words or any(word in f"{row.build.__module__}.{name}" for word in words):
-            print(report(name), flush=True)
+    for name in rows:
+        print(report(name), flush=True)
 
 
 if __name__ == "__main__":
