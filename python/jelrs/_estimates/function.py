@@ -80,26 +80,30 @@ class Function:
         return np.where(is_sole & (found < len(places)), found, -1)
 
     def alone(self, outputs: Indices, inputs: Indices, values: Floats) -> Floats:
-        """Each of these `outputs` when its sole input, in `inputs`, takes its value."""
+        """For each row of `values`, these `outputs` when their sole `inputs` take those values."""
         if self.is_elementwise:
             return self(values)
+        if len(inputs) == 1:
+            return self._together(outputs, inputs, values)
         # One call can give every input a value, so a call is needed for each repeat of an input.
         order = np.argsort(inputs, kind="stable")
         repeats = np.arange(len(order)) - np.searchsorted(inputs[order], inputs[order])
-        found = np.empty(len(values))
+        found = np.empty(values.shape)
         for repeat in range(repeats.max(initial=-1) + 1):
             which = order[repeats == repeat]
-            found[which] = self._together(outputs[which], inputs[which], values[which])
+            found[:, which] = self._together(outputs[which], inputs[which], values[:, which])
         return found
 
     def _together(self, outputs: Indices, inputs: Indices, values: Floats) -> Floats:
-        row = self.estimate.copy()
-        row[inputs] = values
+        rows = np.tile(self.estimate, (len(values), 1))
+        rows[:, inputs] = values
         try:
-            return self(row.reshape(1, *self.input_shape)).ravel()[outputs]
+            return self(rows.reshape(-1, *self.input_shape)).reshape(len(rows), -1)[:, outputs]
         except (ArithmeticError, ValueError):
-            if len(values) == 1:
-                return np.array([np.nan])
-        # One input outside the domain must not spoil the others' outputs.
-        halves = zip(*(np.array_split(each, 2) for each in (outputs, inputs, values)), strict=True)
-        return np.concatenate([self._together(*half) for half in halves])
+            if values.size == 1:
+                return np.full((1, 1), np.nan)
+        # One input outside the domain must not spoil the other rows, or the others' outputs.
+        if len(values) > 1:
+            return np.vstack([self._together(outputs, inputs, row[None]) for row in values])
+        halves = (np.array_split(each, 2, axis=-1) for each in (outputs, inputs, values))
+        return np.hstack([self._together(*half) for half in zip(*halves, strict=True)])

@@ -16,7 +16,7 @@ from jelrs._estimates.transform import estimates_alone
 from jelrs._inference.calibration import Calibration
 from jelrs._inference.floors import Floored
 from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
-from jelrs._inference.monotone import Monotone
+from jelrs._inference.monotone import find_monotone
 from jelrs._inference.null_distributions import NullDistribution
 from jelrs._inference.separation import SeparationBound
 from jelrs._inference.short_series import with_floor
@@ -502,19 +502,20 @@ class JelResult(DeletionResult):
         if not self._calibration.is_curved(source.info.design.blocks is not None):
             return super()._transform(f)
         with self._watched():
-            mapped, inputs = Monotone.of(f, self._inference, source, self._unanswered)
-        if not len(mapped.outputs):
+            mapped, inputs = find_monotone(f, self._inference, source, self._unanswered)
+        if mapped is None:
             return self._derive(transformed(f, self._pseudo_values, curved=True), None)
         f.freeze()
+        outputs = mapped.branches.outputs
         is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
-        if len(mapped.outputs) + is_lost.sum() < len(f.value):
+        if len(outputs) + is_lost.sum() < len(f.value):
             result = self._derive(transformed(f, self._pseudo_values, curved=True), None)
-            return result._overridden(mapped.outputs, mapped)
+            return result._overridden(outputs, mapped)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
         estimates = estimates_alone(f, source, inputs, is_lost)
         estimates.info.raise_or_warn(estimates.failures)
-        method = Overridden(NoAnswer(len(f.value)), mapped.outputs, mapped)
+        method = Overridden(NoAnswer(len(f.value)), outputs, mapped) if is_lost.any() else mapped
         deletions = functools.partial(_transformed_deletions, f, self)
         return type(self)(estimates, None, None, self._calibration, method, None, deletions)
 
