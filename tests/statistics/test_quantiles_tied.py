@@ -144,3 +144,19 @@ def test_counts_and_zero_costs_are_covered(verb):
     assert coverage(verb(rng.poisson(4, (100, 400)), "iqr"), 2) > 0.92
     costs = (rng.random((100, 400)) > 0.45) * rng.lognormal(size=(100, 400))
     assert coverage(verb(costs, stats.SmoothQuantile(0.5)), laws.lognorm(1).ppf(1 / 11)) > 0.9
+
+
+def test_what_would_rest_on_the_smooth_quantiles_is_refused():
+    ages = np.random.default_rng(0).normal(40, 12, 5000).round()
+    fit = jel(ages, stats.Quantile([0.25, 0.75]))
+    with pytest.raises(ValueError, match=r"many rows share.*bootstrap"):
+        fit.transform(lambda q: q[1] / q[0])
+    with pytest.warns(JelWarning, match="1 of 2"):
+        both = fit.transform(lambda q: [q[1] / q[0], 2 * q[0]])
+    assert both.status.tolist() == ["tied", "ok"]
+    assert both.estimate[1] == 2 * fit.estimate[0]
+    assert_array_equal(
+        np.array(both.confidence_interval())[:, 1], 2 * np.array(fit.confidence_interval())[:, 0]
+    )
+    with pytest.raises(ValueError, match="many rows share"):
+        jel(ages, stats.SmoothQuantile([0.25, 0.75])).joint_test([32, 48])

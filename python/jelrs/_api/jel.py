@@ -229,7 +229,7 @@ def run_jel(
         pseudo_values, single_rows = delete_units(rows, blocks, evaluator.pseudo_values)
         if check:
             evaluator.check(pseudo_values, refuse_totals=True)
-        is_curved = calibration.is_curved(blocks is not None)
+        is_curved = blocks is None and not calibration.is_published
         if is_curved and (own := evaluator.curvature(pseudo_values)) is not None:
             pseudo_values.curvature = Curvature(own)
         open_ends(evaluator, pseudo_values, by_likelihood=True)

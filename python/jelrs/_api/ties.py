@@ -51,9 +51,7 @@ def combine_intervals(
     """For the `tied` elements of a `difference`, which get the plain estimates and are marked."""
     first, second = (Term(side._inference, side._estimates.estimate).only(tied) for side in (a, b))
     # A side that is not tied itself brought the estimate of its smooth quantile.
-    plain = np.where(np.isnan(difference.estimate[tied]), np.nan, first.estimate - second.estimate)
-    difference.origin[tied] += plain - difference.estimate[tied]
-    difference.estimate[tied] = plain
+    difference.move_estimates(tied, first.estimate - second.estimate)
     difference.extras["tied"] = np.isin(np.arange(len(difference.estimate)), tied).astype(float)
     is_opposed = np.zeros(len(tied), bool)
     if paired:

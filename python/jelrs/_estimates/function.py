@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jelrs._input.arrays import as_float_array
-from jelrs._utils.types import Floats, Indices, Shape
+from jelrs._utils.types import Flags, Floats, Indices, Shape
 
 _NAME = "the result of `f`"
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -57,6 +57,13 @@ class Function:
                 out[:] = self(row.reshape(1, *self.input_shape).copy()).ravel()
         return outputs
 
+    def responds(self, steps: Floats) -> Flags:
+        """Which outputs change when the inputs move by about these steps, either way."""
+        # Unequal steps cannot cancel in a contrast.
+        shift = steps * (1 + np.arange(len(steps)) * _GOLDEN_RATIO % 1) / 2
+        outputs = self.where_defined(self.estimate + np.array([shift, -shift]))
+        return np.asarray(((outputs != self.value) & ~np.isnan(outputs)).any(axis=0))
+
     def sole_inputs(self, steps: Floats) -> Indices:
         """For each output, the one input that it depends on, or -1. `steps` are sizeable changes.
 
@@ -66,15 +73,9 @@ class Function:
         places = np.arange(len(self.estimate))
         if self.is_elementwise:
             return places
-        # Unequal steps cannot cancel in a contrast.
-        steps = steps * (1 + places * _GOLDEN_RATIO % 1) / 2
         found, is_sole = np.zeros(len(self.value), np.intp), np.ones(len(self.value), bool)
         for digit in range((len(places) - 1).bit_length()):
-            responds = []
-            for bit in (0, 1):
-                shift = np.where((places >> digit) & 1 == bit, steps, 0)
-                outputs = self.where_defined(self.estimate + np.array([shift, -shift]))
-                responds.append(((outputs != self.value) & ~np.isnan(outputs)).any(axis=0))
+            responds = [self.responds(steps * ((places >> digit) & 1 == bit)) for bit in (0, 1)]
             is_sole &= responds[0] != responds[1]
             found += responds[1] << digit
         return np.where(is_sole & (found < len(places)), found, -1)

@@ -49,6 +49,11 @@ class PseudoValues(Likelihood):
     def covariances(self, out: Floats) -> None:
         """Fills each square matrix of `out` from its share of the elements."""
 
+    def move_estimates(self, elements: Indices, estimates: Floats) -> None:
+        """With their pseudo-values, as from a smooth quantile to the plain one. NaN stays NaN."""
+        self.origin[elements] += estimates - self.estimate[elements]
+        self.estimate[elements] = np.where(np.isnan(self.estimate[elements]), np.nan, estimates)
+
     def zero(self, rule: Rule) -> Floats:
         """What the solver measures each element's values from."""
         return self.estimate if rule in CENTRING else self.origin

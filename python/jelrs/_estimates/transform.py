@@ -49,6 +49,20 @@ def estimates_alone(f: Function, source: Estimates, inputs: Indices, is_lost: Fl
     return estimates
 
 
+def refuse_tied_inputs(f: Function, source: Estimates, result: Estimates, kept: Indices) -> None:
+    """The deletions of a tied quantile are those of a smooth one, which is no attainable value."""
+    if len(tied := source.tied):
+        steps = np.zeros(len(source.estimate))
+        steps[tied] = 1e-3 * np.where(np.abs(source.estimate) > 0, np.abs(source.estimate), 1)[tied]
+        is_refused = f.responds(steps)
+        is_refused[kept] = False
+        message = (
+            "many rows share the value at a quantile that this depends on, and the jackknife fails "
+            "on such ties: use `QuantileRange`, `difference`, or `bootstrap` of a callable"
+        )
+        result.refuse(result.info.failures_where(is_refused, Status.TIED, message))
+
+
 def _describe(
     f: Function, source: Estimates, shape: Shape, *, mixes_columns: bool
 ) -> tuple[EstimateInfo, SampleSizes]:

@@ -88,9 +88,10 @@ class Calibration(NamedTuple):
         is_needed = design.clusters is not None and self.rule(design) == "corrected"
         return replace(design, weighs_by_size=True) if is_needed else design
 
-    def is_curved(self, has_blocks: bool) -> bool:
-        """Whether intervals allow for the statistic's curvature."""
-        return not (has_blocks or self.adjusted) and self.name in (None, "bootstrap")
+    @property
+    def is_published(self) -> bool:
+        """Whether it is as its paper has it, with no centring, curvature or floors."""
+        return self.adjusted or self.name not in (None, "bootstrap")
 
     def describe(self, estimates: Estimates, *, joint: bool) -> str:
         name = self.choice(estimates, joint=joint)
@@ -105,8 +106,7 @@ class Calibration(NamedTuple):
             rule = "plain"
         null = self._null_distribution(choice, likelihood, correction, dispatcher)
         method = LikelihoodRatio(likelihood, rule, null, isinstance(likelihood, ProfileLikelihood))
-        is_published = self.adjusted or self.name not in (None, "bootstrap")
-        if is_published or (floors := Floors.of(likelihood)) is None:
+        if self.is_published or (floors := Floors.of(likelihood)) is None:
             return method
         # Where chi-square covers on an equation, it errs only beyond all the rows.
         return Floored(method, floors.endless() if choice == "chi2" else floors)

@@ -12,7 +12,7 @@ from jelrs._core import Status
 from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
-from jelrs._estimates.transform import estimates_alone
+from jelrs._estimates.transform import estimates_alone, refuse_tied_inputs
 from jelrs._inference.calibration import Calibration
 from jelrs._inference.floors import Floored
 from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
@@ -498,19 +498,23 @@ class JelResult(DeletionResult):
         return replace(self, _inference=Overridden(self._inference, elements, other))
 
     def _transform(self, f: Function) -> Self:
-        source = self._estimates
-        if not self._calibration.is_curved(source.info.design.blocks is not None):
+        source, has_blocks = self._estimates, self._estimates.info.design.blocks is not None
+        # Blocks keep their own intervals, which tied quantiles do not have.
+        if self._calibration.is_published or (has_blocks and not len(source.tied)):
             return super()._transform(f)
         with self._watched():
             mapped, inputs = find_monotone(f, self._inference, source, self._unanswered)
-        if mapped is None:
-            return self._derive(transformed(f, self._pseudo_values, curved=True), None)
-        f.freeze()
-        outputs = mapped.branches.outputs
+        outputs = inputs[:0] if mapped is None else mapped.branches.outputs
         is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
-        if len(outputs) + is_lost.sum() < len(f.value):
-            result = self._derive(transformed(f, self._pseudo_values, curved=True), None)
-            return result._overridden(outputs, mapped)
+        if mapped is not None:
+            f.freeze()
+        if mapped is None or has_blocks or len(outputs) + is_lost.sum() < len(f.value):
+            whole = transformed(f, self._pseudo_values, curved=not has_blocks)
+            whole.move_estimates(outputs, f.value[outputs])
+            refuse_tied_inputs(f, source, whole, outputs)
+            single_rows = self._single_row_pseudo_values
+            result = self._derive(whole, single_rows and transformed(f, single_rows, curved=False))
+            return result if mapped is None else result._overridden(outputs, mapped)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
         estimates = estimates_alone(f, source, inputs, is_lost)
@@ -608,6 +612,11 @@ class JelResult(DeletionResult):
             raise ValueError(
                 f"{what} needs every element, but at {min(lost)}: "
                 f"{likelihood.failures[min(lost)].message}"
+            )
+        is_smoothed = isinstance(likelihood, PseudoValues) and not self._calibration.is_published
+        if is_smoothed and np.isin(elements, self._estimates.tied).any():
+            raise ValueError(
+                f"{what} fails on a smooth quantile whose value many rows share: use `Quantile`"
             )
         if isinstance(self._inference, Floored) and isinstance(likelihood, PseudoValues):
             is_floored = self._inference.floors.exceed(self._spread[0], elements)

@@ -179,7 +179,7 @@ class FunctionEvaluator(Evaluator):
         pseudo_values.refuse(checks.hidden_steps(left))
 
     def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
-        if len(self.estimate) > _MOST_CURVED or pseudo_values.info.design.blocks is not None:
+        if len(self.estimate) > _MOST_CURVED:
             return None
         rows, design, units, _ = self._observed(pseudo_values.info.design)
         values = pseudo_values.dense().values[:, units]
