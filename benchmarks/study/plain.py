@@ -33,7 +33,7 @@ def scipy_bca(statistic, data, rng):
         return np.ravel(statistic({name: values[rows] for name, values in data.items()}))[-1]
 
     options = {"n_resamples": RESAMPLES, "rng": rng}
-    if statistic._tags.matrices or "rank" in data:
+    if statistic._tags.matrices or not statistic._tags.batches or "rank" in data:
         return scipy.stats.bootstrap(
             [np.arange(len(arrays[0]))], one_by_one, **options
         ).confidence_interval
