@@ -8,6 +8,9 @@ import numpy as np
 from jelrs._design.design import Design
 from jelrs._utils.types import Floats
 
+# No unit's weight is tilted by more than this share.
+_MOST_TILT = 0.9
+
 # Each sample's first unit, and its units' weights, with a row for every column or one for all.
 UnitWeights: TypeAlias = tuple[tuple[int, Floats], ...]
 
@@ -57,3 +60,11 @@ def direction(rows: Floats) -> Floats:
     largest = np.abs(centred).max(axis=1, keepdims=True)
     scaled: Floats = centred / np.where(largest > 0, largest, 1)
     return scaled
+
+
+def weight_tilts(rows: Floats) -> Floats:
+    """Changes of the units' weights that move each row's mean by about its standard error."""
+    tilts = direction(rows)
+    lengths = np.sqrt(np.maximum(np.sum(tilts**2, axis=1, keepdims=True), 1))
+    tilts *= np.minimum(1 / lengths, _MOST_TILT)
+    return tilts

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jelrs._input.arrays import as_float_array
+from jelrs._input.failures import UNDEFINED
 from jelrs._utils.types import Flags, Floats, Indices, Shape
 
 _NAME = "the result of `f`"
@@ -53,7 +54,7 @@ class Function:
         """Flat outputs for each row of flat inputs, and NaN for a row outside the domain."""
         outputs = np.full((len(inputs), len(self.value)), np.nan)
         for row, out in zip(inputs, outputs, strict=True):
-            with contextlib.suppress(ArithmeticError, ValueError):
+            with contextlib.suppress(*UNDEFINED):
                 out[:] = self(row.reshape(1, *self.input_shape).copy()).ravel()
         return outputs
 
@@ -100,7 +101,7 @@ class Function:
         rows[:, inputs] = values
         try:
             return self(rows.reshape(-1, *self.input_shape)).reshape(len(rows), -1)[:, outputs]
-        except (ArithmeticError, ValueError):
+        except UNDEFINED:
             if values.size == 1:
                 return np.full((1, 1), np.nan)
         # One input outside the domain must not spoil the other rows, or the others' outputs.

@@ -9,14 +9,12 @@ from jelrs._design.sample_sizes import SampleSizes
 from jelrs._utils.types import Flags, Floats, Indices, Shape
 
 from .base import EstimateInfo, Estimates
-from .curvature import Curvature, deviations, direction
+from .curvature import Curvature, deviations, weight_tilts
 from .function import Function
 from .lazy import DerivedPseudoValues, LazyPseudoValues
 from .likelihood import PART_SIZE
 from .pseudo_values import DensePseudoValues, PseudoValues
 
-# No unit's weight is tilted by more than this share.
-_MOST_TILT = 0.9
 # A shorter tilt is tried where the function is far from linear over the first.
 _TILTS = (1, 1 / 16)
 # Each output costs two calls on all the inputs, so the product of their numbers is limited.
@@ -116,8 +114,7 @@ def _curvatures(f: Function, source: DensePseudoValues, result: DensePseudoValue
     width, count = len(source.estimate), len(result.estimate)
     if not f.is_elementwise and width * count > _MOST_PAIRS:
         return None
-    tilts = direction(result.values)
-    tilts *= np.minimum(np.maximum(np.sum(tilts**2, axis=1, keepdims=True), 1) ** -0.5, _MOST_TILT)
+    tilts = weight_tilts(result.values)
     inputs, outputs = (np.divide(*deviations(side.values)) for side in (source, result))
     predicted = np.sum(tilts * outputs, axis=1)
 

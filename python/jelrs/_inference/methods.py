@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jelrs._core import Status
-from jelrs._estimates.likelihood import Likelihood, Rule
+from jelrs._estimates.likelihood import CENTRING, Likelihood, Rule
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._input.failures import Failures
 from jelrs._utils.arrays import pick
@@ -56,7 +56,7 @@ class LikelihoodRatio(Method):
 
     def intervals(self, level: float) -> tuple[Floats, Failures]:
         likelihood, critical = self.likelihood, self.null.critical_values(level)
-        if self.rule == "centred" or self.rule == "corrected":
+        if self.rule in CENTRING:
             return likelihood.intervals(critical, self.rule)
         info, endless = likelihood.info, {}
         if self.rule == "adjusted":
@@ -91,14 +91,12 @@ class LikelihoodRatio(Method):
         if not is_excluded.any():
             return {}
         gaps = np.maximum(ends[0] - source.estimate, source.estimate - ends[1])
-        is_serial = source.info.design.blocks is not None
+        hint = "" if source.info.design.blocks is None else ", and `Blocks(correct=True)`"
         return source.info.failures_where(
             gaps > source.tolerance + 4 * np.spacing(np.abs(source.estimate)),
             Status.BIASED,
             "the jackknife's bias is so large that this interval would exclude its own estimate: "
-            'use the default, `calibration="corrected"`'
-            + ", and `Blocks(correct=True)`"
-            * is_serial,
+            f'use the default, `calibration="corrected"`{hint}',
         )
 
 

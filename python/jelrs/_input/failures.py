@@ -17,6 +17,9 @@ from .labels import NO_LABELS, Labels
 # The share of bootstrap replicates that may fail.
 MOST_FAILED = 0.01
 
+# What the user's function raises outside its domain. Anything else is a bug in it.
+UNDEFINED = (ArithmeticError, ValueError)
+
 _TOO_LITTLE_DATA = (Status.TOO_FEW_ROWS, Status.TOO_FEW_UNITS, Status.TOO_FEW_EVENTS)
 
 

@@ -24,7 +24,7 @@ from jelrs._inference.bootstrap_intervals import (
 )
 from jelrs._inference.few_units import FewUnits
 from jelrs._inference.null_distributions import ChiSquare, NullDistribution
-from jelrs._input.failures import Failures
+from jelrs._input.failures import UNDEFINED, Failures
 from jelrs._utils import validation
 from jelrs._utils.arrays import read_only, shaped
 from jelrs._utils.types import Alternative, Floats, Indices, Shaped
@@ -112,7 +112,7 @@ class BootstrapResult(Result):
         info.raise_or_warn(replicates.failures)
         early = None
         if evaluator.dispatcher.executor is not None and not _is_serial(replicates, residual_order):
-            with contextlib.suppress(ArithmeticError, ValueError):
+            with contextlib.suppress(*UNDEFINED):
                 early = _jackknife(evaluator)
         local = evaluator.local()
         return cls(replicates, correction, local, seed, residual_order, n_failed, early)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from jelrs._estimates.curvature import weight_tilts
 from jelrs._utils.types import Floats, Indices
 
 from .probes import Probes
@@ -29,17 +30,17 @@ def curvatures(probes: Probes, pseudo_values: Floats, biases: Floats) -> Floats:
         return probes.reweighted(1 + (extra if clusters is None else extra[clusters]) / copies)
 
     middle = value(np.zeros(count, np.intp))
-    for component, (values, bias) in enumerate(zip(pseudo_values, biases, strict=True)):
-        z = values - values.mean()
-        if not (largest := np.abs(z).max()) > 0:
+    for component, tilts in enumerate(weight_tilts(pseudo_values)):
+        if not tilts.any():
             continue
-        z /= largest
-        length = math.sqrt(z @ z)
+        z = pseudo_values[component] - pseudo_values[component].mean()
+        # The length of z, with no square that could overflow.
+        length = tilts / np.linalg.norm(tilts) @ z
         # A bias above the standard error is the mark of a threshold inside the function.
-        if abs(bias) > largest * length / math.sqrt(count * (count - 1)):
+        if abs(biases[component]) > length / math.sqrt(count * (count - 1)):
             continue
-        extra = _rounded(copies * min(1 / length, 0.9) * z)
-        predicted = largest * (extra @ z) / (copies * count)
+        extra = _rounded(copies * tilts)
+        predicted = extra / (copies * count) @ z
         with np.errstate(all="ignore"):
             up, down = (value(e)[component] - middle[component] for e in (extra, -extra))
             step = (up - down) / 2

@@ -9,12 +9,11 @@ import numpy as np
 
 from jelrs import _core
 from jelrs._input.arrays import as_float_array
-from jelrs._input.failures import MOST_FAILED
+from jelrs._input.failures import MOST_FAILED, UNDEFINED
 from jelrs._utils import progress
 from jelrs._utils.types import Floats, Indices
 
 from .refits import Refits
-from .user_function import UNDEFINED
 
 # The arguments of one call for each of some resamples, made as they are needed. Beside them, a
 # vectorized function's arrays for all those resamples at once, if it can take them.

@@ -9,9 +9,6 @@ import numpy as np
 from jelrs._input.arrays import as_float_array, is_pandas
 from jelrs._utils.types import Floats, Shape
 
-# What a function raises when a resample is degenerate. Anything else is a bug in it.
-UNDEFINED = (ArithmeticError, ValueError)
-
 
 def parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
