@@ -61,7 +61,7 @@ def rows_first(
     """Float views with the rows along the first axis, and the shape of the batch."""
     arrays, batch, has_columns = {}, (), False
     for name, values in given.items():
-        array = as_float_array(values, name)
+        array = values if name in tags.encoded else as_float_array(values, name)
         is_matrix = name in tags.matrices
         if array.ndim > 1:
             has_columns = True

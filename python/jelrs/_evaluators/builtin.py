@@ -41,7 +41,7 @@ _SHORT_GRID = 8
 class BuiltinEvaluator(Evaluator):
     statistic: Statistic = field()
     tags: Tags = field()
-    # By argument name, with the rows along the first axis.
+    # By argument name, with the rows along the first axis. Class codes may be bytes.
     arrays: dict[str, Floats]
     info: EstimateInfo
     omit: bool
@@ -52,7 +52,10 @@ class BuiltinEvaluator(Evaluator):
         title, tags, axis = statistic._title, statistic._tags_for(data), keywords.axis
         given = arguments.by_name(title, tags, data)
         arguments.check_keywords(title, tags, len(given), keywords)
-        arrays, batch = arguments.rows_first(title, tags, given, axis)
+        known, encoded = statistic._encode(given, axis)
+        if known is not statistic:
+            statistic, tags = known, known._tags
+        arrays, batch = arguments.rows_first(title, tags, encoded, axis)
         indexes = tuple([row_labels(values, axis) for values in given.values()])
         samples = paired if len(arrays) > 1 and not tags.independent else independent
         rows = samples(tuple(arrays), tuple(map(len, arrays.values())), indexes)
@@ -84,7 +87,7 @@ class BuiltinEvaluator(Evaluator):
         if not self.is_one_series or self.tags.serial:
             return self
         (array,) = self.arrays.values()
-        series = np.ascontiguousarray(array.reshape(len(array), -1).T)
+        series = np.ascontiguousarray(array.reshape(len(array), -1).T, float)
         found = _core.first_autocorrelations(series, self.info.workers)
         return replace(self, info=self.info._replace(autocorrelations=found))
 
@@ -178,7 +181,7 @@ class BuiltinEvaluator(Evaluator):
         tags, info = self.tags, self.info
         batch = _core.Batch(
             self.statistic._bind(self.arrays, design, for_equation),
-            list(self.arrays.values()),
+            [array.astype(float, copy=False) for array in self.arrays.values()],
             [
                 (name, name in tags.matrices, name in tags.keeps_nan, name in tags.accepts_infinity)
                 for name in self.arrays

@@ -25,15 +25,32 @@ def as_float_array(values: Any, name: str) -> Floats:
         filled = np.full(values.shape, np.nan)
         filled[present] = as_float_array(np.asarray(values)[present], name)
         return filled
-    array = _numeric_frame(values, name)
+    array = _numeric_pandas(values) if is_pandas(values) else _numeric_frame(values, name)
     if array is None:
-        array = _array(values, name)
+        array = as_array(values, name)
     if array.dtype.kind == "O":
         return _from_objects(array, name)
     if array.dtype.kind not in "biuf":
         raise _not_numbers(name, _KINDS.get(array.dtype.kind, str(array.dtype)))
     converted = array.astype(_FLOAT, copy=False)
     return converted if converted.flags.forc and converted.flags.aligned else converted.copy("K")
+
+
+def as_array(values: Any, name: str) -> NDArray[Any]:
+    """`np.asarray`, but what is no array at all is refused."""
+    if isinstance(values, Mapping | set | frozenset) or hasattr(values, "__next__"):
+        raise _not_numbers(name, f"a {type(values).__name__}")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise _ragged(name) from None
+    if (
+        array.ndim == 0
+        and array.dtype.kind == "O"
+        and not isinstance(values, numbers.Number | np.ndarray)
+    ):
+        raise _not_numbers(name, f"a {type(values).__name__}")
+    return array
 
 
 def as_frame(values: Any) -> Any:
@@ -92,9 +109,18 @@ def refuse_list_of_arrays(data: Any, call: str) -> None:
         )
 
 
+def _numeric_pandas(values: Any) -> NDArray[Any] | None:
+    dtypes = set(values.dtypes) if values.ndim > 1 else {values.dtype}
+    if not all(dtype.kind in "biuf" for dtype in dtypes):
+        return None
+    is_nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    options = {"na_value": np.nan} if is_nullable else {}
+    return np.asarray(values.to_numpy(dtype=_FLOAT, **options))
+
+
 def _numeric_frame(values: Any, name: str) -> NDArray[Any] | None:
     # pandas keeps text and dates apart from numbers on the way to NumPy. The others may not.
-    wrapped = None if is_pandas(values) else as_frame(values)
+    wrapped = as_frame(values)
     if wrapped is None:
         return None
     import narwhals as nw
@@ -109,28 +135,6 @@ def _numeric_frame(values: Any, name: str) -> NDArray[Any] | None:
             wrapped.cast(nw.Float64) if is_series else wrapped.select(nw.all().cast(nw.Float64))
         )
     return np.asarray(wrapped.to_numpy())
-
-
-def _array(values: Any, name: str) -> NDArray[Any]:
-    if isinstance(values, Mapping | set | frozenset) or hasattr(values, "__next__"):
-        raise _not_numbers(name, f"a {type(values).__name__}")
-    if is_pandas(values):
-        dtypes = set(values.dtypes) if values.ndim > 1 else {values.dtype}
-        if all(dtype.kind in "biuf" for dtype in dtypes):
-            is_nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
-            options = {"na_value": np.nan} if is_nullable else {}
-            return np.asarray(values.to_numpy(dtype=_FLOAT, **options))
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise _ragged(name) from None
-    if (
-        array.ndim == 0
-        and array.dtype.kind == "O"
-        and not isinstance(values, numbers.Number | np.ndarray)
-    ):
-        raise _not_numbers(name, f"a {type(values).__name__}")
-    return array
 
 
 def _from_objects(array: NDArray[Any], name: str) -> Floats:

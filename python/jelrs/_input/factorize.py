@@ -29,6 +29,16 @@ def factorize(samples: Sequence[NDArray[Any]], name: str) -> tuple[Codes, NDArra
     """Each row's number, through all samples, and the label of each number."""
     is_mixed = len({sample.dtype.kind for sample in samples}) > 1
     labels = np.concatenate(samples, dtype=object if is_mixed else None)
+    codes, firsts = number_labels(labels, name)
+    distinct = labels[firsts]
+    missing = list(map(is_missing, distinct)) if labels.dtype == object else distinct != distinct
+    if np.any(missing):
+        raise _missing(name, firsts[np.argmax(missing)])
+    return codes, distinct
+
+
+def number_labels(labels: NDArray[Any], name: str) -> tuple[Codes, Codes]:
+    """Each label's number, and where each number first appears. A missing label is one too."""
     kind = labels.dtype.kind
     if kind in "biumM":
         keys = labels.astype(np.int64, copy=False)
@@ -37,15 +47,11 @@ def factorize(samples: Sequence[NDArray[Any]], name: str) -> tuple[Codes, NDArra
     else:
         seen: dict[Any, int] = {}
         try:
-            keys = np.array([seen.setdefault(label, len(seen)) for label in labels.tolist()])
+            found = [seen.setdefault(label, len(seen)) for label in labels.tolist()]
         except TypeError as error:
             raise TypeError(f"`{name}` must hold hashable labels: {error}") from None
-    codes, firsts = _core.number_labels(keys)
-    distinct = labels[firsts]
-    missing = list(map(is_missing, distinct)) if kind == "O" else distinct != distinct
-    if np.any(missing):
-        raise _missing(name, firsts[np.argmax(missing)])
-    return codes, distinct
+        keys = np.array(found, np.int64)
+    return _core.number_labels(keys)
 
 
 def factorize_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[Codes, Codes]:

@@ -1,9 +1,10 @@
 """What a built-in statistic says of itself. Its kernel is registered in Rust under its name."""
 
+import copy
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -35,6 +36,8 @@ class Tags(NamedTuple):
     keeps_nan: tuple[str, ...] = ()
     # Arguments of which only the ranks are used.
     accepts_infinity: tuple[str, ...] = ()
+    # Arguments that `_encode` has turned into class codes, which need not be floats.
+    encoded: tuple[str, ...] = ()
     # Whether it runs on every column of an array with more dimensions than it needs.
     batches: bool = True
     # Whether it reads neighbouring rows. It then has blocks by default, and never clusters.
@@ -167,7 +170,7 @@ class Statistic:
         """
         return self._estimate(data[0] if len(data) == 1 else data, axis, weights, nan_policy)
 
-    # A statistic overrides `_tags`, and those of the next seven methods that it needs.
+    # A statistic overrides `_tags`, and those of the next methods that it needs.
 
     @functools.cached_property
     def _tags(self) -> Tags:
@@ -176,6 +179,13 @@ class Statistic:
     def _tags_for(self, data: Any) -> Tags:
         """The tags, where the names of the arguments depend on the data."""
         return self._tags
+
+    def _encode(self, given: dict[str, Any], axis: int) -> tuple["Statistic", dict[str, Any]]:
+        """A copy that knows the data's classes, and the arguments with their labels as codes.
+
+        The other methods are then called on that copy.
+        """
+        return self, given
 
     def _components(self, arguments: Arguments) -> Axes:
         """The labelled axis of a vector, or nothing for a scalar. Refuses unsuitable data."""
@@ -230,6 +240,14 @@ class Statistic:
     def _with_parameters(self, **changes: Any) -> object:
         """For `_bind`: the parameters, with these changed or added."""
         return SimpleNamespace(**vars(self) | {"_kernel": self._kernel} | changes)
+
+    def _knowing(self, **facts: Any) -> Self:
+        """For `_encode`: a copy with these further attributes."""
+        known = copy.copy(self)
+        # The tags may depend on the facts.
+        vars(known).pop("_tags", None)
+        vars(known).update(facts)
+        return known
 
     def _points_axis(self, field: str) -> Axes:
         points = getattr(self, field)

@@ -1,5 +1,6 @@
 """Checks of parameters that several families have."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,13 @@ def optional_bandwidth(value: Any, *, may_be_zero: bool = False) -> float | None
     if value is None:
         return None
     return validation.real(value, "bandwidth", 0, closed="low" * may_be_zero)
+
+
+def optional_label(value: Any) -> Any:
+    """A `positive=` in its plain form. None leaves it to the data."""
+    if np.ndim(value) or not isinstance(value, Hashable):
+        raise TypeError(f"`positive` must be one label, not {value!r:.60}")
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def probability_range(ends: Any, name: str, closed: str = "") -> tuple[float, float]:

@@ -1,0 +1,110 @@
+"""Class labels, such as `y_true`: booleans, numbers or text, numbered in sorted order."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import as_array, is_missing
+from .factorize import number_labels
+
+_MOST_LISTED = 10
+
+
+class Classes(NamedTuple):
+    # The labels that occur, in rising order.
+    labels: tuple[Any, ...]
+    # Each entry's place in `labels`. They are bytes if they can be, or floats with NaN for missing.
+    codes: NDArray[Any]
+
+    @classmethod
+    def of(cls, values: Any, name: str) -> Self:
+        array = _label_array(values, name)
+        if (flags := as_flags(array)) is not None:
+            # A table of one label is rare, so the first entries nearly always settle it.
+            for part in (flags.ravel("K")[:64], flags):
+                if part.any() and not part.all():
+                    return cls(tuple(np.arange(2).astype(array.dtype).tolist()), flags)
+            return cls(tuple(array.flat[:1].tolist()), np.zeros_like(flags))
+        order: Any = "F" if array.flags.f_contiguous else "C"
+        flat = array.ravel(order)
+        codes, firsts = number_labels(flat, name)
+        found = [each.item() if isinstance(each, np.generic) else each for each in flat[firsts]]
+        labels = sort_labels([label for label in found if not is_missing(label)], f"`{name}`")
+        return cls(tuple(found), codes.reshape(array.shape, order=order)).among(labels)
+
+    def among(self, labels: Sequence[Any]) -> Self:
+        """Numbered by their places in a longer list."""
+        if tuple(labels) == self.labels and self.codes.dtype != np.uint32:
+            return self
+        places = {label: place for place, label in enumerate(labels)}
+        return type(self)(tuple(labels), self.mapped([places.get(own) for own in self.labels]))
+
+    def mapped(self, values: Sequence[int | None]) -> NDArray[Any]:
+        """The value of each entry's label. None makes it missing."""
+        codes, table = self.codes, np.array([*values, None], float)
+        if codes.dtype.kind == "f":
+            codes = np.nan_to_num(codes, nan=-1).astype(np.intp)
+        elif (table[:-1] < 256).all():
+            table = table[:-1].astype(np.uint8)
+        return np.asarray(table[codes])
+
+    def flags(self, positive: Any) -> NDArray[Any]:
+        """1 for this label and 0 for the others, stored as the `codes` are."""
+        values = [int(label == positive) for label in self.labels]
+        return self.codes if values == [0, 1] else self.mapped(values)
+
+
+def as_flags(array: NDArray[Any]) -> NDArray[np.uint8] | None:
+    """As bytes, if every entry is 0 or 1. Booleans are not copied."""
+    if array.dtype.kind == "b":
+        return array.view(np.uint8)
+    if array.dtype.kind not in "iuf" or not array.size or array.flat[0] not in (0, 1):
+        return None
+    ones = array == 1
+    return ones.view(np.uint8) if np.count_nonzero(ones) == np.count_nonzero(array != 0) else None
+
+
+def sort_labels(labels: Sequence[Any], where: str) -> list[Any]:
+    try:
+        return sorted(labels)
+    except TypeError:
+        raise TypeError(
+            f"the labels of {where} must be of one kind, such as all text or all numbers, but are "
+            f"{listed(labels)}"
+        ) from None
+
+
+def positive_label(labels: Sequence[Any], positive: Any, title: str) -> Any:
+    """The user's `positive`, checked against the labels, or its default."""
+    if positive is None:
+        if set(labels) <= {0, 1} or set(labels) <= {-1, 1}:
+            return 1
+        raise ValueError(
+            f"{title} must know which label is the positive one: pass `positive=`, one of "
+            f"{listed(labels)}"
+        )
+    # Where only one label occurs, the positive one may be the other.
+    may_be_absent = len(labels) < 2 and all(
+        isinstance(label, numbers.Number) == isinstance(positive, numbers.Number)
+        for label in labels
+    )
+    if positive not in labels and not may_be_absent:
+        raise ValueError(f"`positive` is {positive!r}, but the labels are {listed(labels)}")
+    return positive
+
+
+def listed(labels: Sequence[Any]) -> str:
+    shown = ", ".join(f"{label!r:.30}" for label in labels[:_MOST_LISTED])
+    return shown + (f" and {len(labels) - _MOST_LISTED:,} more" * (len(labels) > _MOST_LISTED))
+
+
+def _label_array(values: Any, name: str) -> NDArray[Any]:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
+    array = as_array(values, name)
+    # NumPy would turn the NaN or the numbers in a list of text into text too.
+    is_text = array.dtype.kind in "US" and isinstance(values, list | tuple)
+    return np.array(values, object) if is_text else array
