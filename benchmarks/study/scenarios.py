@@ -1,9 +1,6 @@
 """Designs, transforms and callables, each with a true value from its formula."""
 
-import functools
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from scipy import signal
@@ -12,28 +9,11 @@ from scipy.stats import expon, norm, trim_mean
 import jelrs
 from jelrs import stats
 
-from .tally import ends, tally
+from . import counts
+from .tally import Scenario
 
-METHODS = {
-    "default": jelrs.jel,
-    "chi2": functools.partial(jelrs.jel, calibration="chi2"),
-    "jackknife": jelrs.jackknife,
-}
 # The share of a row's variance that it has in common with its cluster.
 WITHIN = 0.3
-
-
-class Scenario(NamedTuple):
-    truth: float
-    # Takes a verb and a generator, and gives the verb's result on a new sample.
-    fit: Callable
-
-    def simulate(self, repetitions, names=METHODS):
-        def method(verb):
-            return lambda seed, _: ends(self.fit(verb, np.random.default_rng(seed)))
-
-        methods = {name: method(METHODS[name]) for name in names}
-        return tally(lambda rng: rng.integers(2**62), methods, self.truth, repetitions)
 
 
 def unequal(rng, count):
@@ -227,3 +207,4 @@ CALLABLES = {
     "weighted mean, 200 lognormal weights": weighted(weighted_mean, 1, exponential, uneven),
 }
 GROUPS = {"design": DESIGNS, "blocks": BLOCKS, "transform": TRANSFORMS, "callable": CALLABLES}
+GROUPS["count data"] = counts.SCENARIOS

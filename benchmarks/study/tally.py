@@ -1,10 +1,19 @@
 """Runs methods on the same simulated samples, and counts what their intervals do."""
 
+import functools
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+import jelrs
+
+METHODS = {
+    "default": jelrs.jel,
+    "chi2": functools.partial(jelrs.jel, calibration="chi2"),
+    "jackknife": jelrs.jackknife,
+}
 # A value this many standard deviations from the truth is rejected 80% of the time by a z test.
 EFFECT = 2.8
 
@@ -21,6 +30,19 @@ class Figures(NamedTuple):
     # two sides.
     power: float
     median_length: float
+
+
+class Scenario(NamedTuple):
+    truth: float
+    # Takes a verb and a generator, and gives the verb's result on a new sample.
+    fit: Callable
+
+    def simulate(self, repetitions, names=METHODS):
+        def method(verb):
+            return lambda seed, _: ends(self.fit(verb, np.random.default_rng(seed)))
+
+        methods = {name: method(METHODS[name]) for name in names}
+        return tally(lambda rng: rng.integers(2**62), methods, self.truth, repetitions)
 
 
 def tally(draw, methods, truth, repetitions, seed=0):

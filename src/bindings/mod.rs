@@ -4,6 +4,7 @@
 mod arrays;
 mod batch;
 mod callback;
+mod counts;
 mod design;
 mod high_dimensional;
 mod likelihood;
@@ -32,6 +33,7 @@ mod _core {
     use super::{
         MissingValue,
         batch::NativeBatch,
+        counts::{NativeCounts, tabulate},
         design::{NativeDesign, number_labels},
         high_dimensional::high_dimensional_pseudo_values,
         likelihood::{bartlett, boundary, intervals, joint_ratio, signed_ratios, weights},
@@ -53,8 +55,13 @@ mod _core {
 
 /// A `StrEnum` of the kernels' statuses, and of those that only the Python layer gives.
 fn status_enum(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    let statuses =
-        Status::VARIANTS.iter().chain(&["ok", "biased", "many_failures", "no_joint_test"]);
+    let statuses = Status::VARIANTS.iter().chain(&[
+        "ok",
+        "biased",
+        "identical",
+        "many_failures",
+        "no_joint_test",
+    ]);
     let names: Vec<_> = statuses.map(|status| status.to_uppercase()).collect();
     let module = [("module", "jelrs._core")].into_py_dict(py)?;
     py.import("enum")?.call_method("StrEnum", ("Status", names), Some(&module))

@@ -76,7 +76,15 @@ impl Report {
     ) -> PyResult<Bound<'py, PyDict>> {
         let missing = vec![f64::NAN; self.components];
         let estimates = columns.flat_map(|estimate| estimate.unwrap_or(&missing)).copied();
-        let estimates = Array1::from_iter(estimates);
+        self.with_numbers(py, estimates.collect())
+    }
+
+    /// The dict, with each element's estimate.
+    pub fn with_numbers(
+        self,
+        py: Python<'_>,
+        estimates: Array1<f64>,
+    ) -> PyResult<Bound<'_, PyDict>> {
         self.into_dict(py, estimates.insert_axis(Axis(0)))
     }
 

@@ -7,6 +7,7 @@ from scipy import stats as laws
 
 from jelrs import stats
 from oracles import (
+    counts,
     diagnostics,
     equations,
     inequality,
@@ -397,6 +398,7 @@ ALL = (
     | EQUATIONS
     | TIME_SERIES
     | U_STATISTICS
+    | counts.ENTRIES
 )
 
 

@@ -36,6 +36,8 @@ class Entry:
     own_strata: Callable | None = None
     # It reads neighbouring rows, so it always has blocks and refuses clusters, strata and gaps.
     serial: bool = False
+    # Whether `jel` gives it the score interval.
+    is_count_data: bool = False
     # Words of the refusal, if `bootstrap` refuses it.
     bootstrap_refusal: str | None = None
     # Whether a further axis is a batch. If not, the statistic takes a matrix or one series.

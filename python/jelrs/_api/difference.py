@@ -1,11 +1,16 @@
 """The difference between two results."""
 
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from jelrs._estimates.difference import subtract
+from jelrs._estimates.base import Estimates
+from jelrs._estimates.count_difference import subtract_counts
+from jelrs._estimates.difference import check_subtraction, describe, subtract
+from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._inference.floors import subtract_floors
+from jelrs._inference.score import score_method
 from jelrs._utils import validation
 from jelrs.results import JackknifeResult, JelResult
 
@@ -54,6 +59,10 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
 
     In a paired difference, a row that only one side omitted changes nothing on that side.
 
+    Two results of `jel` on count data give the score interval: Mee's for two proportions, and
+    McNemar's test for two accuracies on the same rows. Other results that are identical on the
+    same rows give the status "identical", an estimate of 0, p = 1 for `test(0)`, and no interval.
+
     Where a quantile of `jel` is tied, the estimate is the difference of the plain quantiles, and
     the interval combines the two intervals, as for `stats.QuantileDifference`.
 
@@ -87,11 +96,26 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
     if type(a) is not type(b):
         raise ValueError(f"`difference` needs two results of the same verb, not {kinds}")
     a._check_comparable(b)
-    difference = subtract(a._pseudo_values, b._pseudo_values, paired)
-    difference.extras |= subtract_floors(a._pseudo_values, b._pseudo_values)
+    check_subtraction(a._estimates, b._estimates, paired)
+    counts = None
+    if isinstance(a, JelResult) and a._counts is not None and b._counts is not None:
+        counts = subtract_counts(a._counts, b._counts, paired)
+        if counts is not None and len(counts.elements) == len(a._estimates.estimate):
+            estimates = Estimates.blank(*describe(a._estimates, b._estimates, paired))
+            method, deletions = score_method(counts, estimates), partial(_subtract, a, b, paired)
+            return a._from_counts(counts, estimates, method, a._calibration, None, deletions)
+    difference = _subtract(a, b, paired)
     first, second = a._single_row_pseudo_values, b._single_row_pseudo_values
     single_rows = first and second and subtract(first, second, paired)
-    if isinstance(a, JelResult) and len(tied := np.union1d(a._estimates.tied, b._estimates.tied)):
+    if not isinstance(a, JelResult):
+        return a._derive(difference, single_rows)
+    if len(tied := np.union1d(a._estimates.tied, b._estimates.tied)):
         mover = combine_intervals(a, b, difference, tied, paired)
-        return a._derive(difference, single_rows)._overridden(tied, mover)
-    return a._derive(difference, single_rows)
+        return a._derive(difference, single_rows, counts)._overridden(tied, mover)
+    return a._derive(difference, single_rows, counts)
+
+
+def _subtract(a: _Result, b: _Result, paired: bool) -> PseudoValues:
+    difference = subtract(a._pseudo_values, b._pseudo_values, paired)
+    difference.extras |= subtract_floors(a._pseudo_values, b._pseudo_values)
+    return difference

@@ -2,13 +2,17 @@
 
 import concurrent.futures
 import functools
+import math
 from typing import Any, Literal
 
+from jelrs._design.sample_sizes import WHOLE
 from jelrs._design.time_series import Blocks
+from jelrs._estimates.base import Estimates
 from jelrs._estimates.curvature import Curvature
 from jelrs._evaluators.base import Evaluator
 from jelrs._evaluators.builtin import BuiltinEvaluator
 from jelrs._inference.calibration import Calibration
+from jelrs._inference.score import score_method
 from jelrs._utils import validation
 from jelrs._utils.progress import Watch
 from jelrs._utils.types import NanPolicy
@@ -57,9 +61,9 @@ def jel(
         function of the data that returns a number or an array. A function gets the rows in
         the container that was passed, so a list stays a list.
     calibration : {"corrected", "chi2", "f", "bartlett", "bootstrap"} or None, default None
-        How the ratio becomes intervals and p-values: see the Notes. None is "corrected".
-        "chi2" is the published method. "bootstrap" is refused under `strata`, and `blocks`
-        take only "corrected" or "chi2".
+        How the ratio becomes intervals and p-values: see the Notes. None is "corrected",
+        or the score interval on count data. "chi2" is the published method. "bootstrap" is
+        refused under `strata`, and `blocks` take only "corrected" or "chi2".
     adjusted : bool, default False
         Append one row that keeps the ratio finite everywhere. For "chi2" and "f" only, and
         not with `blocks`. Alone it means "chi2", but "f" for joint methods and under
@@ -160,6 +164,10 @@ def jel(
         "bootstrap"  -2 log R on resamples of V, without recomputing the statistic. It is
                      centred and bent as "corrected" is
 
+    A proportion, an odds ratio or a metric of a confusion matrix depends only on how many rows
+    fall in each of a few cells, and so does a mean of 0/1 data. By default these get the score
+    interval, which is Wilson's for a proportion. It needs no events, and no least number of rows.
+
     `adjusted=True` appends -max(1, log(N) / 2) * mean(V - theta) to the rows V - theta.
     -2 log R then has a ceiling, and a level whose critical value lies above it is refused.
 
@@ -170,6 +178,8 @@ def jel(
     Jing, Yuan and Zhou (2009), JASA, for its use on pseudo-values.
 
     Chen, Variyath and Abraham (2008), for the adjustment.
+
+    Lang (2008), Statistics in Medicine, for the score interval.
 
     Examples
     --------
@@ -219,6 +229,17 @@ def run_jel(
 ) -> JelResult:
     rows, when, jackknife = evaluator.info.design, evaluator.tags.equation, None
     calibration.check_design(rows, blocks is not None)
+    counts = None
+    if calibration.scores_counts and blocks is None and (found := evaluator.count_data()):
+        counts, compact = found
+        if len(counts.elements) == math.prod(evaluator.info.shape):
+            estimates = Estimates.blank(evaluator.info, WHOLE)
+            estimates.extras |= evaluator.by_products
+            method = score_method(counts, estimates, is_whole=True)
+            deletions = functools.partial(compact().pseudo_values, rows)
+            return JelResult._from_counts(
+                counts, estimates, method, calibration, evaluator.statistic, deletions
+            )
     if when == "always" or (when == "for single rows" and blocks is None and rows.has_single_rows):
         kept = evaluator.detached().local()
         likelihood, single_rows = delete_units(
@@ -235,7 +256,13 @@ def run_jel(
         open_ends(evaluator, pseudo_values, by_likelihood=True)
         likelihood = pseudo_values
     result = JelResult._from_estimates(
-        likelihood, single_rows, calibration, evaluator.dispatcher, evaluator.statistic, jackknife
+        likelihood,
+        single_rows,
+        calibration,
+        evaluator.dispatcher,
+        evaluator.statistic,
+        jackknife,
+        counts,
     )
     if evaluator.tags.plain_terms and len(tied := likelihood.tied):
         assert isinstance(evaluator, BuiltinEvaluator)

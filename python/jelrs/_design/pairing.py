@@ -25,7 +25,7 @@ def side_by_side(a: Design, b: Design) -> Design:
         a.strata.join(b.strata, a.blocks and a.blocks.length / sum(sizes)),
         None
         if a.weights is None and b.weights is None
-        else np.concatenate([_weights(a), _weights(b)]),
+        else np.concatenate([weights(a), weights(b)]),
         clusters,
         a.stratified or b.stratified,
         a.blocks,
@@ -39,7 +39,7 @@ def _clusters(design: Design) -> Clusters:
     return Clusters(rows, rows, positional=False)
 
 
-def _weights(design: Design) -> Floats:
+def weights(design: Design) -> Floats:
     return np.ones(sum(design.sizes)) if design.weights is None else design.weights
 
 
@@ -64,7 +64,7 @@ def mismatch(a: Design, b: Design) -> str | None:
 def refuse_subpopulations(a: Design, b: Design) -> None:
     if (a.weights is None and b.weights is None) or mismatch(a, b):
         return
-    in_a, in_b = _weights(a) > 0, _weights(b) > 0
+    in_a, in_b = weights(a) > 0, weights(b) > 0
     is_labelled = a.clusters is not None or a.stratified
     if not (in_a & in_b).all() and (is_labelled or not (in_a & in_b).any()):
         raise ValueError(

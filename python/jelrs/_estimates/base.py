@@ -103,6 +103,10 @@ class Estimates:
     # The kernel's by-products, such as leverages, with a row for each column.
     extras: dict[str, Floats] = field(default_factory=dict, kw_only=True)
 
+    @classmethod
+    def blank(cls, info: EstimateInfo, sizes: SampleSizes) -> "Estimates":
+        return Estimates(info, np.full(math.prod(info.shape), np.nan), {}, sizes)
+
     @property
     def tied(self) -> Indices:
         """The elements that rest on a quantile whose value many rows share."""
@@ -117,9 +121,15 @@ class Estimates:
     def mark_constant(self, failures: Failures) -> None:
         """Refuses a constant scalar. A vector's component keeps its numbers for joint methods."""
         if self.info.n_components == 1:
-            self.refuse(failures)
-        else:
-            self.failures = failures | self.failures
+            self.refuse({e: own for e, own in failures.items() if own.status != Status.IDENTICAL})
+        self.failures = failures | self.failures
+
+    def refuse_without_degrees_of_freedom(self) -> None:
+        if self.sizes.positive_weight is not None:
+            self.refuse_too_few_units(
+                self.sizes.degrees_of_freedom(self.info.design) < 1,
+                "the design has no degrees of freedom: no stratum has 2 units of positive weight",
+            )
 
     def refuse_too_few_units(self, columns: Flags, message: str) -> None:
         """`columns` has a flag for each column, or one for all."""

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from jelrs._core import Status
 from jelrs._design import pairing
 from jelrs._design.sample_sizes import WHOLE, SampleSizes
 from jelrs._utils.types import Floats
 
-from .base import EstimateInfo
+from .base import EstimateInfo, Estimates
 from .curvature import Curvature, UnitWeights, direction
 from .lazy import DerivedPseudoValues, LazyPseudoValues
 from .pseudo_values import Changes, DensePseudoValues, PseudoValues
 
 
-def subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
-    """If `paired`, each unit is deleted from both at once. Otherwise each has its own units."""
+def check_subtraction(a: Estimates, b: Estimates, paired: bool) -> None:
     if a.info.shape != b.info.shape:
         raise ValueError(
             f"`difference` needs results of one shape, not {a.info.shape} and {b.info.shape}"
@@ -29,15 +29,19 @@ def subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
         _require_same_units(a, b)
     else:
         pairing.refuse_subpopulations(a.info.design, b.info.design)
+
+
+def subtract(a: PseudoValues, b: PseudoValues, paired: bool) -> PseudoValues:
+    """If `paired`, each unit is deleted from both at once. Otherwise each has its own units."""
     if isinstance(a, LazyPseudoValues) or isinstance(b, LazyPseudoValues):
         each_part = functools.partial(_subtract_dense, paired)
         return DerivedPseudoValues.of(
-            *_describe(a, b, paired), _samples(a, b, paired), each_part, a, b
+            *describe(a, b, paired), _samples(a, b, paired), each_part, a, b
         )
     return _subtract_dense(paired, a.dense(), b.dense())
 
 
-def _describe(a: PseudoValues, b: PseudoValues, paired: bool) -> tuple[EstimateInfo, SampleSizes]:
+def describe(a: Estimates, b: Estimates, paired: bool) -> tuple[EstimateInfo, SampleSizes]:
     design = a.info.design if paired else pairing.side_by_side(a.info.design, b.info.design)
     info = a.info.derived(f"{a.info.title} - {b.info.title}")._replace(
         design=design, labels=a.info.labels.minus(b.info.labels)
@@ -61,13 +65,24 @@ def _subtract_dense(paired: bool, a: DensePseudoValues, b: DensePseudoValues) ->
         left = np.hstack([left_a - b.estimate[:, None], a.estimate[:, None] - left_b])
     changes = Changes(values, changes_a.rounding + changes_b.rounding)
     result = DensePseudoValues.from_deletions(
-        *_describe(a, b, paired), a.estimate - b.estimate, left, b.failures | a.failures, changes
+        *describe(a, b, paired), a.estimate - b.estimate, left, b.failures | a.failures, changes
     )
+    if paired and result.degenerate:
+        _mark_identical(result, a, changes.rounding)
     own = None
     if a.curvature.own is not None or b.curvature.own is not None:
         own = _own_curvature(a.curvature.own, b.curvature.own, changes_a.values, changes)
     result.curvature = Curvature(own, _samples(a, b, paired))
     return result
+
+
+def _mark_identical(difference: DensePseudoValues, a: PseudoValues, rounding: Floats) -> None:
+    """Where the two sides agree on all the data and without each unit."""
+    is_zero = np.abs(difference.estimate) <= rounding + 4 * np.spacing(np.abs(a.estimate))
+    same = [element for element in difference.degenerate if is_zero[element]]
+    difference.estimate[same] = difference.origin[same] = 0
+    message = "the two results are identical on these rows, so their difference has no interval"
+    difference.degenerate |= dict.fromkeys(same, difference.info.failure(Status.IDENTICAL, message))
 
 
 def _samples(a: PseudoValues, b: PseudoValues, paired: bool) -> UnitWeights:
@@ -101,11 +116,11 @@ def _concatenate_units(first: Any, second: Any) -> Any:
     return np.hstack([np.broadcast_to(side, (columns, side.shape[1])) for side in (first, second)])
 
 
-def _lost_rows(a: PseudoValues, b: PseudoValues) -> bool:
+def _lost_rows(a: Estimates, b: Estimates) -> bool:
     return a.sizes.present is not None or b.sizes.present is not None
 
 
-def _require_same_units(a: PseudoValues, b: PseudoValues) -> None:
+def _require_same_units(a: Estimates, b: Estimates) -> None:
     designs = a.info.design, b.info.design
     if mismatch := pairing.mismatch(*designs):
         raise ValueError(f"a paired `difference` needs results with the same {mismatch}")

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from jelrs._utils.types import Flags, Floats, Indices, Shape
 
 _NAME = "the result of `f`"
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def spread_out(count: int) -> Floats:
+    """Factors between 1/2 and 1 that all differ, so that steps cannot cancel in a contrast."""
+    return np.asarray((1 + np.arange(count) * _GOLDEN_RATIO % 1) / 2)
 
 
 class Function:
@@ -50,6 +55,13 @@ class Function:
             with contextlib.suppress(Exception):
                 self.__setstate__(self.__getstate__())
 
+    def at(self, estimate: Floats) -> Self:
+        """The same function, about other inputs."""
+        moved = object.__new__(type(self))
+        vars(moved).update(vars(self), estimate=estimate)
+        moved.value = self.where_defined(estimate[None])[0]
+        return moved
+
     def where_defined(self, inputs: Floats) -> Floats:
         """Flat outputs for each row of flat inputs, and NaN for a row outside the domain."""
         outputs = np.full((len(inputs), len(self.value)), np.nan)
@@ -60,8 +72,7 @@ class Function:
 
     def responds(self, steps: Floats) -> Flags:
         """Which outputs change when the inputs move by about these steps, either way."""
-        # Unequal steps cannot cancel in a contrast.
-        shift = steps * (1 + np.arange(len(steps)) * _GOLDEN_RATIO % 1) / 2
+        shift = steps * spread_out(len(steps))
         outputs = self.where_defined(self.estimate + np.array([shift, -shift]))
         return np.asarray(((outputs != self.value) & ~np.isnan(outputs)).any(axis=0))
 

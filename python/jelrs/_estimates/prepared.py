@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -15,20 +15,20 @@ from .lazy import LazyPseudoValues
 from .likelihood import Likelihood, Rule
 from .pseudo_values import DensePseudoValues
 
+_Native = TypeVar("_Native")
 
-class Prepared:
+
+class Prepared(Generic[_Native]):
     """A statistic fitted in Rust. That cannot be pickled, so a copy calls `prepare` again."""
 
-    def __init__(
-        self, prepare: Callable[[], tuple[_core.Prepared, Any]], native: _core.Prepared
-    ) -> None:
+    def __init__(self, prepare: Callable[[], tuple[_Native, Any]], native: _Native) -> None:
         self.prepare, self.native = prepare, native
 
     def __getstate__(self) -> dict[str, Any]:
         return {"prepare": self.prepare}
 
     @functools.cached_property
-    def native(self) -> _core.Prepared:
+    def native(self) -> _Native:
         return self.prepare()[0]
 
 
@@ -39,7 +39,7 @@ class GridPseudoValues(LazyPseudoValues):
     Weighted ones are, a few at a time, since their curvature needs each unit's own.
     """
 
-    prepared: Prepared
+    prepared: Prepared[_core.Prepared]
 
     def _make(self, span: slice) -> DensePseudoValues:
         values = np.empty((span.stop - span.start, self.info.design.n_units))
@@ -68,7 +68,7 @@ class GridPseudoValues(LazyPseudoValues):
 class ProfileLikelihood(Likelihood):
     """The likelihood of an estimating equation, whose rows depend on the parameter."""
 
-    prepared: Prepared
+    prepared: Prepared[_core.Prepared]
     # Whether chi-square covers as it is, so that the default need not correct it.
     is_calibrated: bool
 

@@ -61,7 +61,12 @@ def rows_first(
     """Float views with the rows along the first axis, and the shape of the batch."""
     arrays, batch, has_columns = {}, (), False
     for name, values in given.items():
-        array = values if name in tags.encoded else as_float_array(values, name)
+        if name in tags.encoded:
+            array = values
+        elif tags.counts != "never" and type(values) is np.ndarray and values.dtype == bool:
+            array = values.view(np.uint8)
+        else:
+            array = as_float_array(values, name)
         is_matrix = name in tags.matrices
         if array.ndim > 1:
             has_columns = True

@@ -3,6 +3,7 @@
 import concurrent.futures
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from jelrs._design import survey
 from jelrs._design.design import Design
 from jelrs._estimates.base import EstimateInfo
+from jelrs._estimates.counts import CountData
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.replicates import Replicates
@@ -58,6 +60,8 @@ class Evaluator(ABC):
     # The user's function has no statistic, and the default tags.
     statistic: Statistic | None = None
     tags: Tags = Tags()
+    # Those that need no kernel.
+    by_products: Mapping[str, Floats] = {}
 
     @property
     @abstractmethod
@@ -81,6 +85,10 @@ class Evaluator(ABC):
     def equation(self, design: Design) -> Likelihood:
         """What `jel` solves where the tags say so. It keeps this evaluator's data."""
         return self.pseudo_values(design)
+
+    def count_data(self) -> "tuple[CountData, Callable[[], Evaluator]] | None":
+        """The elements that are count data, and a cheap way to a `detached` evaluator."""
+        return None
 
     def shuffles(self, value: Floats) -> bool:
         """Whether shuffling makes `value` true."""

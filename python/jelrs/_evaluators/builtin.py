@@ -12,9 +12,10 @@ import numpy as np
 from jelrs import _core
 from jelrs._design import survey
 from jelrs._design.design import Design, independent, paired
-from jelrs._design.sample_sizes import SampleSizes
+from jelrs._design.sample_sizes import WHOLE, SampleSizes
 from jelrs._estimates import likelihood
 from jelrs._estimates.base import EstimateInfo, Estimates
+from jelrs._estimates.counts import CountData
 from jelrs._estimates.curvature import Curvature
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
@@ -46,6 +47,7 @@ class BuiltinEvaluator(Evaluator):
     info: EstimateInfo
     omit: bool
     dispatcher: Dispatcher
+    by_products: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def from_data(cls, statistic: Statistic, data: Any, keywords: Keywords) -> Self:
@@ -72,6 +74,8 @@ class BuiltinEvaluator(Evaluator):
         )
         dispatcher = LOCAL if keywords.executor is None else Dispatcher(keywords.executor)
         evaluator = cls(statistic, tags, arrays, info, keywords.nan_policy == "omit", dispatcher)
+        if tags.encoded:
+            evaluator.by_products = statistic._by_products(given, arrays, design, axis)
         if keywords.executor is not None:
             # A worker would name a missing value's place in its own columns, not in the batch.
             evaluator._refuse_missing()
@@ -92,12 +96,35 @@ class BuiltinEvaluator(Evaluator):
         return replace(self, info=self.info._replace(autocorrelations=found))
 
     def estimate(self) -> Shaped:
-        report = self._call(_core.Batch.estimate, self.info.design)
-        estimate = report["numbers"][0]
-        # A kernel may refuse an interval and still give the estimate.
-        lost = [failure for failure in report["failures"] if np.isnan(estimate[failure[0]])]
-        self.info.raise_or_warn(self.info.failures(lost))
-        return shaped(estimate, self.info.shape)
+        info, counts = self.info, self.count_data() if self.tags.counts == "always" else None
+        found = Estimates.blank(info, WHOLE)
+        if counts is None or len(counts[0].elements) < len(found.estimate):
+            report = self._call(_core.Batch.estimate, info.design)
+            found.estimate = estimate = report["numbers"][0]
+            # A kernel may refuse an interval and still give the estimate.
+            lost = [failure for failure in report["failures"] if np.isnan(estimate[failure[0]])]
+            found.failures = info.failures(lost)
+        if counts is not None:
+            left = found.failures.keys() - counts[0].elements.tolist()
+            found.failures = {element: found.failures[element] for element in left}
+            counts[0].tabulate(found)
+        info.raise_or_warn(found.failures)
+        return shaped(found.estimate, info.shape)
+
+    def count_data(self) -> tuple[CountData, Callable[[], Evaluator]] | None:
+        info, arrays = self.info, self.arrays
+        if self.tags.counts == "never" or not (own := self.statistic._counted(arrays, info.design)):
+            return None
+        if any(codes.dtype.kind == "f" for codes in own.codes):
+            self._refuse_missing()
+        codes = [
+            each.copy("K") if any(np.may_share_memory(each, a) for a in arrays.values()) else each
+            for each in own.codes
+        ]
+        counts = CountData.of(own._replace(codes=tuple(codes)), info)
+        if not own.stands_for_data:
+            return counts, self.local().detached
+        return counts, replace(self, arrays=dict(zip(arrays, codes, strict=True))).local
 
     def pseudo_values(self, design: Design) -> PseudoValues:
         if self.tags.deleted_as is not None:
@@ -108,6 +135,8 @@ class BuiltinEvaluator(Evaluator):
         report = self._by_columns(values, _core.Batch.pseudo_values, design)
         sizes = SampleSizes.of(design, self.info.n_columns, report["omitted"])
         dense = DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
+        if self.by_products:
+            dense.extras |= self.by_products
         if dense.failures:
             dense.refuse(dense.failures)
         if design.weights is not None or design.clusters is not None:
@@ -229,13 +258,15 @@ class BuiltinEvaluator(Evaluator):
         info = self.info.under(design)
         failures = info.failures(report["failures"])
         sizes = SampleSizes.of(design, info.n_columns, report["omitted"])
-        estimate, extras = report["numbers"][0], report["extras"]
+        estimate, extras = report["numbers"][0], {**report["extras"], **self.by_products}
         found = kind(info, estimate, failures, sizes, *fields, extras=extras)
         if failures:
             found.refuse(failures)
         return found
 
-    def _prepare(self, design: Design, *, for_equation: bool) -> tuple[Prepared, "_core.Report"]:
+    def _prepare(
+        self, design: Design, *, for_equation: bool
+    ) -> tuple[Prepared[_core.Prepared], "_core.Report"]:
         kernel = _core.Batch.prepare
         prepare = functools.partial(
             self.local()._call, kernel, design, for_equation, for_equation=for_equation

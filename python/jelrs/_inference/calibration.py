@@ -39,6 +39,8 @@ class Calibration(NamedTuple):
     adjusted: bool = False
     n_resamples: int = 0
     seed: int = 0
+    # Whether count data get the score interval, as they do unless the user has chosen.
+    scores_counts: bool = False
 
     @classmethod
     def from_keywords(cls, name: str | None, adjusted: Any, n_resamples: Any, rng: Any) -> Self:
@@ -48,7 +50,8 @@ class Calibration(NamedTuple):
         if adjusted and name in ("corrected", "bartlett", "bootstrap"):
             raise ValueError(f'`adjusted=True` needs the calibration "chi2" or "f", not {name!r}')
         if name != "bootstrap":
-            return cls(None if name == "corrected" else name, adjusted)
+            is_open = name is None and not adjusted
+            return cls(None if name == "corrected" else name, adjusted, 0, 0, is_open)
         count = validation.integer(n_resamples, "n_resamples", 1)
         return cls(name, adjusted, count, validation.seed(rng))
 

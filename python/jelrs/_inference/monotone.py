@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jelrs._estimates.base import Estimates
 from jelrs._estimates.function import Function
 from jelrs._input.failures import Failures
 from jelrs._utils.types import Alternative, Floats, Indices
@@ -76,17 +75,25 @@ class Monotone(Method):
 
 
 def find_monotone(
-    f: Function, parent: Method, source: Estimates, unanswered: list[int]
+    f: Function,
+    parent: Method,
+    bounds: tuple[float, float],
+    unanswered: list[int],
+    mixed: list[int],
 ) -> tuple[Monotone | None, Indices]:
-    """The method for the outputs that are monotone in one input, and each output's sole input."""
-    steps = _steps(parent, source.estimate)
+    """The method for the outputs that are monotone in one input, and each output's sole input.
+
+    The `mixed` outputs are known to have several.
+    """
+    steps = _steps(parent, f.estimate)
     inputs = f.sole_inputs(steps)
+    inputs[mixed] = -1
     is_candidate = (inputs >= 0) & np.isfinite(f.value)
     if unanswered:
         is_candidate &= ~np.isin(inputs, unanswered)
     while len(outputs := np.flatnonzero(is_candidate)):
         own = inputs[outputs]
-        branches = Branches(f, outputs, own, steps[own], source.info.bounds)
+        branches = Branches(f, outputs, own, steps[own], bounds)
         if (is_monotone := branches.is_monotone()).all():
             return Monotone(branches, Selection(parent, own)), inputs
         is_candidate[outputs] = is_monotone

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import as_array, is_missing
+from .arrays import as_array, as_frame, is_missing, is_pandas
 from .factorize import number_labels
 
 _MOST_LISTED = 10
@@ -21,7 +21,7 @@ class Classes(NamedTuple):
 
     @classmethod
     def of(cls, values: Any, name: str) -> Self:
-        array = _label_array(values, name)
+        array = as_labels(values, name)
         if (flags := as_flags(array)) is not None:
             # A table of one label is rare, so the first entries nearly always settle it.
             for part in (flags.ravel("K")[:64], flags):
@@ -32,7 +32,8 @@ class Classes(NamedTuple):
         flat = array.ravel(order)
         codes, firsts = number_labels(flat, name)
         found = [each.item() if isinstance(each, np.generic) else each for each in flat[firsts]]
-        labels = sort_labels([label for label in found if not is_missing(label)], f"`{name}`")
+        found = [None if is_missing(label) else label for label in found]
+        labels = sort_labels([label for label in found if label is not None], f"`{name}`")
         return cls(tuple(found), codes.reshape(array.shape, order=order)).among(labels)
 
     def among(self, labels: Sequence[Any]) -> Self:
@@ -101,10 +102,13 @@ def listed(labels: Sequence[Any]) -> str:
     return shown + (f" and {len(labels) - _MOST_LISTED:,} more" * (len(labels) > _MOST_LISTED))
 
 
-def _label_array(values: Any, name: str) -> NDArray[Any]:
+def as_labels(values: Any, name: str) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
-    array = as_array(values, name)
+    array, wrapped = as_array(values, name), None if is_pandas(values) else as_frame(values)
+    if array.dtype == object and wrapped is not None and array.ndim == 1 and wrapped.null_count():
+        # Arrow's dictionaries give a null some other label.
+        return np.where(wrapped.is_null().to_numpy(), np.array(None), array)
     # NumPy would turn the NaN or the numbers in a list of text into text too.
     is_text = array.dtype.kind in "US" and isinstance(values, list | tuple)
     return np.array(values, object) if is_text else array

@@ -72,11 +72,13 @@ def raise_or_warn(
         first = failures[element]
         # Too little data is a fault of the call, even where it shows in each column of a batch.
         is_general = not batch or all(f.status in _TOO_LITTLE_DATA for f in failures.values())
-        if len(failures) == count and is_general:
+        # The difference of identical results has no interval, but an estimate and a test of 0.
+        is_known = any(failure.status is Status.IDENTICAL for failure in failures.values())
+        if len(failures) == count and is_general and not is_known:
             raise ValueError(first.message)
         (place,) = labels.of_elements(batch, components, [element])
         lost = f"{len(failures)} of {count} elements have no answer (see `status`)"
-        notes = [f"{lost}. At [{place}]: {first.message}", *notes]
+        notes = [f"{lost}. At [{place}]: {first.message}" if place else first.message, *notes]
     if notes:
         _warn("; also, ".join(notes))
 

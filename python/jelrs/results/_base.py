@@ -384,7 +384,8 @@ class Result(StatisticMembers, Tabular, ABC):
             info.batch, (), range(info.n_columns)
         )
         rows = np.reshape([estimate, low, high], (3, -1, info.n_components))
-        points = np.array(info.labels.components[0][1])
+        points = self._estimates.extras.get("mean_predicted", info.labels.components[0][1])
+        points = np.broadcast_to(points, rows.shape[1:])
         return _plots.bands(
             ax, points, curves, rows, info.labels.curve, info.labels.variable, confidence_level
         )
@@ -579,6 +580,8 @@ class Result(StatisticMembers, Tabular, ABC):
         if found or estimates.failures:
             lost = np.isin(tested.elements, [*self._unanswered, *found])
             statistic, pvalue = np.where(lost, np.nan, statistic), np.where(lost, np.nan, pvalue)
+            is_null = (own == Status.IDENTICAL) & (tested.values == 0)
+            statistic[is_null], pvalue[is_null] = 0, 1
         if status is not None:
             own = np.where(own == Status.OK, status, own)
         numbers = (shaped(array, tested.shape) for array in (statistic, pvalue, own, tested.values))

@@ -1,7 +1,7 @@
 """The members that `jel` and `jackknife` results share, since both rest on deleting units."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -230,6 +230,7 @@ def settle(
     answered: Failures,
     *,
     stretches: bool = True,
+    excused: Container[int] = (),
 ) -> BlockCorrection | None:
     """Completes the failures, raises or warns of them, and returns the block correction.
 
@@ -239,11 +240,7 @@ def settle(
     if single_rows is not None:
         likelihood.refuse(single_rows.failures)
         correction = BlockCorrection.of(info, single_rows.series(), stretches=stretches)
-    if likelihood.sizes.positive_weight is not None:
-        likelihood.refuse_too_few_units(
-            likelihood.sizes.degrees_of_freedom(info.design) < 1,
-            "the design has no degrees of freedom: no stratum has 2 units of positive weight",
-        )
+    likelihood.refuse_without_degrees_of_freedom()
     if likelihood.degenerate:
         # A tied quantile's interval needs no pseudo-values.
         for element in likelihood.tied.tolist():
@@ -251,6 +248,6 @@ def settle(
         degenerate = likelihood.degenerate.items()
         likelihood.mark_constant({e: failure for e, failure in degenerate if e not in answered})
     if likelihood.failures:
-        info.raise_or_warn(likelihood.failures)
+        info.raise_or_warn({e: own for e, own in likelihood.failures.items() if e not in excused})
     likelihood.failures = answered | likelihood.failures
     return correction

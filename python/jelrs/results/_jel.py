@@ -9,15 +9,26 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from jelrs._core import Status
+from jelrs._estimates.base import Estimates
+from jelrs._estimates.count_transform import CountTransform, transform_counts
+from jelrs._estimates.counts import CountData
 from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.transform import estimates_alone, refuse_tied_inputs
 from jelrs._inference.calibration import Calibration
 from jelrs._inference.floors import Floored
-from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
+from jelrs._inference.methods import (
+    Method,
+    NoAnswer,
+    Overridden,
+    Selection,
+    adjusted_ceiling,
+    beyond_ceiling,
+)
 from jelrs._inference.monotone import find_monotone
 from jelrs._inference.null_distributions import NullDistribution
+from jelrs._inference.score import score_method
 from jelrs._inference.separation import SeparationBound
 from jelrs._inference.short_series import with_floor
 from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
@@ -87,6 +98,8 @@ class JelResult(DeletionResult):
     _statistic: Statistic | None
     # Where the intervals need no pseudo-values, this makes them for the members that do.
     _jackknife: Callable[[], DeletionResult] | None
+    # The elements that have the score interval.
+    _counts: CountData | None = None
 
     @classmethod
     def _from_estimates(
@@ -97,6 +110,7 @@ class JelResult(DeletionResult):
         dispatcher: Dispatcher = LOCAL,
         statistic: Statistic | None = None,
         jackknife: Callable[[], DeletionResult] | None = None,
+        counts: CountData | None = None,
     ) -> Self:
         design = likelihood.info.design
         if likelihood.sizes.positive_weight is not None or design.n_units < _FEWEST_UNITS:
@@ -112,7 +126,10 @@ class JelResult(DeletionResult):
             if failure.status is Status.SEPARATED
         }
         is_default = calibration.name is None
-        correction = settle(likelihood, single_rows, separated, stretches=is_default)
+        counted = () if counts is None else set(counts.elements.tolist())
+        correction = settle(
+            likelihood, single_rows, separated, stretches=is_default, excused=counted
+        )
         method: Method = calibration.method(likelihood, correction, dispatcher)
         if correction is not None and is_default:
             deleted = None if jackknife is None else lambda: jackknife()._pseudo_values
@@ -121,7 +138,44 @@ class JelResult(DeletionResult):
             apart = np.array(sorted(separated))
             pairs = pick(likelihood.sizes.rows(design).min(axis=1), apart)
             method = Overridden(method, apart, SeparationBound(likelihood.estimate[apart], pairs))
-        return cls(likelihood, correction, single_rows, calibration, method, statistic, jackknife)
+        result = cls(likelihood, correction, single_rows, calibration, method, statistic, jackknife)
+        return result if counts is None else result._with_counts(counts)
+
+    @classmethod
+    def _from_counts(
+        cls,
+        counts: CountData,
+        estimates: Estimates,
+        method: Method,
+        calibration: Calibration,
+        statistic: Statistic | None,
+        deletions: Callable[[], PseudoValues],
+    ) -> Self:
+        """Where no interval needs the pseudo-values, so that they are made only when asked for."""
+        if estimates.failures:
+            estimates.info.raise_or_warn(estimates.failures)
+        jackknife = functools.partial(_quiet_jackknife, deletions)
+        answered = counts.without(list(estimates.failures))
+        return cls(estimates, None, None, calibration, method, statistic, jackknife, answered)
+
+    def _with_counts(self, counts: CountData) -> Self:
+        """With the score interval for some elements, whatever their pseudo-values are."""
+        own, elements = self._estimates, counts.elements
+        found = Estimates.blank(own.info, own.sizes)
+        score = Selection(score_method(counts, found), elements)
+        lost = {e: found.failures[e] for e in found.failures.keys() & elements.tolist()}
+        own.info.raise_or_warn(lost)
+        kept = {e: own.failures[e] for e in own.failures.keys() - elements.tolist()}
+        estimates = Estimates(
+            own.info, own.estimate.copy(), kept | lost, own.sizes, extras=own.extras
+        )
+        estimates.estimate[elements] = found.estimate[elements]
+        return replace(
+            self._overridden(elements, score),
+            _estimates=estimates,
+            _jackknife=functools.partial(_itself, self),
+            _counts=counts.without(list(lost)),
+        )
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Each element's interval: the values that the two-sided `test` accepts.
@@ -222,7 +276,7 @@ class JelResult(DeletionResult):
         statistic, pvalue, is_outside, failures = found
         status = np.where(is_outside, Status.OUTSIDE_HULL, Status.OK)
         length = self._estimates.info.design.n_units + self._calibration.adjusted
-        weights = functools.partial(_weights, self._inference, self._unanswered, tested, length)
+        weights = functools.partial(self._weights, tested, length)
         return self._test_result(
             tested, statistic, pvalue, 1, failures=failures, status=status, weights=weights
         )
@@ -490,9 +544,27 @@ class JelResult(DeletionResult):
             ax, boundary, self._estimates.estimate[chosen], names, info.title, confidence_level
         )
 
-    def _derive(self, pseudo_values: PseudoValues, single_rows: PseudoValues | None) -> Self:
+    def _weights(self, tested: Hypotheses, length: int) -> Floats:
+        elements, values = tested.elements, tested.values
+        out = allocate((len(elements), length), "the weights")
+        self._inference.weights(elements, values, out)
+        if self._counts is not None:
+            # A fit that puts mass in an empty cell has no weights for the units.
+            chosen = np.isin(elements, self._counts.elements)
+            own = out[chosen]
+            self._pseudo_values.weights(elements[chosen], values[chosen], "centred", own)
+            out[chosen] = own
+        out[np.isin(elements, self._unanswered)] = np.nan
+        return out.T.reshape(-1, *tested.shape)
+
+    def _derive(
+        self,
+        pseudo_values: PseudoValues,
+        single_rows: PseudoValues | None,
+        counts: CountData | None = None,
+    ) -> Self:
         self._calibration.check_design(pseudo_values.info.design, has_blocks=False)
-        return self._from_estimates(pseudo_values, single_rows, self._calibration)
+        return self._from_estimates(pseudo_values, single_rows, self._calibration, counts=counts)
 
     def _overridden(self, elements: Indices, other: Method) -> Self:
         return replace(self, _inference=Overridden(self._inference, elements, other))
@@ -502,33 +574,54 @@ class JelResult(DeletionResult):
         # Blocks keep their own intervals, which tied quantiles do not have.
         if self._calibration.is_published or (has_blocks and not len(source.tied)):
             return super()._transform(f)
+        counts, inside, mixed = CountTransform(None, f, [])
         with self._watched():
-            mapped, inputs = find_monotone(f, self._inference, source, self._unanswered)
+            if self._counts is not None:
+                f.freeze()
+                ends, _ = self._inference.intervals(0.9)
+                counts, inside, mixed = transform_counts(f, self._counts, ends)
+            mapped, inputs = find_monotone(
+                inside, self._inference, source.info.bounds, self._unanswered, mixed
+            )
         outputs = inputs[:0] if mapped is None else mapped.branches.outputs
+        counted = inputs[:0] if counts is None else counts.elements
         is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
+        is_lost[counted] = False
         if mapped is not None:
-            f.freeze()
-        if mapped is None or has_blocks or len(outputs) + is_lost.sum() < len(f.value):
+            inside.freeze()
+        answered = np.union1d(outputs, counted)
+        if not len(answered) or has_blocks or len(answered) + is_lost.sum() < len(f.value):
             whole = transformed(f, self._pseudo_values, curved=not has_blocks)
             whole.move_estimates(outputs, f.value[outputs])
             refuse_tied_inputs(f, source, whole, outputs)
             single_rows = self._single_row_pseudo_values
-            result = self._derive(whole, single_rows and transformed(f, single_rows, curved=False))
+            single_rows = single_rows and transformed(f, single_rows, curved=False)
+            result = self._derive(whole, single_rows, counts)
             return result if mapped is None else result._overridden(outputs, mapped)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
         estimates = estimates_alone(f, source, inputs, is_lost)
-        estimates.info.raise_or_warn(estimates.failures)
-        method = Overridden(NoAnswer(len(f.value)), outputs, mapped) if is_lost.any() else mapped
+        method: Method = NoAnswer(len(f.value))
+        if solved := counts and counts.without(outputs):
+            with self._watched():
+                method = score_method(solved, estimates)
+        if mapped is not None:
+            method = Overridden(method, outputs, mapped) if len(outputs) < len(f.value) else mapped
         deletions = functools.partial(_transformed_deletions, f, self)
-        return type(self)(estimates, None, None, self._calibration, method, None, deletions)
+        if counts is not None:
+            return self._from_counts(counts, estimates, method, self._calibration, None, deletions)
+        estimates.info.raise_or_warn(estimates.failures)
+        jackknife = functools.partial(_jackknife, deletions)
+        return type(self)(estimates, None, None, self._calibration, method, None, jackknife)
 
     def _check_comparable(self, other: Self) -> None:
+        if self._calibration[:2] == other._calibration[:2]:
+            return
         first, second = (
             (side._calibration.choice(side._pseudo_values, joint=False), side._calibration.adjusted)
             for side in (self, other)
         )
-        if first != second and self._calibration[:2] != other._calibration[:2]:
+        if first != second:
             raise ValueError(
                 f"`difference` needs the same `calibration` and `adjusted`, not {first} and "
                 f"{second}"
@@ -551,11 +644,17 @@ class JelResult(DeletionResult):
 
     @property
     def _method(self) -> str:
-        return self._calibration.describe(self._estimates, joint=False)
+        others = self._calibration.describe(self._estimates, joint=False)
+        if self._counts is None:
+            return others
+        is_whole = len(self._counts.elements) + len(self._unanswered) >= len(
+            self._estimates.estimate
+        )
+        return "score interval for count data" if is_whole else f"{others}; score for count data"
 
     def _heading(self, *, joint: bool = False) -> Callable[[], list[str]]:
         info = self._estimates.info
-        method = self._calibration.describe(self._estimates, joint=joint)
+        method = self._calibration.describe(self._estimates, joint=True) if joint else self._method
         return functools.partial(heading, info, self._estimates.sizes, method)
 
     @property
@@ -629,15 +728,23 @@ class JelResult(DeletionResult):
         self._require_same_rows(what, columns)
 
 
-def _transformed_deletions(f: Function, parent: JelResult) -> JackknifeResult:
-    return JackknifeResult._from_estimates(transformed(f, parent._pseudo_values, curved=True), None)
+def _transformed_deletions(f: Function, parent: JelResult) -> PseudoValues:
+    return transformed(f, parent._pseudo_values, curved=True)
 
 
-def _weights(method: Method, unanswered: list[int], tested: Hypotheses, length: int) -> Floats:
-    out = allocate((len(tested.elements), length), "the weights")
-    method.weights(tested.elements, tested.values, out)
-    out[np.isin(tested.elements, unanswered)] = np.nan
-    return out.T.reshape(-1, *tested.shape)
+def _jackknife(deletions: Callable[[], PseudoValues]) -> JackknifeResult:
+    return JackknifeResult._from_estimates(deletions(), None)
+
+
+def _quiet_jackknife(deletions: Callable[[], PseudoValues]) -> JackknifeResult:
+    """Count data have an interval where the jackknife has no answer, so its NaN is no news."""
+    pseudo_values = deletions()
+    settle(pseudo_values, None, {}, excused=range(len(pseudo_values.estimate)))
+    return JackknifeResult(pseudo_values, None, None)
+
+
+def _itself(result: JelResult) -> JelResult:
+    return result
 
 
 def _two_of(components: Any, width: int) -> Indices:

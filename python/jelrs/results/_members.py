@@ -59,6 +59,29 @@ class StatisticMembers:
         return shaped(widths, (*shape, 2) if widths.size > len(self._estimates.estimate) else shape)
 
     @property
+    def mean_predicted(self) -> Floats:
+        """Of `CalibrationCurve`: the mean predicted probability in each bin.
+
+        Returns
+        -------
+        mean_predicted : ndarray
+            With the estimate's shape. It is weighted as the estimate is.
+
+        Raises
+        ------
+        AttributeError
+            For other statistics. The error is also a ValueError.
+
+        Examples
+        --------
+        >>> import jelrs
+        >>> y, risk = [0, 0, 1, 0, 1, 1], [0.1, 0.2, 0.3, 0.6, 0.7, 0.8]
+        >>> jelrs.jel((y, risk), jelrs.stats.CalibrationCurve(2)).mean_predicted.round(3)
+        array([0.2, 0.7])
+        """
+        return self._extra("mean_predicted").reshape(self._estimates.info.shape)
+
+    @property
     def leverage(self) -> Floats:
         """Of `OLS`: the diagonal of the hat matrix.
 

@@ -67,16 +67,12 @@ def bands(
     variable: str,
     level: float,
 ) -> Axes:
-    """`rows` has the estimates, lower ends and upper ends, each with a row for each curve."""
-    ax, order = _axes(ax), np.argsort(points)
-    lines = []
-    for middle, low, high in zip(*rows[..., order], strict=True):
-        lines += ax.plot(
-            points[order], middle, marker="o" if len(points) <= 12 else "", markersize=4
-        )
-        ax.fill_between(
-            points[order], low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0
-        )
+    """`points` has a row for each curve, as have the estimates and both ends in `rows`."""
+    ax, lines = _axes(ax), []
+    for curve in np.stack([points, *rows], axis=1):
+        at, middle, low, high = curve[:, np.argsort(curve[0])]
+        lines += ax.plot(at, middle, marker="o" if len(at) <= 12 else "", markersize=4)
+        ax.fill_between(at, low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
     if 1 < len(names) <= 10:
         # Set afterwards, since matplotlib hides a label that starts with an underscore.
         entries = ax.legend(lines, ["."] * len(lines), frameon=False).get_texts()

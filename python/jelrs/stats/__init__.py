@@ -51,6 +51,20 @@ True
 """
 
 from ._base import Statistic
+from ._calibration_curve import CalibrationCurve
+from ._classification import (
+    F1,
+    Accuracy,
+    BalancedAccuracy,
+    CohensKappa,
+    FBeta,
+    LikelihoodRatios,
+    MatthewsCorrelation,
+    NegativePredictiveValue,
+    Precision,
+    Recall,
+    Specificity,
+)
 from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity
 from ._equations import EstimatingEquations, MaximumLikelihood
 from ._inequality import (
@@ -62,6 +76,7 @@ from ._inequality import (
 )
 from ._moments import Covariance, Kurtosis, Mean, MeanDifference, Pearson, Skewness, Std, Variance
 from ._projection import PCA, PLS
+from ._proportions import OddsRatio, Proportion
 from ._quantiles import (
     IQR,
     Median,
@@ -87,14 +102,19 @@ from ._u_statistic import UStatistic
 __all__ = [
     "AFT",
     "AUC",
+    "F1",
     "IQR",
     "OLS",
     "PCA",
     "PLS",
     "ROC",
     "VUS",
+    "Accuracy",
     "Autocorrelation",
     "Autoregression",
+    "BalancedAccuracy",
+    "CalibrationCurve",
+    "CohensKappa",
     "Copula",
     "CopulaParameter",
     "Covariance",
@@ -102,30 +122,39 @@ __all__ = [
     "ErrorVariance",
     "EstimatingEquations",
     "ExpectedShortfall",
+    "FBeta",
     "Gini",
     "GiniMeanDifference",
     "ImputedMean",
     "Kendall",
     "Kurtosis",
+    "LikelihoodRatios",
+    "MatthewsCorrelation",
     "MaximumLikelihood",
     "Mean",
     "MeanAbsoluteDeviation",
     "MeanDifference",
     "Median",
+    "NegativePredictiveValue",
+    "OddsRatio",
     "PartialAUC",
     "Pearson",
+    "Precision",
     "ProbabilityWeightedMoment",
+    "Proportion",
     "ProportionalHazardsTransform",
     "Quantile",
     "QuantileDifference",
     "QuantileRange",
     "RankedSetMean",
+    "Recall",
     "RightTailDeviation",
     "SensitivitySpecificity",
     "Skewness",
     "SmoothCDF",
     "SmoothQuantile",
     "Spearman",
+    "Specificity",
     "Statistic",
     "Std",
     "SurvivalProbability",

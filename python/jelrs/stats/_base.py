@@ -10,6 +10,7 @@ import numpy as np
 
 from jelrs._design.design import Design
 from jelrs._estimates.base import Estimates
+from jelrs._estimates.counts import Counted
 from jelrs._input.labels import Axes, text
 from jelrs._utils.types import UNBOUNDED, Flags, Floats, NanPolicy, Shaped
 
@@ -61,6 +62,9 @@ class Tags(NamedTuple):
     # Whether the kernel can give each point as a statistic of its own (`Fitted::point`).
     is_grid: bool = False
 
+    # When `_counted` is asked whether the data are counts. Only a ratio that may be infinite, or a
+    # statistic of labels, needs that for its bare estimate.
+    counts: Literal["never", "for jel", "always"] = "never"
     # When `jel` solves the kernel's own estimating equation, in place of the pseudo-values.
     equation: Literal["never", "for single rows", "always"] = "never"
     # Whether chi-square covers on that equation, for plain rows, so that the default keeps it.
@@ -198,6 +202,16 @@ class Statistic:
     def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
         """The object from whose attributes the registry in Rust reads the parameters."""
         return self
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        """The columns that are count data, if any are."""
+        return None
+
+    def _by_products(
+        self, given: Mapping[str, Any], arrays: Arrays, design: Design, axis: int
+    ) -> dict[str, Floats]:
+        """Those that the kernel cannot give, because they need what `_encode` has dropped."""
+        return {}
 
     def _check_inference(self) -> None:
         """Refuses parameters that have an estimate, but no valid interval or test."""

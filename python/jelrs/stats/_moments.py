@@ -4,9 +4,12 @@ import functools
 import math
 from dataclasses import dataclass
 
+from jelrs._design.design import Design
+from jelrs._estimates.counts import Counted
 from jelrs._utils import validation
 
-from ._base import Statistic, Tags
+from ._base import Arrays, Statistic, Tags
+from ._counts import PROPORTION, RISK_DIFFERENCE, confusion, of_flags
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class Mean(Statistic):
     Notes
     -----
     Its pseudo-values are the data, so `jel` is Owen's empirical likelihood. The variance must be
-    finite. The verbs take `np.mean` as this statistic.
+    finite. The verbs take `np.mean` as this statistic. If every value is 0 or 1, `jel` treats it as
+    a `Proportion`.
 
     It takes weights, and is then sum(w x) / sum(w).
 
@@ -63,7 +67,10 @@ class Mean(Statistic):
     [0.838, 1.639]
     """
 
-    _tags = Tags(weights_refusal=None)
+    _tags = Tags(weights_refusal=None, counts="for jel")
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        return of_flags(PROPORTION, arrays, design)
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,8 @@ class MeanDifference(Statistic):
     Notes
     -----
     The samples may differ in size and in variance. Each needs at least 2 rows and a finite
-    variance.
+    variance. If every value is 0 or 1, `jel` gives Mee's score interval for the risk difference,
+    which needs no events.
 
     It takes weights, as a tuple with one array for each sample. Each mean is then sum(w
     x) / sum(w).
@@ -101,7 +109,12 @@ class MeanDifference(Statistic):
     True
     """
 
-    _tags = Tags(("x", "y"), independent=True, weights_refusal=None, shuffled_value=0.0)
+    _tags = Tags(
+        ("x", "y"), independent=True, weights_refusal=None, shuffled_value=0.0, counts="for jel"
+    )
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        return of_flags(RISK_DIFFERENCE, arrays, design)
 
 
 @dataclass(frozen=True)
@@ -321,7 +334,7 @@ class Pearson(Statistic):
 
     Its spread rests on fourth moments, so long-tailed data need large samples. It needs at least 4
     rows, and refuses a column that is constant or becomes so without one row. A correlation of 1 or
-    -1 has no interval.
+    -1 has no interval. But if every value is 0 or 1, `jel` treats it as `MatthewsCorrelation`.
 
     References
     ----------
@@ -341,4 +354,9 @@ class Pearson(Statistic):
     [0.583, 0.733]
     """
 
-    _tags = Tags(("x", "y"), weights_refusal=None, bounds=(-1.0, 1.0), shuffled_value=0.0)
+    _tags = Tags(
+        ("x", "y"), weights_refusal=None, bounds=(-1.0, 1.0), shuffled_value=0.0, counts="for jel"
+    )
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        return of_flags(confusion("matthews_correlation", "macro"), arrays, design)

@@ -1,10 +1,12 @@
 //! The kernel of each class in `jelrs.stats`, with one file for each family.
 
+mod classification;
 mod diagnostics;
 mod equations;
 mod inequality;
 mod moments;
 mod projection;
+mod proportions;
 mod quantiles;
 mod ranks;
 mod regression;
@@ -23,10 +25,17 @@ use pyo3::pybacked::PyBackedStr;
 use strum::VariantNames;
 
 use super::callback::Callback;
+use crate::kernels::shared::counts::{Counted, OfCounts};
 use crate::kernels::statistic::{Statistic, UserFunction};
 
 /// The kernel for a class name, or `None` if that belongs to another family.
 type Found = PyResult<Option<Box<dyn Statistic>>>;
+
+/// Likewise the formula of a statistic on count data.
+type FoundFormula = PyResult<Option<Arc<dyn Counted>>>;
+
+const FORMULAS: &[fn(&str, &Fields) -> FoundFormula] =
+    &[proportions::formula, classification::formula];
 
 const FAMILIES: &[fn(&str, &Fields) -> Found] = &[
     moments::kernel,
@@ -41,6 +50,7 @@ const FAMILIES: &[fn(&str, &Fields) -> Found] = &[
     survival::kernel,
     time_series::kernel,
     u_statistic::kernel,
+    of_counts,
 ];
 
 /// A statistic's attributes. Its Python class has checked them.
@@ -70,8 +80,25 @@ impl<'py> Fields<'_, 'py> {
 }
 
 pub fn kernel(statistic: &Bound<'_, PyAny>) -> PyResult<Box<dyn Statistic>> {
+    find(FAMILIES, statistic)
+}
+
+pub fn formula(statistic: &Bound<'_, PyAny>) -> PyResult<Arc<dyn Counted>> {
+    find(FORMULAS, statistic)
+}
+
+fn of_counts(_: &str, fields: &Fields) -> Found {
+    let formula = formula(fields.0)?;
+    let (levels, components) = (fields.get("levels")?, fields.get("components")?);
+    Ok(Some(Box::new(OfCounts { formula, levels, components })))
+}
+
+fn find<T>(
+    families: &[impl Fn(&str, &Fields) -> PyResult<Option<T>>],
+    statistic: &Bound<'_, PyAny>,
+) -> PyResult<T> {
     let name: PyBackedStr = statistic.getattr(intern!(statistic.py(), "_kernel"))?.extract()?;
-    let found = FAMILIES.iter().find_map(|family| family(&name, &Fields(statistic)).transpose());
+    let found = families.iter().find_map(|family| family(&name, &Fields(statistic)).transpose());
     found
         .unwrap_or_else(|| Err(PyTypeError::new_err(format!("{name} is not a built-in statistic"))))
 }

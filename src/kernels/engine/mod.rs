@@ -6,6 +6,7 @@ pub mod argument;
 pub mod autoregressive;
 pub mod batch;
 pub mod calibration;
+pub mod counts;
 pub mod fit;
 pub mod omission;
 pub mod prepared;

@@ -6,6 +6,7 @@ pub mod profile;
 pub mod region;
 pub mod rule;
 pub mod scalar;
+pub mod score;
 mod tilt;
 pub mod vector;
 

@@ -12,12 +12,19 @@ pub trait Number:
 {
     /// The square root of a sum of squares, which rounding may have taken just below zero.
     fn root(self) -> Self;
+
+    /// Whether it is zero before any change.
+    fn is_zero(self) -> bool;
 }
 
 impl Number for f64 {
     #[inline(always)]
     fn root(self) -> Self {
         greater(0.0, self).sqrt()
+    }
+
+    fn is_zero(self) -> bool {
+        self == 0.0
     }
 }
 
@@ -75,5 +82,9 @@ impl Number for Change {
         let from = self.from.root();
         let both = from + (self.from + self.by).root();
         Self { from, by: self.by / greater(f64::MIN_POSITIVE, both) }
+    }
+
+    fn is_zero(self) -> bool {
+        self.from == 0.0
     }
 }

@@ -1,6 +1,8 @@
 //! What several families of statistics stand on.
 
 pub mod change;
+pub mod counts;
+pub mod cross_table;
 pub mod floors;
 pub mod grid;
 pub mod l_statistic;
@@ -10,3 +12,4 @@ pub mod power_sums;
 pub mod relative;
 pub mod smooth_step;
 pub mod smoothing;
+pub mod tape;

@@ -1,0 +1,124 @@
+"""What the statistics of count data share: their kernels, and finding the columns of 0/1 data."""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jelrs._design.design import Design
+from jelrs._estimates.counts import Counted
+from jelrs._utils.types import Flags
+
+from ._base import Arrays, Statistic
+
+# Other data nearly always show themselves within this many rows.
+_FIRST_ROWS = (1, 16)
+
+
+def kernel(name: str, *levels: int, components: int = 1, **fields: Any) -> SimpleNamespace:
+    return SimpleNamespace(_kernel=name, levels=levels, components=components, **fields)
+
+
+def confusion(
+    metric: str,
+    average: str = "binary",
+    *,
+    classes: int = 2,
+    positive: int = 1,
+    outputs: int = 1,
+    ranks: Sequence[int] = (),
+    beta: float = 1.0,
+) -> SimpleNamespace:
+    """The fields are those of `Confusion` and `Predictions` in Rust."""
+    levels, components = (classes, len(ranks) + 1 if ranks else classes), len(ranks) or 1
+    fields = {"positive": positive, "outputs": outputs, "ranks": ranks, "beta": beta}
+    return kernel(
+        "Confusion",
+        *levels,
+        components=components * outputs,
+        metric=metric,
+        average=average,
+        **fields,
+    )
+
+
+PROPORTION = kernel("Proportion", 2)
+RISK_DIFFERENCE = kernel("RiskDifference", 2, 2)
+RISK_RATIO = kernel("RiskRatio", 2, 2)
+
+
+class OfLabels(Statistic):
+    """A statistic whose arguments `_encode` always turns into count data."""
+
+    _formula: SimpleNamespace
+
+    def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
+        return self._formula
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        return Counted(self._formula, tuple(arrays.values()))
+
+
+def of_flags(formula: SimpleNamespace, arrays: Arrays, design: Design) -> Counted | None:
+    """The columns in which every value of positive weight is 0, 1 or missing."""
+    given = list(arrays.values())
+    first = given[0].item(0) if given[0].ndim == 1 and design.weights is None else 0
+    if first != 0 and first != 1 and first == first:
+        return None
+    tables = [array.reshape(len(array), -1) if array.ndim < 3 else array for array in given]
+    ignored = _rows_without_weight(design, len(tables))
+    is_flags = np.array(True)
+    for count in _FIRST_ROWS:
+        for table, rows in zip(tables, ignored, strict=True):
+            head = table[:count].reshape(len(table[:count]), -1)
+            is_flags = is_flags & _read(head, None if rows is None else rows[:count])[1]
+        if not is_flags.any():
+            return None
+    tables = [table.reshape(len(table), -1) for table in tables]
+    columns = np.flatnonzero(is_flags)
+    read = [
+        _read(table if is_flags.all() else some_columns(table, columns), rows)
+        for table, rows in zip(tables, ignored, strict=True)
+    ]
+    codes, holds = [own for own, _ in read], read[0][1] & read[-1][1]
+    if is_flags.all() and holds.all():
+        shapes = ((len(array), *array.shape[1:]) for array in given)
+        return Counted(formula, tuple(map(np.reshape, codes, shapes)))
+    # Beside columns of other data, a constant one is not known to be of flags.
+    has_zero, has_one = ([(own == level).any(axis=0) for own in codes] for level in (0, 1))
+    if len(design.sizes) > 1:
+        holds = holds & (has_zero[0] | has_zero[1]) & (has_one[0] | has_one[1])
+    else:
+        holds = holds & has_zero[0] & has_one[0] & has_zero[-1] & has_one[-1]
+    if not len(places := np.flatnonzero(np.broadcast_to(holds, columns.shape))):
+        return None
+    return Counted(formula, tuple(some_columns(own, places) for own in codes), columns[places])
+
+
+def some_columns(table: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
+    """A single column serves the whole batch."""
+    return table if table.shape[1] == 1 else table[:, columns]
+
+
+def _rows_without_weight(design: Design, count: int) -> list[Flags | None]:
+    """For each argument."""
+    if design.weights is None:
+        return [None] * count
+    samples = [design.weights[start:stop, None] == 0 for start, stop in design.sample_ranges()]
+    return [samples[0], samples[-1]][:count]
+
+
+def _read(table: NDArray[Any], ignored: Flags | None) -> tuple[NDArray[Any], Flags]:
+    """The table's codes, and for each column whether they are all that it holds."""
+    if table.dtype == np.uint8:
+        return table, np.ones(table.shape[1], bool)
+    ones = table == 1
+    is_flag = ones | (table == 0)
+    if is_flag.all():
+        return ones.view(np.uint8), np.ones(table.shape[1], bool)
+    missing = np.isnan(table)
+    is_flag |= missing if ignored is None else missing | ignored
+    codes = np.where(missing, np.nan, ones) if missing.any() else ones.view(np.uint8)
+    return codes, np.asarray(is_flag.all(axis=0))

@@ -1,0 +1,239 @@
+//! One element as a function of its cells' counts, and its interval and test.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, aview2};
+
+use crate::kernels::likelihood::score::{CountFunction, Score, Share, deviation};
+use crate::kernels::shared::counts::{Counted, Terms, add_terms};
+use crate::kernels::shared::cross_table::ABSENT;
+use crate::kernels::shared::tape::Tape;
+use crate::kernels::statistic::prelude::*;
+
+/// A central difference steps this share of the leaf's standard error.
+const STEP: f64 = 1e-4;
+
+/// How the values of the leaves give that of an element.
+pub enum Combination {
+    Signs(Vec<f64>),
+    /// It gets rows of the leaves' values and the element's number, and gives a value for each row.
+    Function(Arc<dyn UserFunction>),
+}
+
+/// A leaf on the element's cells.
+pub struct Part {
+    pub formula: Arc<dyn Counted>,
+    pub component: usize,
+    pub terms: Vec<Terms>,
+}
+
+impl Part {
+    fn add_up(&self, counts: &[f64], totals: &mut Vec<f64>) {
+        totals.clear();
+        totals.resize(self.formula.width(), 0.0);
+        self.terms.iter().zip(counts).for_each(|(&terms, &count)| add_terms(terms, count, totals));
+    }
+
+    fn totals(&self, counts: &[f64]) -> Vec<f64> {
+        let mut totals = Vec::new();
+        self.add_up(counts, &mut totals);
+        totals
+    }
+}
+
+pub struct Element {
+    pub parts: Arc<[Part]>,
+    pub counts: Vec<f64>,
+    pub estimate: f64,
+    /// The variance in the design, over that of as many independent rows as the counts add up to.
+    pub design_effect: f64,
+    /// What a `Combination::Function` knows it by.
+    pub number: usize,
+}
+
+impl Element {
+    pub fn new(
+        parts: Arc<[Part]>,
+        counts: Vec<f64>,
+        combination: &Combination,
+        number: usize,
+    ) -> Result<Self> {
+        let values = parts.iter().map(|part| {
+            let totals = part.totals(&counts);
+            part.formula.value(part.component, &totals, &totals)
+        });
+        let estimate = match combination {
+            Combination::Signs(signs) => values.zip(signs).map(|(value, sign)| sign * value).sum(),
+            Combination::Function(function) => {
+                let row = Array2::from_shape_vec((1, parts.len()), values.collect());
+                call(function.as_ref(), &row.expect("there is one row"), number)?[0]
+            }
+        };
+        Ok(Self { parts, counts, estimate, design_effect: 1.0, number })
+    }
+
+    /// `critical` is that of X^2 over the design effect.
+    pub fn interval(&self, combination: &Combination, critical: f64) -> Result<[f64; 2]> {
+        let root = (critical * self.design_effect).sqrt();
+        match self.share(combination) {
+            Some(share) => Ok(share.interval(root)),
+            None => self.score(combination).interval(root),
+        }
+    }
+
+    /// X^2 over the design effect, negative where the data lie below the value.
+    pub fn signed_statistic(&self, combination: &Combination, value: f64) -> Result<f64> {
+        let root = match self.share(combination) {
+            Some(share) => share.root(value),
+            None => self.score(combination).root(value)?,
+        };
+        let statistic = root * root / self.design_effect;
+        Ok(if self.estimate < value { -statistic } else { statistic })
+    }
+
+    pub fn range(&self, combination: &Combination) -> [f64; 2] {
+        self.score(combination).function.range()
+    }
+
+    /// The gradient, with a little mass in each empty cell.
+    pub fn scores(&self, combination: &Combination) -> Result<Vec<f64>> {
+        let fill = |&count: &f64| if count > 0.0 { count } else { 0.01 / self.counts.len() as f64 };
+        let (filled, mut scores): (Vec<_>, _) =
+            (self.counts.iter().map(fill).collect(), vec![0.0; self.counts.len()]);
+        self.score(combination).function.at(&filled, &mut scores)?;
+        Ok(scores)
+    }
+
+    /// Whether `interval` and `signed_statistic` are closed forms.
+    pub fn is_share(&self, combination: &Combination) -> bool {
+        matches!((combination, self.parts.as_ref()), (Combination::Signs(_), [part]) if part.formula.width() == 2)
+    }
+
+    /// Equal for two elements of one call only if they have the same answer for this input.
+    pub fn fingerprint(&self, input: f64) -> Vec<u64> {
+        let numbers = self.counts.iter().copied().chain([self.design_effect, input]);
+        let mut words: Vec<u64> = numbers.map(f64::to_bits).collect();
+        for Part { component, terms, .. } in self.parts.iter() {
+            words.push(*component as u64);
+            words.extend(terms.iter().map(|&[a, b]| u64::from(a) << 32 | u64::from(b)));
+        }
+        words
+    }
+
+    fn share(&self, combination: &Combination) -> Option<Share> {
+        self.is_share(combination).then(|| {
+            let (mut totals, cells) = ([0.0; 2], self.parts[0].terms.iter().zip(&self.counts));
+            cells.for_each(|(&terms, &count)| add_terms(terms, count, &mut totals));
+            Share(totals)
+        })
+    }
+
+    fn score<'a>(&'a self, combination: &'a Combination) -> Score<'a, Function<'a>> {
+        let leaf = |part: &Part| LeafState {
+            full: part.totals(&self.counts),
+            totals: Vec::new(),
+            slopes: vec![0.0; part.formula.width()],
+            value: f64::NAN,
+        };
+        let leaves = self.parts.iter().map(leaf).collect();
+        let function = Function { element: self, combination, leaves, tape: Tape::default() };
+        Score { counts: &self.counts, estimate: self.estimate, function }
+    }
+}
+
+fn call(function: &dyn UserFunction, rows: &Array2<f64>, number: usize) -> Result<Vec<f64>> {
+    Ok(function.call(&[rows.view(), aview2(&[[number as f64]])])?.as_slice().to_vec())
+}
+
+struct LeafState {
+    full: Vec<f64>,
+    totals: Vec<f64>,
+    /// The gradient in the totals.
+    slopes: Vec<f64>,
+    value: f64,
+}
+
+impl LeafState {
+    fn add_gradient(&self, part: &Part, factor: f64, gradient: &mut [f64]) {
+        for (slope, terms) in gradient.iter_mut().zip(&part.terms) {
+            let terms = terms.iter().filter(|&&term| term != ABSENT);
+            *slope += factor * terms.map(|&term| self.slopes[term as usize]).sum::<f64>();
+        }
+    }
+}
+
+struct Function<'a> {
+    element: &'a Element,
+    combination: &'a Combination,
+    leaves: Vec<LeafState>,
+    tape: Tape,
+}
+
+impl Function<'_> {
+    /// The user's function, and its slope in each leaf by central differences.
+    fn differentiate(
+        &self,
+        function: &dyn UserFunction,
+        fitted: &[f64],
+        scratch: &mut [f64],
+    ) -> Result<(f64, Vec<f64>)> {
+        let (count, least) = (self.leaves.len(), 0.1 / fitted.iter().sum::<f64>());
+        let mut rows = Array2::from_shape_fn((1 + 2 * count, count), |(_, k)| self.leaves[k].value);
+        for (k, (leaf, part)) in self.leaves.iter().zip(self.element.parts.iter()).enumerate() {
+            scratch.fill(0.0);
+            leaf.add_gradient(part, 1.0, scratch);
+            let step = STEP * deviation(fitted, scratch).max(least);
+            let [low, high] = part.formula.range();
+            rows[(1 + 2 * k, k)] -= step.min((leaf.value - low) / 2.0);
+            rows[(2 + 2 * k, k)] += step.min((high - leaf.value) / 2.0);
+        }
+        let values = call(function, &rows, self.element.number)?;
+        let slope = |k: usize| {
+            (values[2 + 2 * k] - values[1 + 2 * k]) / (rows[(2 + 2 * k, k)] - rows[(1 + 2 * k, k)])
+        };
+        Ok((values[0], (0..count).map(slope).collect()))
+    }
+}
+
+impl CountFunction for Function<'_> {
+    fn at(&mut self, fitted: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        for (leaf, part) in self.leaves.iter_mut().zip(self.element.parts.iter()) {
+            part.add_up(fitted, &mut leaf.totals);
+            let totals = [leaf.totals.as_slice(), &leaf.full];
+            leaf.value =
+                part.formula.gradient(part.component, totals, &self.tape, &mut leaf.slopes);
+        }
+        let differences;
+        let (value, factors) = match self.combination {
+            Combination::Signs(signs) => {
+                (self.leaves.iter().zip(signs).map(|(leaf, sign)| sign * leaf.value).sum(), signs)
+            }
+            Combination::Function(function) => {
+                differences = self.differentiate(function.as_ref(), fitted, gradient)?;
+                (differences.0, &differences.1)
+            }
+        };
+        gradient.fill(0.0);
+        for ((leaf, part), &factor) in
+            self.leaves.iter().zip(self.element.parts.iter()).zip(factors)
+        {
+            leaf.add_gradient(part, factor, gradient);
+        }
+        Ok(value)
+    }
+
+    fn range(&self) -> [f64; 2] {
+        let Combination::Signs(signs) = self.combination else {
+            return [f64::NEG_INFINITY, f64::INFINITY];
+        };
+        let signed = self.element.parts.iter().zip(signs).map(|(part, &sign)| {
+            let [low, high] = part.formula.range();
+            if sign > 0.0 { [low, high] } else { [-high, -low] }
+        });
+        signed.fold([0.0; 2], simd::add)
+    }
+
+    fn may_have_pole(&self) -> bool {
+        matches!(self.combination, Combination::Function(_))
+    }
+}
