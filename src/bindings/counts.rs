@@ -81,7 +81,10 @@ pub fn tabulate<'py>(
         match outcome {
             Ok(found) => {
                 report.add_fit(run.start, FitInfo::default(), found.sizes.map(|sizes| *sizes));
-                elements.extend(found.elements.into_iter().map(Some));
+                for (element, outcome) in run.zip(found.elements) {
+                    let refuse = |refusal| report.failures.push(failure(element, &refusal));
+                    elements.push(outcome.map_err(refuse).ok());
+                }
             }
             Err(refusal) => {
                 elements.extend(run.clone().map(|_| None));

@@ -14,13 +14,13 @@ const STILL: f64 = 1e-11;
 /// It has then converged, unless some cell's equation is further out than this.
 const BALANCED: f64 = 1e-8;
 const STEPS_PER_ROUND: usize = 400;
-/// The first round nearly always converges. The third and fourth creep along a kink.
+/// The first round nearly always converges. The last three creep along a kink.
 const ROUNDS: [Gains; 5] = [
-    Gains { first: 1.0, least: 0.0, most: 1e6 },
-    Gains { first: 0.25, least: 0.0, most: 1e6 },
-    Gains { first: 0.1, least: 0.1, most: 0.1 },
-    Gains { first: 0.02, least: 0.02, most: 0.02 },
-    Gains { first: 0.004, least: 0.0, most: 0.004 },
+    Gains { first: 1.0, least: 0.0, most: 1e6, steers: false },
+    Gains { first: 0.25, least: 0.0, most: 1e6, steers: false },
+    Gains { first: 0.1, least: 0.1, most: 0.1, steers: true },
+    Gains { first: 0.02, least: 0.02, most: 0.02, steers: true },
+    Gains { first: 0.004, least: 0.0, most: 0.004, steers: true },
 ];
 /// A value that this root does not reach is out of reach.
 const LARGEST_ROOT: f64 = 1e8;
@@ -32,6 +32,8 @@ struct Gains {
     first: f64,
     least: f64,
     most: f64,
+    /// Whether X^2 itself sets the multiplier. At a kink the gradient alternates, and so cannot.
+    steers: bool,
 }
 
 /// A function of the fitted counts that ignores the scale of each sample's.
@@ -50,6 +52,21 @@ pub struct Score<'a, F> {
     /// The value at the counts themselves. NaN is 0 / 0, which rules nothing out.
     pub estimate: f64,
     pub function: F,
+    pub allowance: Allowance,
+}
+
+/// What the fit cannot see of an estimate's error, as when each of many classes has few rows.
+#[derive(Clone, Copy, Default)]
+pub struct Allowance {
+    pub variance: f64,
+    pub bias: f64,
+}
+
+impl Allowance {
+    /// An end's distance from the estimate, given the fit's.
+    fn widen(self, distance: f64, root: f64) -> f64 {
+        distance.hypot(root * self.variance.sqrt()) + (-root.signum() * self.bias).max(0.0)
+    }
 }
 
 impl<F: CountFunction> Score<'_, F> {
@@ -114,7 +131,7 @@ impl<F: CountFunction> Score<'_, F> {
             return Ok(Some(limit));
         }
         let value = self.fit(root)?;
-        if value.is_nan() || side * (value - limit) >= 0.0 {
+        if value.is_nan() {
             return Ok(Some(limit));
         }
         if self.function.may_have_pole() {
@@ -124,7 +141,13 @@ impl<F: CountFunction> Score<'_, F> {
                 return Ok(None);
             }
         }
-        Ok(Some(if side * (value - self.estimate) < 0.0 { self.estimate } else { value }))
+        let distance = (side * (value - self.estimate)).max(0.0);
+        let end = match self.allowance.widen(distance, root) {
+            _ if distance.is_infinite() => value,
+            widened if widened > distance || distance == 0.0 => self.estimate + side * widened,
+            _ => value,
+        };
+        Ok(Some(if side * (end - limit) > 0.0 { limit } else { end }))
     }
 
     /// Empty cells share one count. The ripple keeps a symmetric table off a saddle point.
@@ -137,7 +160,8 @@ impl<F: CountFunction> Score<'_, F> {
         self.counts.iter().enumerate().map(start).collect()
     }
 
-    fn deviation(&mut self) -> Result<f64> {
+    /// The delta method's standard error, near the counts.
+    pub fn deviation(&mut self) -> Result<f64> {
         let (fitted, mut gradient) = (self.start(), vec![0.0; self.counts.len()]);
         self.function.at(&fitted, &mut gradient)?;
         Ok(deviation(&fitted, &gradient))
@@ -155,6 +179,7 @@ impl<F: CountFunction> Score<'_, F> {
             before: fitted.clone(),
             fitted,
             root,
+            multiplier: 0.0,
             value: f64::NAN,
             outermost: self.estimate,
         };
@@ -185,17 +210,23 @@ impl<F: CountFunction> Score<'_, F> {
             let value = self.function.at(fitted, gradient)?;
             let (deviation, mut longest) = (deviation(fitted, gradient), 0.0f64);
             if value.is_finite() && deviation.is_finite() {
+                let (reach, used) = (*root * *root, || self.pearson(fitted));
                 if gains.first < 1.0
                     && *root * (value - walk.outermost) > 0.0
-                    && self.pearson(fitted) <= *root * *root * (1.0 + 1e-4)
+                    && used() <= 1.0001 * reach
                 {
                     walk.outermost = value;
                 }
-                let slope = if deviation > 0.0 { *root / deviation } else { 0.0 };
+                if gains.steers {
+                    walk.multiplier *= 1.0 + gains.first * (2.0 * reach / (reach + used()) - 1.0);
+                } else if deviation > 0.0 {
+                    walk.multiplier = *root / deviation;
+                }
                 before.copy_from_slice(fitted);
                 (walk.value, worst) = (value, 0.0);
                 for (cell, motion) in motions.iter_mut().enumerate() {
-                    let (count, pull) = (self.counts[cell].max(EMPTY), slope * gradient[cell]);
+                    let (count, pull) =
+                        (self.counts[cell].max(EMPTY), walk.multiplier * gradient[cell]);
                     longest = longest.max(motion.step(&mut fitted[cell], count, pull, gains));
                     worst = worst.max(motion.imbalance.abs());
                 }
@@ -226,6 +257,8 @@ struct Walk {
     value: f64,
     gradient: Vec<f64>,
     root: f64,
+    /// Of the gradient, which gives t.
+    multiplier: f64,
     /// Among the values whose X^2 is within reach.
     outermost: f64,
 }
@@ -319,7 +352,12 @@ mod tests {
     fn the_closed_form_is_the_solvers_answer() {
         for counts in [[50.0, 0.0], [0.0, 20.0], [7.0, 3.0], [1e6, 1.0], [0.3, 2.5]] {
             let estimate = counts[1] / (counts[0] + counts[1]);
-            let mut score = Score { counts: &counts, estimate, function: Second };
+            let mut score = Score {
+                counts: &counts,
+                estimate,
+                function: Second,
+                allowance: Allowance::default(),
+            };
             for root in [0.1, 1.96, 30.0] {
                 let ends = score.interval(root).unwrap();
                 for (end, closed) in ends.into_iter().zip(Share(counts).interval(root)) {

@@ -48,6 +48,11 @@ pub trait CountFormula: Send + Sync + 'static {
     fn range(&self) -> [f64; 2] {
         [0.0, 1.0]
     }
+
+    /// Whether it averages so many ratios that their biases may outweigh its standard error.
+    fn has_many_ratios(&self) -> bool {
+        false
+    }
 }
 
 /// A `CountFormula` of any type.
@@ -55,6 +60,7 @@ pub trait Counted: Send + Sync {
     fn width(&self) -> usize;
     fn terms(&self, component: usize, cell: [u32; 2]) -> Terms;
     fn range(&self) -> [f64; 2];
+    fn has_many_ratios(&self) -> bool;
     fn value(&self, component: usize, totals: &[f64], full: &[f64]) -> f64;
     fn change(&self, component: usize, totals: &[Change], full: &[f64]) -> f64;
     /// Returns the value too. `totals` are the point's and then the full sample's.
@@ -72,6 +78,10 @@ impl<F: CountFormula> Counted for F {
 
     fn range(&self) -> [f64; 2] {
         CountFormula::range(self)
+    }
+
+    fn has_many_ratios(&self) -> bool {
+        CountFormula::has_many_ratios(self)
     }
 
     fn value(&self, component: usize, totals: &[f64], full: &[f64]) -> f64 {

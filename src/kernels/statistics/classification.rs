@@ -4,6 +4,9 @@ use crate::kernels::shared::change::Number;
 use crate::kernels::shared::counts::{CountFormula, NO_TERMS, Terms, one_term, over};
 use crate::kernels::shared::cross_table::ABSENT;
 
+/// The plain score interval of an average covers with up to this many classes.
+const FEW_CLASSES: usize = 5;
+
 /// How a cell and a component give the true class, the predicted one, and the one in question.
 pub struct Predictions {
     /// For each threshold, how many thresholds lie below it. The second variable then counts those
@@ -200,6 +203,11 @@ impl CountFormula for Confusion {
             Metric::LikelihoodRatios => [0.0, f64::INFINITY],
             _ => [0.0, 1.0],
         }
+    }
+
+    fn has_many_ratios(&self) -> bool {
+        let is_agreement = matches!(self.metric, Metric::MatthewsCorrelation | Metric::CohensKappa);
+        self.classes > FEW_CLASSES && !self.is_of_one_class() && !is_agreement
     }
 }
 

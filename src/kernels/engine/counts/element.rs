@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ndarray::{Array2, aview2};
 
-use crate::kernels::likelihood::score::{CountFunction, Score, Share, deviation};
+use crate::kernels::likelihood::score::{Allowance, CountFunction, Score, Share, deviation};
+use crate::kernels::numeric::linalg::dot;
 use crate::kernels::shared::counts::{Counted, Terms, add_terms};
 use crate::kernels::shared::cross_table::ABSENT;
 use crate::kernels::shared::tape::Tape;
@@ -12,6 +13,10 @@ use crate::kernels::statistic::prelude::*;
 
 /// A central difference steps this share of the leaf's standard error.
 const STEP: f64 = 1e-4;
+/// The fit copes with a jackknife variance up to this multiple of its own, and with a bias of up to
+/// this many standard errors.
+const TOLERATED_VARIANCE: f64 = 1.15;
+const TOLERATED_BIAS: f64 = 0.25;
 
 /// How the values of the leaves give that of an element.
 pub enum Combination {
@@ -47,6 +52,7 @@ pub struct Element {
     pub estimate: f64,
     /// The variance in the design, over that of as many independent rows as the counts add up to.
     pub design_effect: f64,
+    allowance: Allowance,
     /// What a `Combination::Function` knows it by.
     pub number: usize,
 }
@@ -69,7 +75,47 @@ impl Element {
                 call(function.as_ref(), &row.expect("there is one row"), number)?[0]
             }
         };
-        Ok(Self { parts, counts, estimate, design_effect: 1.0, number })
+        let allowance = Allowance::default();
+        let mut element = Self { parts, counts, estimate, design_effect: 1.0, allowance, number };
+        if let Combination::Function(_) = combination
+            && element.score(combination).deviation()? == 0.0
+        {
+            let message = "no variation: the function does not change near the estimate";
+            return refuse(Status::NoVariation, message);
+        }
+        if estimate.is_finite() && element.parts.iter().any(|part| part.formula.has_many_ratios()) {
+            element.allowance = element.jackknife_allowance(combination)?;
+        }
+        Ok(element)
+    }
+
+    /// From the change when one row of a cell is deleted, in the leaves that have many ratios.
+    fn jackknife_allowance(&self, combination: &Combination) -> Result<Allowance> {
+        let (mut function, mut scores) = (self.score(combination).function, self.counts.clone());
+        function.at(&self.filled(), &mut scores)?;
+        let mut changes = vec![0.0; scores.len()];
+        for (leaf, part) in function.leaves.iter_mut().zip(self.parts.iter()) {
+            if part.formula.has_many_ratios() {
+                let (full, value) = (&leaf.full, |totals: &[f64]| {
+                    part.formula.value(part.component, totals, &leaf.full)
+                });
+                let whole = value(full);
+                leaf.slopes = parallel::try_map(0..full.len(), 3 * full.len(), |total| {
+                    let (mut left, step) = (full.clone(), full[total].min(1.0));
+                    left[total] -= step;
+                    Ok(if step > 0.0 { (whole - value(&left)) / step } else { 0.0 })
+                })?;
+            }
+            leaf.add_gradient(part, &mut changes);
+        }
+        let bias = -dot(&self.counts, &changes);
+        let variance = deviation(&self.counts, &changes).powi(2)
+            - bias * bias / self.counts.iter().sum::<f64>();
+        Ok(Allowance {
+            variance: (variance - TOLERATED_VARIANCE * deviation(&self.counts, &scores).powi(2))
+                .max(0.0),
+            bias: bias.signum() * (bias.abs() - TOLERATED_BIAS * variance.max(0.0).sqrt()).max(0.0),
+        })
     }
 
     /// `critical` is that of X^2 over the design effect.
@@ -95,13 +141,17 @@ impl Element {
         self.score(combination).function.range()
     }
 
-    /// The gradient, with a little mass in each empty cell.
+    /// The gradient at the `filled` counts.
     pub fn scores(&self, combination: &Combination) -> Result<Vec<f64>> {
-        let fill = |&count: &f64| if count > 0.0 { count } else { 0.01 / self.counts.len() as f64 };
-        let (filled, mut scores): (Vec<_>, _) =
-            (self.counts.iter().map(fill).collect(), vec![0.0; self.counts.len()]);
-        self.score(combination).function.at(&filled, &mut scores)?;
+        let mut scores = vec![0.0; self.counts.len()];
+        self.score(combination).function.at(&self.filled(), &mut scores)?;
         Ok(scores)
+    }
+
+    /// The counts, with a little mass in each empty cell.
+    fn filled(&self) -> Vec<f64> {
+        let little = 0.01 / self.counts.len() as f64;
+        self.counts.iter().map(|&count| if count > 0.0 { count } else { little }).collect()
     }
 
     /// Whether `interval` and `signed_statistic` are closed forms.
@@ -134,10 +184,11 @@ impl Element {
             totals: Vec::new(),
             slopes: vec![0.0; part.formula.width()],
             value: f64::NAN,
+            factor: 1.0,
         };
         let leaves = self.parts.iter().map(leaf).collect();
         let function = Function { element: self, combination, leaves, tape: Tape::default() };
-        Score { counts: &self.counts, estimate: self.estimate, function }
+        Score { counts: &self.counts, estimate: self.estimate, function, allowance: self.allowance }
     }
 }
 
@@ -151,13 +202,15 @@ struct LeafState {
     /// The gradient in the totals.
     slopes: Vec<f64>,
     value: f64,
+    /// The element's slope in this leaf.
+    factor: f64,
 }
 
 impl LeafState {
-    fn add_gradient(&self, part: &Part, factor: f64, gradient: &mut [f64]) {
+    fn add_gradient(&self, part: &Part, gradient: &mut [f64]) {
         for (slope, terms) in gradient.iter_mut().zip(&part.terms) {
             let terms = terms.iter().filter(|&&term| term != ABSENT);
-            *slope += factor * terms.map(|&term| self.slopes[term as usize]).sum::<f64>();
+            *slope += self.factor * terms.map(|&term| self.slopes[term as usize]).sum::<f64>();
         }
     }
 }
@@ -181,7 +234,7 @@ impl Function<'_> {
         let mut rows = Array2::from_shape_fn((1 + 2 * count, count), |(_, k)| self.leaves[k].value);
         for (k, (leaf, part)) in self.leaves.iter().zip(self.element.parts.iter()).enumerate() {
             scratch.fill(0.0);
-            leaf.add_gradient(part, 1.0, scratch);
+            leaf.add_gradient(part, scratch);
             let step = STEP * deviation(fitted, scratch).max(least);
             let [low, high] = part.formula.range();
             rows[(1 + 2 * k, k)] -= step.min((leaf.value - low) / 2.0);
@@ -199,6 +252,7 @@ impl CountFunction for Function<'_> {
     fn at(&mut self, fitted: &[f64], gradient: &mut [f64]) -> Result<f64> {
         for (leaf, part) in self.leaves.iter_mut().zip(self.element.parts.iter()) {
             part.add_up(fitted, &mut leaf.totals);
+            leaf.factor = 1.0;
             let totals = [leaf.totals.as_slice(), &leaf.full];
             leaf.value =
                 part.formula.gradient(part.component, totals, &self.tape, &mut leaf.slopes);
@@ -215,9 +269,10 @@ impl CountFunction for Function<'_> {
         };
         gradient.fill(0.0);
         for ((leaf, part), &factor) in
-            self.leaves.iter().zip(self.element.parts.iter()).zip(factors)
+            self.leaves.iter_mut().zip(self.element.parts.iter()).zip(factors)
         {
-            leaf.add_gradient(part, factor, gradient);
+            leaf.factor = factor;
+            leaf.add_gradient(part, gradient);
         }
         Ok(value)
     }

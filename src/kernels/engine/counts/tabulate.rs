@@ -55,7 +55,7 @@ pub struct Elements<'a> {
 
 /// What some neighbours' common rows come to.
 pub struct Tabulated {
-    pub elements: Vec<Element>,
+    pub elements: Vec<Outcome<Element>>,
     /// `None` if no row was omitted.
     pub sizes: Option<Box<SampleSizes>>,
 }
@@ -133,7 +133,7 @@ impl Elements<'_> {
         };
         let cell_count = table.cells.count();
         if cell_count * run.len() > simd::CHUNK {
-            let each = |index| element(index, &self.merge(index, &table.cells));
+            let each = |index| contain(element(index, &self.merge(index, &table.cells)));
             return Ok(Tabulated {
                 elements: parallel::try_map(run, 30 * cell_count, each)?,
                 sizes,
@@ -151,7 +151,8 @@ impl Elements<'_> {
                 layout.merged.push(self.merge(index, &table.cells));
             }
         }
-        let elements = run.zip(&layout.merged).map(|(index, merged)| element(index, merged));
+        let elements =
+            run.zip(&layout.merged).map(|(index, merged)| contain(element(index, merged)));
         Ok(Tabulated { elements: elements.collect::<Result<_>>()?, sizes })
     }
 
