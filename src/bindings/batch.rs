@@ -1,6 +1,6 @@
 //! A built-in statistic on its data: the estimate, the pseudo-values and the replicates.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use ndarray::{Array2, ArrayViewMut2};
 use numpy::{IxDyn, PyReadwriteArray2};
@@ -18,6 +18,7 @@ use crate::kernels::engine::batch::{Batch, Column};
 use crate::kernels::engine::fit::Fit;
 use crate::kernels::engine::prepared::Prepared;
 use crate::kernels::engine::replicates::{self, Resamples};
+use crate::kernels::engine::variation::ConstantSample;
 use crate::kernels::engine::{pseudo_values, shuffle};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::parallel::Threads;
@@ -57,8 +58,13 @@ impl NativeBatch {
             omit: self.omit,
         };
         let cost = cost_per_row.saturating_mul(self.design.row_count() * self.components);
+        // A kernel may refuse such a column for another cause, so these are kept apart from its outcome.
+        let constants = Mutex::new(Vec::new());
         let outcomes = run_on(py, self.threads, || {
             batch.map(out, cost.saturating_add(self.statistic.tags().fixed_cost), |column, out| {
+                if let Some(found) = ConstantSample::find(&column.data, &column.design) {
+                    constants.lock().expect("no holder panics").push((column.index, found));
+                }
                 let mut noted = None;
                 let mut note = |fit: &Fit| {
                     let mut info = fit.fitted.info(&fit.design);
@@ -71,6 +77,9 @@ impl NativeBatch {
             })
         })?;
         let mut report = Report::new(self.columns, self.components);
+        for (column, found) in constants.into_inner().expect("no holder panics") {
+            report.add_constant_sample(column, found);
+        }
         let record = |(column, outcome)| match outcome {
             Ok((found, noted)) => {
                 if let Some((info, sizes)) = Option::map(noted, |noted: Box<_>| *noted) {

@@ -10,6 +10,7 @@ use pyo3::types::PyDict;
 
 use crate::kernels::engine::omission::SampleSizes;
 use crate::kernels::engine::pseudo_values::Element;
+use crate::kernels::engine::variation::ConstantSample;
 use crate::kernels::error::Refusal;
 use crate::kernels::statistic::FitInfo;
 
@@ -55,16 +56,23 @@ impl Report {
         for (component, refusal) in &info.refusals {
             self.failures.push(failure(column * self.components + component, refusal));
         }
-        for (name, values) in info.extras {
-            let shape = (self.columns, values.len());
-            if self.columns == 1 {
-                // An extra may be as long as the data, so it is not copied.
-                self.extras.extend(Array2::from_shape_vec(shape, values).map(|row| (name, row)));
-            } else {
-                let all = self.extras.entry(name);
-                let all = all.or_insert_with(|| Array2::from_elem(shape, f64::NAN));
-                all.row_mut(column).assign(&aview1(&values));
-            }
+        info.extras.into_iter().for_each(|(name, values)| self.add_extra(column, name, values));
+    }
+
+    pub fn add_constant_sample(&mut self, column: usize, found: ConstantSample) {
+        let values = vec![found.sample as f64, found.is_binary.into()];
+        self.add_extra(column, "constant_sample", values);
+    }
+
+    fn add_extra(&mut self, column: usize, name: &'static str, values: Vec<f64>) {
+        let shape = (self.columns, values.len());
+        if self.columns == 1 {
+            // An extra may be as long as the data, so it is not copied.
+            self.extras.extend(Array2::from_shape_vec(shape, values).map(|row| (name, row)));
+        } else {
+            let all = self.extras.entry(name);
+            let all = all.or_insert_with(|| Array2::from_elem(shape, f64::NAN));
+            all.row_mut(column).assign(&aview1(&values));
         }
     }
 
@@ -87,7 +95,11 @@ impl Report {
         elements: impl Iterator<Item = (usize, Element)>,
     ) -> PyResult<Bound<'_, PyDict>> {
         let mut numbers = Array2::from_elem((3, self.columns * self.components), f64::NAN);
-        for (index, Element { estimate, origin, tolerance, degenerate, exact }) in elements {
+        for (index, element) in elements {
+            let Element { estimate, origin, tolerance, degenerate, exact, curvature } = element;
+            if let Some(curvature) = curvature {
+                self.add_extra(index, "curvature", vec![curvature]);
+            }
             for (row, number) in [estimate, origin, tolerance].into_iter().enumerate() {
                 numbers[(row, index)] = number;
             }

@@ -30,6 +30,7 @@ def bootstrap(
     data: Any,
     statistic: StatisticLike,
     *,
+    check: bool = True,
     n_resamples: int = 9999,
     rng: Any = None,
     scheme: ARResiduals | None = None,
@@ -60,6 +61,9 @@ def bootstrap(
         A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
         function of the data that returns a number or an array. A function gets the rows in
         the container that was passed, so a list stays a list.
+    check : bool, default True
+        Refuse a sample that has the same values in all its rows, which would otherwise count
+        as known exactly.
     n_resamples : int, default 9999
         The number of replicates.
     rng : int, numpy.random.Generator or None, default None
@@ -115,8 +119,8 @@ def bootstrap(
     Raises
     ------
     ValueError
-        If the call as a whole has no answer, as when over 1% of the replicates fail or all
-        are equal. The message names the cause.
+        If the call as a whole has no answer, as when a sample is constant, or over 1% of the
+        replicates fail. The message names the cause.
 
     Warns
     -----
@@ -172,6 +176,7 @@ def bootstrap(
     [0.31, 0.718]
     """
     count = validation.integer(n_resamples, "n_resamples", 2)
+    check = validation.flag(check, "check")
     keywords = check_keywords(
         axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
     )
@@ -189,11 +194,16 @@ def bootstrap(
             )
         if blocks is None and order is None:
             evaluator = evaluator.for_draws()
-        return _bootstrap(evaluator.detached(), blocks, count, rng, order)
+        return _bootstrap(evaluator.detached(), blocks, count, rng, order, check)
 
 
 def _bootstrap(
-    evaluator: Evaluator, blocks: Blocks | None, count: int, rng: Any, order: int | None
+    evaluator: Evaluator,
+    blocks: Blocks | None,
+    count: int,
+    rng: Any,
+    order: int | None,
+    check: bool,
 ) -> BootstrapResult:
     design = rows = evaluator.info.design
     single_rows = functools.cache(lambda: evaluator.pseudo_values(rows))
@@ -208,6 +218,8 @@ def _bootstrap(
     replicates = evaluator.replicates(design, seed, count, order)
     if is_corrected:
         replicates.refuse(single_rows().failures)
+    if check:
+        evaluator.check_variation(replicates)
     open_ends(evaluator, replicates, by_likelihood=False)
     return BootstrapResult._from_estimates(replicates, evaluator, seed, correction, order)
 

@@ -47,8 +47,8 @@ def jackknife(
         function of the data that returns a number or an array. A function gets the rows in
         the container that was passed, so a list stays a list.
     check : bool, default True
-        Refuse a callable that the jackknife cannot handle, such as a maximum or one with a
-        quantile inside. The check takes about 32 more calls.
+        Refuse a constant sample, and a callable that the jackknife cannot handle, such as a
+        maximum or one with a quantile inside. That takes about 32 more calls.
     axis : int, default 0
         The axis along which the observations run.
     paired : bool or None, default None

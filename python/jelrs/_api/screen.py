@@ -106,7 +106,7 @@ def screen(
     -----
     JelWarning
         If some columns have no answer. They get NaN and a `status`, and change no other
-        column's p-value or q-value.
+        column's p-value or q-value. A column that is constant in one sample is among them.
 
     See Also
     --------

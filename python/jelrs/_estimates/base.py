@@ -114,6 +114,11 @@ class Estimates:
         self.estimate[list(failures)] = np.nan
         self.failures = failures | self.failures
 
+    def overrule(self, failures: Failures) -> None:
+        """Refuses these elements, for this cause in place of any that they had."""
+        self.refuse(failures)
+        self.failures |= failures
+
     def mark_constant(self, failures: Failures) -> None:
         """Refuses a constant scalar. A vector's component keeps its numbers for joint methods."""
         if self.info.n_components == 1:

@@ -27,6 +27,10 @@ class Likelihood(Estimates, ABC):
     # Elements whose rows are all equal. The verb decides what that means.
     degenerate: Failures
 
+    def overrule(self, failures: Failures) -> None:
+        super().overrule(failures)
+        self.degenerate = {e: found for e, found in self.degenerate.items() if e not in failures}
+
     @abstractmethod
     def intervals(self, critical: Floats, rule: Rule) -> tuple[Floats, Failures]:
         """A row of lower ends and a row of upper ends. One critical value may serve for all."""

@@ -9,13 +9,15 @@ import numpy as np
 
 from jelrs._design import survey
 from jelrs._design.design import Design
-from jelrs._estimates.base import EstimateInfo
+from jelrs._estimates.base import EstimateInfo, Estimates
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.replicates import Replicates
 from jelrs._utils.dispatcher import Dispatcher
 from jelrs._utils.types import Floats, Indices, NanPolicy
 from jelrs.stats._base import Statistic, Tags
+
+from .variation import refuse_constant_samples
 
 
 class Keywords(NamedTuple):
@@ -96,8 +98,13 @@ class Evaluator(ABC):
         """
         return None
 
-    def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:  # noqa: B027
-        """Refuses a statistic that the jackknife cannot handle."""
+    def check_variation(self, estimates: Estimates) -> None:
+        """Refuses the elements that rest on a constant sample."""
+        refuse_constant_samples(estimates)
+
+    def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:
+        """Refuses a statistic, or data, that the jackknife cannot handle."""
+        self.check_variation(pseudo_values)
 
     def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
         """Each element's curvature, where finding it takes more calls. None is zero."""

@@ -14,6 +14,7 @@ pub mod replicates;
 pub mod serial;
 pub mod shuffle;
 pub mod variance;
+pub mod variation;
 
 use ndarray::{ArrayViewMut, Dimension};
 

@@ -1,4 +1,4 @@
-"""Refuses functions that the jackknife cannot handle: quantiles, extremes and totals.
+"""Refuses functions that the jackknife cannot handle: quantiles, extremes, totals and constants.
 
 A sample quantile takes only a few leave-one-out values, and so does a proportion. They differ once
 every row is repeated, so that a unit can be deleted one copy at a time. A smooth function of
@@ -10,6 +10,7 @@ import numpy as np
 from jelrs import _core
 from jelrs._core import Status
 from jelrs._estimates.base import EstimateInfo
+from jelrs._evaluators.variation import constant_sample
 from jelrs._input.failures import Failures
 from jelrs._utils.types import Flags, Floats, Indices
 
@@ -24,6 +25,56 @@ _MOST_STILL_STEPS = 1
 class Checks:
     def __init__(self, probes: Probes, info: EstimateInfo, estimate: Floats) -> None:
         self.probes, self.info, self.estimate = probes, info, estimate
+
+    def constant_sample(self) -> Failures:
+        """All outputs, if a sample has the same values in all its rows of positive weight."""
+        probes = self.probes
+        counted = probes.rows if probes.design.weights is None else probes.rows[probes.weights > 0]
+        arguments = [
+            (container, counted[places] - first)
+            for container, places, first in probes.refits.by_argument(counted)
+        ]
+        samples = [[each] for each in arguments] if probes.refits.independent else [arguments]
+        for sample, own in enumerate(samples):
+            if all(c.is_constant(rows) for c, rows in own) and not self._is_total_of(sample):
+                is_binary = all(c.is_binary(rows) for c, rows in arguments)
+                failure = constant_sample(self.info, sample, is_binary)
+                return dict.fromkeys(range(len(self.estimate)), failure)
+        return {}
+
+    def _is_total_of(self, sample: int) -> bool:
+        """A total of constant values, such as a population's size, varies with the weights."""
+        design = self.probes.design
+        if not self.probes.refits.weighted or (
+            design.weights is None and design.deletes_single_rows
+        ):
+            return False
+        is_own = np.arange(len(design.sizes)) == sample
+        return self.probes.is_total(self.estimate, is_own.repeat(design.sizes))
+
+    def still_sample(self, left: Floats) -> Failures:
+        """All outputs, if no deletion from one of several samples changes any of them."""
+        names, is_finite = self.info.design.names, np.asarray(np.isfinite(left).all(axis=1))
+        if len(names) == 1 or not is_finite.any():
+            return {}
+        left, estimate = left[is_finite], self.estimate[is_finite, None]
+        moves = np.abs(left - estimate) > _core.REFIT_ROUNDING * np.abs(estimate)
+        for name, units in zip(names, self._units_by_sample(), strict=True):
+            if not moves[:, units].any():
+                message = (
+                    f"no variation: no deletion from `{name}` changes it, as for a tied quantile, "
+                    "an extreme or separated samples, so the jackknife would take that sample as "
+                    "known exactly. Use a built-in or `bootstrap`, or pass `check=False`"
+                )
+                return self.info.failures_where(is_finite, Status.NO_VARIATION, message)
+        return {}
+
+    def _units_by_sample(self) -> list[Indices]:
+        """Samples may share clusters."""
+        design, clusters = self.info.design, self.probes.design.cluster_of_row
+        sizes = self.probes.design.sizes if design.blocks is None else design.strata.sizes
+        units = np.arange(sum(sizes)) if clusters is None else clusters.astype(np.intp)
+        return np.split(units, np.cumsum(sizes)[:-1])
 
     def refuse_totals(self) -> None:
         """A total of weighted rows passes, since a deletion raises the other rows' weights."""

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from jelrs._input.arrays import as_float_array, as_frame, is_missing, is_pandas
 from jelrs._utils.types import Codes, Flags, Indices
+
+_FIRST_ROWS = 32
 
 
 class Container(ABC):
@@ -29,6 +31,25 @@ class Container(ABC):
     @abstractmethod
     def rows_last(self) -> NDArray[Any]:
         """As an array, for a vectorized callable."""
+
+    @abstractmethod
+    def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
+        """These rows as one or more arrays, with the rows along the first axis."""
+
+    def is_constant(self, rows: Indices) -> bool:
+        return self._holds(rows, lambda values: values == values[:1])
+
+    def is_binary(self, rows: Indices) -> bool:
+        return self._holds(rows, lambda values: (values == 0) | (values == 1))
+
+    def _holds(self, rows: Indices, test: Callable[[NDArray[Any]], Any]) -> bool:
+        # The first rows of ordinary data settle it.
+        parts = (values for part in (rows[:_FIRST_ROWS], rows) for values in self.entries(part))
+        try:
+            return all(np.all(test(values)) for values in parts)
+        # Rows may be objects of any kind, which need not be comparable.
+        except Exception:
+            return False
 
     def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
         """A resample. `clusters` numbers the drawn copies of clusters."""
@@ -95,6 +116,9 @@ class Array(Container):
     def rows_last(self) -> NDArray[Any]:
         return np.moveaxis(self.values, self.axis, -1)
 
+    def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
+        yield np.moveaxis(self.take(rows), self.axis, 0)
+
     def without_each(self, rows: Indices, places: range) -> Iterator[Any]:
         # One row changes from each deletion to the next, and a copy is cheaper than a gather.
         values, rest = self.take(rows), self.take(np.delete(rows, places.start))
@@ -134,6 +158,9 @@ class Items(Container):
         return np.moveaxis(
             as_float_array(values, "data") if values.dtype.kind == "O" else values, 0, -1
         )
+
+    def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
+        yield self.items[rows]
 
     def like(self, values: NDArray[np.float64]) -> Any:
         return self.kind(values.tolist())
@@ -211,6 +238,9 @@ class Frame(Container):
         return np.moveaxis(
             values if values.dtype.kind in "biuf" else as_float_array(self.native, "data"), 0, -1
         )
+
+    def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
+        return (column[rows].to_numpy() for column in self._columns())
 
     def like(self, values: NDArray[np.float64]) -> Any:
         import narwhals as nw

@@ -12,7 +12,7 @@ from jelrs import _core
 from jelrs._core import Status
 from jelrs._design.design import Design, independent, paired
 from jelrs._design.sample_sizes import SampleSizes
-from jelrs._estimates.base import EstimateInfo
+from jelrs._estimates.base import EstimateInfo, Estimates
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
 from jelrs._estimates.replicates import Replicates
 from jelrs._evaluators.base import Evaluator, Keywords
@@ -169,13 +169,20 @@ class FunctionEvaluator(Evaluator):
         self.dispatcher.fill(errors, 1, work)
         return errors
 
+    def check_variation(self, estimates: Estimates) -> None:
+        rows, design, *_ = self._observed(self.info.design)
+        checks = Checks(Probes(self.refits, rows, design), self.info, self.estimate)
+        estimates.overrule(checks.constant_sample())
+
     def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:
+        self.check_variation(pseudo_values)
         rows, design, units, _ = self._observed(pseudo_values.info.design)
         checks = Checks(Probes(self.refits, rows, design), pseudo_values.info, self.estimate)
         if refuse_totals:
             checks.refuse_totals()
         left = pseudo_values.dense().leave_one_out()[:, units]
         checks.refuse_steps(left)
+        pseudo_values.overrule(checks.still_sample(left))
         pseudo_values.refuse(checks.hidden_steps(left))
 
     def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
@@ -190,9 +197,7 @@ class FunctionEvaluator(Evaluator):
         if not self.refits.weighted or design.strata.reweighted:
             return self
         rows, remaining, *_ = self._observed(design)
-        # A power of two leaves every bit of a ratio as it is.
-        scaled = Probes(self.refits, rows, remaining).reweighted(4.0)
-        if (np.isnan(scaled) | np.isclose(scaled, self.estimate, rtol=1e-6, atol=0)).all():
+        if not Probes(self.refits, rows, remaining).is_total(self.estimate):
             return self
         strata = design.strata._replace(reweighted=[True] * len(design.strata.sizes))
         return replace(self, info=self.info.under(replace(design, strata=strata)), observed=None)

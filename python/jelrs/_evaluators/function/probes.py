@@ -8,7 +8,7 @@ import numpy as np
 
 from jelrs import _core
 from jelrs._design.strata import Strata
-from jelrs._utils.types import Floats, Indices
+from jelrs._utils.types import Flags, Floats, Indices
 
 from .refits import Refits
 
@@ -59,6 +59,12 @@ class Probes(NamedTuple):
         return self._attempt(
             lambda: refits.function.one(*refits.arguments(self.rows, self.weights * factors))
         )
+
+    def is_total(self, estimate: Floats, rows: Flags | bool = True) -> bool:
+        """Whether the `estimate` depends on the scale of the flagged rows' weights."""
+        # A power of two leaves every bit of a ratio as it is.
+        scaled = self.reweighted(np.where(rows, 4.0, 1.0))
+        return not (np.isnan(scaled) | np.isclose(scaled, estimate, rtol=1e-6, atol=0)).all()
 
     def repeated(self, copies: Indices, factor: float = 1.0) -> Floats:
         """On that many copies of each row, with every weight multiplied by `factor`."""
