@@ -1,5 +1,7 @@
 """Every statistic's default interval is the corrected one of its definition, in every design."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,7 +9,7 @@ from scipy import stats as laws
 
 from jelrs import jel
 from oracles.catalogue import ALL, where
-from oracles.corrected import corrected_interval, size_curvature
+from oracles.corrected import corrected_interval, denominator_curvature, size_curvature
 
 ROWS = 80
 
@@ -33,6 +35,18 @@ def has_pseudo_values(entry):
     return entry.statistic._tags.equation == "never" and not entry.serial
 
 
+def own_curvature(entry, data, fit, design):
+    if entry.with_denominator is None:
+        return 0
+    sizes = [len(rows) for rows in entry.rows(data)]
+    influence = fit.pseudo_values - fit.estimate
+    if design == "clusters":
+        samples = zip(np.split(influence, len(sizes)), sizes, strict=True)
+        influence = np.concatenate([own[labels(n)] for own, n in samples])
+    of_rows = np.concatenate([(weights if design == "weights" else np.ones)(n) for n in sizes])
+    return denominator_curvature(partial(entry.with_denominator, *data), influence, of_rows)
+
+
 def assert_corrected(entry, fit, df, curvature):
     estimates = np.ravel(fit.estimate)
     rows = fit.pseudo_values.reshape(-1, len(estimates)).T
@@ -47,8 +61,9 @@ def assert_corrected(entry, fit, df, curvature):
 
 @pytest.mark.parametrize("name", where(has_pseudo_values))
 def test_plain_rows(name):
-    fit = jel(ALL[name].data(0, ROWS), ALL[name].statistic)
-    assert_corrected(ALL[name], fit, fit.n_units - 1, lambda _: 0)
+    entry, data = ALL[name], ALL[name].data(0, ROWS)
+    fit = jel(data, entry.statistic)
+    assert_corrected(entry, fit, fit.n_units - 1, lambda _: own_curvature(entry, data, fit, None))
     assert "corrected calibration" in repr(fit)
 
 
@@ -67,11 +82,12 @@ def test_designs(name, design):
     sizes = [len(rows) for rows in entry.rows(data)]
     options = {keyword: entry.per_row(data, make), "paired": False if entry.independent else None}
     fit = jel(data, entry.statistic, **options)
+    own = own_curvature(entry, data, fit, design)
     if design == "strata":
-        assert_corrected(entry, fit, fit.n_units - 2 * len(sizes), lambda _: 0)
+        assert_corrected(entry, fit, fit.n_units - 2 * len(sizes), lambda _: own)
     else:
         units = [of_units(size) for size in sizes]
-        assert_corrected(entry, fit, fit.n_units - 1, lambda row: size_curvature(row, units))
+        assert_corrected(entry, fit, fit.n_units - 1, lambda row: own + size_curvature(row, units))
 
 
 @pytest.mark.parametrize("name", where(lambda entry: entry.statistic._tags.equation != "never"))

@@ -37,6 +37,13 @@ def size_curvature(values, weights):
     return -len(z) * pull / (z @ z)
 
 
+def denominator_curvature(with_denominator, influence, weights):
+    """-(dD / D) / dT, as each row's weight is tilted by its unit's `influence`."""
+    # An imaginary step differentiates with no rounding error.
+    value, denominator = with_denominator(weights * (1 + 1e-30j * influence))
+    return -denominator.imag / denominator.real / value.imag
+
+
 def transform_curvature(f, estimate, parent_values, values):
     z = values - values.mean()
     h = min(1 / np.sqrt(z @ z), 0.9 / np.abs(z).max())

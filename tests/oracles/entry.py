@@ -32,6 +32,9 @@ class Entry:
     # `deleted` defaults to `resampled`, and that to `literal`.
     deleted: Callable | None = None
     resampled: Callable | None = None
+    # For a ratio whose interval bends for its denominator: the value and that denominator, from the
+    # arrays and one array of all rows' weights.
+    with_denominator: Callable | None = None
     # Given the data, the labels of rows that the statistic itself treats as separate samples.
     own_strata: Callable | None = None
     # It reads neighbouring rows, so it always has blocks and refuses clusters, strata and gaps.

@@ -18,23 +18,16 @@ UnitWeights: TypeAlias = tuple[tuple[int, Floats], ...]
 class Curvature(NamedTuple):
     """The curvature is the sum of two parts. Rust finds the second, and caps the sum."""
 
-    # Each element's second-order coefficient as a callable or a transform. None is zero.
+    # Each element's second-order coefficient as a callable, a transform or a ratio. None is zero.
     own: Floats | None = None
     # Given where a large unit pulls the estimate towards itself.
     samples: UnitWeights = ()
 
     @classmethod
     def of_builtin(cls, design: Design, extras: Mapping[str, Floats]) -> "Curvature":
-        if design.stratified or design.blocks is not None:
-            return FLAT
-        if design.clusters and (weights := design.native.cluster_weights()) is not None:
-            weights = weights[None]
-            if (remaining := extras.get("cluster_weights")) is not None:
-                weights = np.where(np.isnan(remaining), weights, remaining)
-            return cls(None, tuple((0, own) for own in np.hsplit(weights, len(design.sizes))))
-        if (weights := design.weights) is None:
-            return FLAT
-        return cls(None, tuple((a, weights[None, a:b]) for a, b in design.sample_ranges()))
+        if (own := extras.get("curvature")) is not None:
+            own = np.where(np.isfinite(own), own, 0.0).ravel()
+        return cls(own, _unit_weights(design, extras))
 
     def part(self, span: slice, n_components: int) -> "Curvature":
         """Of these elements, as a batch."""
@@ -44,6 +37,19 @@ class Curvature(NamedTuple):
 
 
 FLAT = Curvature()
+
+
+def _unit_weights(design: Design, extras: Mapping[str, Floats]) -> UnitWeights:
+    if design.stratified or design.blocks is not None:
+        return ()
+    if design.clusters and (weights := design.native.cluster_weights()) is not None:
+        weights = weights[None]
+        if (remaining := extras.get("cluster_weights")) is not None:
+            weights = np.where(np.isnan(remaining), weights, remaining)
+        return tuple((0, own) for own in np.hsplit(weights, len(design.sizes)))
+    if (weights := design.weights) is None:
+        return ()
+    return tuple((a, weights[None, a:b]) for a, b in design.sample_ranges())
 
 
 def deviations(rows: Floats) -> tuple[Floats, Floats]:

@@ -9,17 +9,24 @@ SUM_TOLERANCE = 1e-5
 
 
 def refuse_both_columns(values: Floats, name: str) -> None:
-    """Refuses the whole of a binary `predict_proba`, which would pass for a batch of two models."""
-    if values.shape[1:] != (2,):
+    """With two classes, refuses the whole of `predict_proba`, which would pass for a batch."""
+    if values.ndim != 2 or values.shape[1] < 2:
         return
     # The first rows nearly always clear a true batch. Missing rows count neither way.
     for part in (values[:64], values):
         with np.errstate(invalid="ignore", over="ignore"):
-            gaps = np.abs(np.add(part[:, 0], part[:, 1], dtype=float) - 1)
+            gaps = np.abs(part.sum(axis=1, dtype=float) - 1)
         if (gaps > SUM_TOLERANCE).any():
             return
-    if not np.isnan(gaps).all():
+    if np.isnan(gaps).all():
+        return
+    if (count := values.shape[1]) == 2:
         raise ValueError(
             f"the two columns of `{name}` sum to 1, so they are the probabilities of two classes, "
             f"not two models: pass the positive class's alone, such as `{name}[:, 1]`"
         )
+    raise ValueError(
+        f"the {count} columns of `{name}` sum to 1, so they are the probabilities of {count} "
+        "classes, but `y_true` has at most two labels: it needs one label in each row, and a row "
+        "of every class"
+    )

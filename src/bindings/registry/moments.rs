@@ -1,7 +1,7 @@
 //! Means, central moments, covariance and correlation.
 
 use super::{Fields, Found};
-use crate::kernels::shared::power_sums::OfPowerSums;
+use crate::kernels::shared::weighted_sums::OfSums;
 use crate::kernels::statistics::moments::{
     Covariance, Kurtosis, Means, Pearson, Skewness, Std, Variance,
 };
@@ -9,12 +9,12 @@ use crate::kernels::statistics::moments::{
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
         "Mean" | "MeanDifference" => Box::new(Means),
-        "Variance" => Box::new(OfPowerSums(Variance { ddof: fields.get("ddof")? })),
-        "Std" => Box::new(OfPowerSums(Std(Variance { ddof: fields.get("ddof")? }))),
-        "Skewness" => Box::new(OfPowerSums(Skewness)),
-        "Kurtosis" => Box::new(OfPowerSums(Kurtosis)),
-        "Covariance" => Box::new(OfPowerSums(Covariance { ddof: fields.get("ddof")? })),
-        "Pearson" => Box::new(OfPowerSums(Pearson)),
+        "Variance" => Box::new(OfSums(Variance { ddof: fields.get("ddof")? })),
+        "Std" => Box::new(OfSums(Std(Variance { ddof: fields.get("ddof")? }))),
+        "Skewness" => Box::new(OfSums(Skewness)),
+        "Kurtosis" => Box::new(OfSums(Kurtosis)),
+        "Covariance" => Box::new(OfSums(Covariance { ddof: fields.get("ddof")? })),
+        "Pearson" => Box::new(OfSums(Pearson)),
         _ => return Ok(None),
     }))
 }

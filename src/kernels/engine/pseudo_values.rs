@@ -26,11 +26,13 @@ pub struct Element {
     pub degenerate: Option<Box<Refusal>>,
     /// (unit, T(-unit)) where the pseudo-value does not determine it.
     pub exact: Vec<(usize, f64)>,
+    /// That of `Fitted::curvature`.
+    pub curvature: Option<f64>,
 }
 
 impl Element {
     pub fn new(estimate: f64, origin: f64, tolerance: f64) -> Self {
-        Self { estimate, origin, tolerance, degenerate: None, exact: Vec::new() }
+        Self { estimate, origin, tolerance, degenerate: None, exact: Vec::new(), curvature: None }
     }
 }
 
@@ -41,7 +43,14 @@ pub fn of_fit(
     estimates: &[f64],
     out: ArrayViewMut2<f64>,
 ) -> Result<Vec<Element>> {
-    let mut elements = fit.fill_rows(out, |out| fill(fitted, &fit.design, estimates, out))?;
+    let design = fit.design.as_ref();
+    let mut elements = fit.fill_rows(out, |out| {
+        let mut elements = fill(fitted, design, estimates, out)?;
+        if let ([element], None) = (elements.as_mut_slice(), design.strata.block_share) {
+            element.curvature = fitted.curvature(design, out);
+        }
+        Ok(elements)
+    })?;
     if let Some(former) = &fit.former_units {
         let exact = elements.iter_mut().flat_map(|element| &mut element.exact);
         exact.for_each(|(unit, _)| *unit = former[*unit] as usize);

@@ -130,6 +130,12 @@ pub trait Fitted: Send + Sync {
         None
     }
 
+    /// A scalar statistic's own curvature, beyond that of unequal weights, if its interval needs one.
+    /// `influence` has each unit's pseudo-value minus the estimate. The units do not overlap.
+    fn curvature(&self, _design: &Design, _influence: &[f64]) -> Option<f64> {
+        None
+    }
+
     /// A way to a bootstrap replicate that is faster than `estimate` on its counts.
     fn shortcut<'a>(&'a self, _scheme: &'a Scheme) -> Option<Shortcut<'a>> {
         None

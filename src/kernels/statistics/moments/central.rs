@@ -1,7 +1,7 @@
 //! Variance, standard deviation, skewness and kurtosis.
 
 use crate::kernels::shared::change::Number;
-use crate::kernels::shared::power_sums::{Formula, Totals};
+use crate::kernels::shared::weighted_sums::{Formula, Totals};
 
 #[derive(Clone, Copy)]
 pub struct Variance {
@@ -20,17 +20,19 @@ pub struct Skewness;
 pub struct Kurtosis;
 
 impl Formula<1, 2> for Variance {
+    const READS_MEANS: bool = false;
+
     #[inline(always)]
     fn terms([z]: [f64; 1]) -> [f64; 2] {
         [z, z * z]
     }
 
     #[inline(always)]
-    fn value<N: Number>(self, totals: Totals<N, 2>) -> N {
+    fn value<N: Number>(self, [totals]: [Totals<N, 1, 2>; 1]) -> N {
         totals.central(0, 0, 1) * (N::from(1.0) / totals.divisor(self.ddof))
     }
 
-    fn unit([unit]: [f64; 1]) -> f64 {
+    fn unit([[unit]]: [[f64; 1]; 1]) -> f64 {
         unit * unit
     }
 
@@ -40,17 +42,19 @@ impl Formula<1, 2> for Variance {
 }
 
 impl Formula<1, 2> for Std {
+    const READS_MEANS: bool = false;
+
     #[inline(always)]
     fn terms(variables: [f64; 1]) -> [f64; 2] {
         Variance::terms(variables)
     }
 
     #[inline(always)]
-    fn value<N: Number>(self, totals: Totals<N, 2>) -> N {
-        self.0.value(totals).root()
+    fn value<N: Number>(self, [totals]: [Totals<N, 1, 2>; 1]) -> N {
+        self.0.value([totals]).root()
     }
 
-    fn unit([unit]: [f64; 1]) -> f64 {
+    fn unit([[unit]]: [[f64; 1]; 1]) -> f64 {
         unit
     }
 
@@ -61,7 +65,7 @@ impl Formula<1, 2> for Std {
 
 /// The means of the powers.
 #[inline(always)]
-fn raw_moments<N: Number, const K: usize>(totals: Totals<N, K>) -> [N; K] {
+fn raw_moments<N: Number, const K: usize>(totals: Totals<N, 1, K>) -> [N; K] {
     let (share, mut moments) = (N::from(1.0) / totals.weight, totals.terms);
     for moment in &mut moments {
         *moment = *moment * share;
@@ -70,6 +74,7 @@ fn raw_moments<N: Number, const K: usize>(totals: Totals<N, K>) -> [N; K] {
 }
 
 impl Formula<1, 3> for Skewness {
+    const READS_MEANS: bool = false;
     const FEWEST_ROWS: usize = 4;
     const TAKES_WEIGHTS: bool = false;
     const DIVIDES_BY_SPREAD: bool = true;
@@ -80,7 +85,7 @@ impl Formula<1, 3> for Skewness {
     }
 
     #[inline(always)]
-    fn value<N: Number>(self, totals: Totals<N, 3>) -> N {
+    fn value<N: Number>(self, [totals]: [Totals<N, 1, 3>; 1]) -> N {
         let [mean, second, third] = raw_moments(totals);
         let m2 = second - mean * mean;
         (third - mean * (N::from(3.0) * m2 + mean * mean)) / (m2 * m2.root())
@@ -88,6 +93,7 @@ impl Formula<1, 3> for Skewness {
 }
 
 impl Formula<1, 4> for Kurtosis {
+    const READS_MEANS: bool = false;
     const FEWEST_ROWS: usize = 5;
     const TAKES_WEIGHTS: bool = false;
     const DIVIDES_BY_SPREAD: bool = true;
@@ -99,7 +105,7 @@ impl Formula<1, 4> for Kurtosis {
     }
 
     #[inline(always)]
-    fn value<N: Number>(self, totals: Totals<N, 4>) -> N {
+    fn value<N: Number>(self, [totals]: [Totals<N, 1, 4>; 1]) -> N {
         let [mean, second, third, fourth] = raw_moments(totals);
         let m2 = second - mean * mean;
         let m4 = fourth - mean * (N::from(4.0) * third - N::from(3.0) * mean * (second + m2));

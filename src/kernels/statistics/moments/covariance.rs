@@ -1,7 +1,7 @@
 //! Covariance and Pearson's correlation.
 
 use crate::kernels::shared::change::Number;
-use crate::kernels::shared::power_sums::{Formula, Totals};
+use crate::kernels::shared::weighted_sums::{Formula, Totals};
 
 #[derive(Clone, Copy)]
 pub struct Covariance {
@@ -12,17 +12,19 @@ pub struct Covariance {
 pub struct Pearson;
 
 impl Formula<2, 5> for Covariance {
+    const READS_MEANS: bool = false;
+
     #[inline(always)]
     fn terms([a, b]: [f64; 2]) -> [f64; 5] {
         [a, b, a * a, b * b, a * b]
     }
 
     #[inline(always)]
-    fn value<N: Number>(self, totals: Totals<N, 5>) -> N {
+    fn value<N: Number>(self, [totals]: [Totals<N, 2, 5>; 1]) -> N {
         totals.central(0, 1, 4) * (N::from(1.0) / totals.divisor(self.ddof))
     }
 
-    fn unit([first, second]: [f64; 2]) -> f64 {
+    fn unit([[first, second]]: [[f64; 2]; 1]) -> f64 {
         first * second
     }
 
@@ -32,6 +34,7 @@ impl Formula<2, 5> for Covariance {
 }
 
 impl Formula<2, 5> for Pearson {
+    const READS_MEANS: bool = false;
     const FEWEST_ROWS: usize = 4;
     const DIVIDES_BY_SPREAD: bool = true;
     const DEGENERACY: &str = "as under perfect dependence";
@@ -42,7 +45,7 @@ impl Formula<2, 5> for Pearson {
     }
 
     #[inline(always)]
-    fn value<N: Number>(self, totals: Totals<N, 5>) -> N {
+    fn value<N: Number>(self, [totals]: [Totals<N, 2, 5>; 1]) -> N {
         totals.central(0, 1, 4) / (totals.central(0, 0, 2) * totals.central(1, 1, 3)).root()
     }
 
