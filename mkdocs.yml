@@ -38,6 +38,8 @@ nav:
       - The bootstrap: bootstrap.md
   - Statistics:
       - Moments and correlation: statistics/moments.md
+      - Ratios and effect sizes: statistics/effect_sizes.md
+      - Losses of predictions: statistics/losses.md
       - Quantiles and CDFs: statistics/quantiles.md
       - Diagnostic accuracy: statistics/diagnostics.md
       - Spread and inequality: statistics/inequality.md

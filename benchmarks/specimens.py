@@ -101,5 +101,9 @@ def data(statistic, law, n, rng):
         "event": 1.0 * (life <= limit),
         "score": x,
         "disease": np.where(rng.random(n) < 0.7, is_ill, np.nan),
+        "numerator": response,
+        "denominator": x,
+        "y_true": 1.0 * is_ill if statistic._tags.encoded else response,
+        "y_pred": x / (1 + x) if statistic._tags.encoded else x + 1,
     }
     return {name: arrays[name] for name in names}

@@ -45,11 +45,23 @@ def volume(law, p):
     return law.cdf(middle) * law.sf(middle - 0.6)
 
 
+def over_risks(law, function):
+    """The mean of a function of the chance that `y_true` is 1."""
+    return over_quantiles(lambda p: function(1 - 1 / (1 + abs(law.ppf(p)))))
+
+
+def mean_absolute_deviation(law):
+    return 2 * law.expect(lambda x: x - 1, lb=1)
+
+
 FORMULAS = {
     "aft": lambda law: -0.2,
     "auc": lambda law: over_quantiles(lambda fpr: roc(law, fpr)),
     "autocorrelation": lambda law: 0,
     "autoregression": lambda law: 0,
+    "brier_score": lambda law: over_risks(law, lambda p: p * (1 - p)),
+    "coefficient_of_variation": lambda law: law.std() / law.mean(),
+    "cohens_d": lambda law: -0.3 / law.std(),
     "covariance": lambda law: law.var(),
     "distortion_risk": lambda law: distorted(law, specimens.worse_of_two),
     "error_variance": lambda law: law.var(),
@@ -61,11 +73,15 @@ FORMULAS = {
     "iqr": lambda law: law.ppf(0.75) - law.ppf(0.25),
     "kendall": lambda law: 0.5,
     "kurtosis": lambda law: law.stats("k"),
+    "log_loss": lambda law: over_risks(law, lambda p: stats.entropy([p, 1 - p])),
+    "mae": mean_absolute_deviation,
     "maximum_likelihood": lambda law: law.std(),
     "mean": lambda law: law.mean(),
-    "mean_absolute_deviation": lambda law: 2 * law.expect(lambda x: x - 1, lb=1),
+    "mean_absolute_deviation": mean_absolute_deviation,
     "mean_difference": lambda law: -0.3,
+    "mean_ratio": lambda law: 1 / 1.3,
     "median": lambda law: law.median(),
+    "mse": lambda law: law.var(),
     "ols": lambda law: 0.5,
     "partial_auc": lambda law: over_quantiles(lambda fpr: roc(law, fpr), 0.1, 0.6),
     # The first eigenvector of [[1, 1], [1, 2]].
@@ -76,9 +92,13 @@ FORMULAS = {
     "quantile": lambda law: law.ppf(0.7),
     "quantile_difference": lambda law: -0.3,
     "quantile_range": lambda law: law.ppf(0.8) - law.ppf(0.2),
+    "r2": lambda law: 0.5,
     "ranked_set_mean": lambda law: law.mean(),
+    "ratio": lambda law: 2,
     "right_tail_deviation": lambda law: distorted(law, lambda s: s**0.85) - law.mean(),
+    "rmse": lambda law: law.std(),
     "roc": lambda law: roc(law, 0.3),
+    "sharpe_ratio": lambda law: law.mean() / law.std(),
     "skewness": lambda law: law.stats("s"),
     "smooth_cdf": lambda law: law.cdf(1),
     "smooth_quantile": lambda law: law.ppf(0.7),

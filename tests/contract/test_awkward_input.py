@@ -74,6 +74,9 @@ RANKS_ONLY = {
 # Where a statistic departs from the rules above. None allows an answer or a refusal.
 ANSWER, REFUSAL = "an answer", "a refusal"
 BEYOND_THE_POINT = dict.fromkeys(["negative", "tiny", "huge", "offset"], REFUSAL)
+# They must stay in [0, 1], and the labels vary even if they do not.
+PROBABILITIES = dict.fromkeys(["outlier", "negative", "huge", "offset"], REFUSAL)
+PROBABILITIES |= dict.fromkeys(DEGENERATE, ANSWER)
 EXCEPTIONS = {
     # The specimen's `at` or `cutoff` is 1, which the spoiled data no longer straddle.
     "smooth_cdf": BEYOND_THE_POINT | {"huge": None},
@@ -94,6 +97,8 @@ EXCEPTIONS = {
     # A series may have no gaps.
     "autocorrelation": {"nan": REFUSAL},
     "autoregression": {"nan": REFUSAL},
+    "brier_score": PROBABILITIES,
+    "log_loss": PROBABILITIES,
 }
 
 
@@ -101,7 +106,7 @@ def due(name, kind, spoiled, measured):
     """What this kind of spoiling of these arguments must get, or None if either will do."""
     if kind == "infinite" and name in RANKS_ONLY:
         return ANSWER
-    if kind in FATAL or (kind in INVALID_CODES and set(spoiled) & set(specimens.CODES)):
+    if kind in FATAL or (kind in INVALID_CODES and set(spoiled) - set(measured)):
         return REFUSAL
     if spoiled != measured:
         return None
@@ -118,7 +123,8 @@ def awkward_data(name):
         yield f"n = {n}", draw(n), REFUSAL if n < 2 else None
     clean = draw(40)
     yield "clean", clean, ANSWER
-    measured = tuple(argument for argument in clean if argument not in specimens.CODES)
+    codes = specimens.CODES + STATISTICS[name]._tags.encoded
+    measured = tuple(argument for argument in clean if argument not in codes)
     for kind, spoil in AWKWARD.items():
         for spoiled in dict.fromkeys([*((argument,) for argument in clean), measured]):
             data = clean | {argument: spoil(clean[argument]) for argument in spoiled}
@@ -131,7 +137,9 @@ def assert_sound(fit):
     low, high = fit.confidence_interval()
     # A profiled interval may have no end, and a warning explains an element that the method loses.
     assert (np.less_equal(low, high) | ~is_answered | (np.isnan(low) & bool(np.ndim(low)))).all()
-    assert np.isfinite(fit.standard_error)[is_answered].all()
+    # A resample may have a zero denominator, and its infinite ratio is a value.
+    has_infinite = np.isinf(getattr(fit, "bootstrap_distribution", [0])).any(axis=0)
+    assert (np.isfinite(fit.standard_error) | has_infinite)[is_answered].all()
     for value in (fit.estimate, np.nan_to_num(fit.estimate) / 2, 1e300):
         test = fit.test(value)
         is_tested = np.isin(test.status, ["ok", "separated", "outside_hull"])

@@ -19,7 +19,9 @@ from oracles import (
     time_series,
     verification,
 )
+from oracles.effect_sizes import EFFECT_SIZES
 from oracles.entry import Entry, of_rows
+from oracles.losses import LOSSES
 from oracles.moments import covariance
 from oracles.quantiles import default_smooth_quantile, smooth_cdf, smooth_quantile
 from oracles.u_statistic import distance, u_statistic
@@ -386,6 +388,8 @@ U_STATISTICS = {
 
 ALL = (
     MOMENTS
+    | EFFECT_SIZES
+    | LOSSES
     | DIAGNOSTICS
     | QUANTILES
     | INEQUALITY

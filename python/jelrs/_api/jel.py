@@ -65,7 +65,8 @@ def jel(
         not with `blocks`. Alone it means "chi2", but "f" for joint methods and under
         `groups` or `strata`.
     check : bool, default True
-        Refuse a callable that the jackknife cannot handle, such as one with a quantile inside.
+        Refuse a constant sample, and a callable that the jackknife cannot handle, such as one
+        with a quantile inside.
     n_resamples : int, default 1999
         The number of resamples of the "bootstrap" calibration.
     rng : int, numpy.random.Generator or None, default None

@@ -44,7 +44,7 @@ def builtin(statistic: Any) -> Statistic | None:
 
 @functools.cache
 def _named(name: str) -> Statistic:
-    known = by_name()
+    known = by_name() | {"risk_ratio": stats.MeanRatio}
     if name not in known:
         import difflib
 

@@ -110,8 +110,7 @@ class BuiltinEvaluator(Evaluator):
         dense = DensePseudoValues.from_report(self.info.under(design), sizes, values, report)
         if dense.failures:
             dense.refuse(dense.failures)
-        if design.weights is not None or design.clusters is not None:
-            dense.curvature = Curvature.of_builtin(design, dense.extras)
+        dense.curvature = Curvature.of_builtin(design, dense.extras)
         return dense
 
     def equation(self, design: Design) -> ProfileLikelihood:

@@ -6,6 +6,8 @@ to its snake_case name, such as "mean", "auc" or "gini_mean_difference".
 
 - Moments: `Mean`, `MeanDifference`, `Variance`, `Std`, `Skewness`, `Kurtosis`, `Covariance`,
   `Pearson`.
+- Ratios and effect sizes: `Ratio`, `MeanRatio`, `CohensD`, `SharpeRatio`, `CoefficientOfVariation`.
+- Losses: `BrierScore`, `LogLoss`, `MAE`, `MSE`, `RMSE`, `R2`.
 - Quantiles and CDFs: `Quantile`, `Median`, `SmoothQuantile`, `QuantileDifference`, `QuantileRange`,
   `IQR`, `SmoothCDF`.
 - Diagnostic accuracy: `AUC`, `ROC`, `PartialAUC`, `VUS`, `SensitivitySpecificity`.
@@ -52,6 +54,7 @@ True
 
 from ._base import Statistic
 from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity
+from ._effect_sizes import CoefficientOfVariation, CohensD, MeanRatio, Ratio, SharpeRatio
 from ._equations import EstimatingEquations, MaximumLikelihood
 from ._inequality import (
     Gini,
@@ -60,6 +63,7 @@ from ._inequality import (
     ProbabilityWeightedMoment,
     RankedSetMean,
 )
+from ._losses import MAE, MSE, R2, RMSE, BrierScore, LogLoss
 from ._moments import Covariance, Kurtosis, Mean, MeanDifference, Pearson, Skewness, Std, Variance
 from ._projection import PCA, PLS
 from ._quantiles import (
@@ -88,13 +92,20 @@ __all__ = [
     "AFT",
     "AUC",
     "IQR",
+    "MAE",
+    "MSE",
     "OLS",
     "PCA",
     "PLS",
+    "R2",
+    "RMSE",
     "ROC",
     "VUS",
     "Autocorrelation",
     "Autoregression",
+    "BrierScore",
+    "CoefficientOfVariation",
+    "CohensD",
     "Copula",
     "CopulaParameter",
     "Covariance",
@@ -107,10 +118,12 @@ __all__ = [
     "ImputedMean",
     "Kendall",
     "Kurtosis",
+    "LogLoss",
     "MaximumLikelihood",
     "Mean",
     "MeanAbsoluteDeviation",
     "MeanDifference",
+    "MeanRatio",
     "Median",
     "PartialAUC",
     "Pearson",
@@ -120,8 +133,10 @@ __all__ = [
     "QuantileDifference",
     "QuantileRange",
     "RankedSetMean",
+    "Ratio",
     "RightTailDeviation",
     "SensitivitySpecificity",
+    "SharpeRatio",
     "Skewness",
     "SmoothCDF",
     "SmoothQuantile",

@@ -1,8 +1,10 @@
 //! The kernel of each class in `jelrs.stats`, with one file for each family.
 
 mod diagnostics;
+mod effect_sizes;
 mod equations;
 mod inequality;
+mod losses;
 mod moments;
 mod projection;
 mod quantiles;
@@ -31,8 +33,10 @@ type Found = PyResult<Option<Box<dyn Statistic>>>;
 const FAMILIES: &[fn(&str, &Fields) -> Found] = &[
     moments::kernel,
     diagnostics::kernel,
+    effect_sizes::kernel,
     equations::kernel,
     inequality::kernel,
+    losses::kernel,
     projection::kernel,
     quantiles::kernel,
     ranks::kernel,

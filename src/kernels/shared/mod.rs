@@ -6,7 +6,7 @@ pub mod grid;
 pub mod l_statistic;
 pub mod l_statistic_fit;
 pub mod means;
-pub mod power_sums;
 pub mod relative;
 pub mod smooth_step;
 pub mod smoothing;
+pub mod weighted_sums;

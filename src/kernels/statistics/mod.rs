@@ -1,9 +1,11 @@
 //! One module for each family, named as in `jelrs.stats`. No family uses another.
 
 pub mod diagnostics;
+pub mod effect_sizes;
 pub mod equations;
 pub mod high_dimensional;
 pub mod inequality;
+pub mod losses;
 pub mod moments;
 pub mod projection;
 pub mod quantiles;
