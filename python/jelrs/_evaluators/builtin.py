@@ -139,8 +139,7 @@ class BuiltinEvaluator(Evaluator):
             dense.extras |= self.by_products
         if dense.failures:
             dense.refuse(dense.failures)
-        if design.weights is not None or design.clusters is not None:
-            dense.curvature = Curvature.of_builtin(design, dense.extras)
+        dense.curvature = Curvature.of_builtin(design, dense.extras)
         return dense
 
     def equation(self, design: Design) -> ProfileLikelihood:

@@ -6,6 +6,8 @@ to its snake_case name, such as "mean", "auc" or "gini_mean_difference".
 
 - Moments: `Mean`, `MeanDifference`, `Variance`, `Std`, `Skewness`, `Kurtosis`, `Covariance`,
   `Pearson`.
+- Ratios and effect sizes: `Ratio`, `MeanRatio`, `CohensD`, `SharpeRatio`, `CoefficientOfVariation`.
+- Losses: `BrierScore`, `LogLoss`, `MAE`, `MSE`, `RMSE`, `R2`.
 - Quantiles and CDFs: `Quantile`, `Median`, `SmoothQuantile`, `QuantileDifference`, `QuantileRange`,
   `IQR`, `SmoothCDF`.
 - Diagnostic accuracy: `AUC`, `ROC`, `PartialAUC`, `VUS`, `SensitivitySpecificity`.
@@ -66,6 +68,7 @@ from ._classification import (
     Specificity,
 )
 from ._diagnostics import AUC, ROC, VUS, PartialAUC, SensitivitySpecificity
+from ._effect_sizes import CoefficientOfVariation, CohensD, MeanRatio, Ratio, SharpeRatio
 from ._equations import EstimatingEquations, MaximumLikelihood
 from ._inequality import (
     Gini,
@@ -74,6 +77,7 @@ from ._inequality import (
     ProbabilityWeightedMoment,
     RankedSetMean,
 )
+from ._losses import MAE, MSE, R2, RMSE, BrierScore, LogLoss
 from ._moments import Covariance, Kurtosis, Mean, MeanDifference, Pearson, Skewness, Std, Variance
 from ._projection import PCA, PLS
 from ._proportions import OddsRatio, Proportion
@@ -104,16 +108,23 @@ __all__ = [
     "AUC",
     "F1",
     "IQR",
+    "MAE",
+    "MSE",
     "OLS",
     "PCA",
     "PLS",
+    "R2",
+    "RMSE",
     "ROC",
     "VUS",
     "Accuracy",
     "Autocorrelation",
     "Autoregression",
     "BalancedAccuracy",
+    "BrierScore",
     "CalibrationCurve",
+    "CoefficientOfVariation",
+    "CohensD",
     "CohensKappa",
     "Copula",
     "CopulaParameter",
@@ -129,11 +140,13 @@ __all__ = [
     "Kendall",
     "Kurtosis",
     "LikelihoodRatios",
+    "LogLoss",
     "MatthewsCorrelation",
     "MaximumLikelihood",
     "Mean",
     "MeanAbsoluteDeviation",
     "MeanDifference",
+    "MeanRatio",
     "Median",
     "NegativePredictiveValue",
     "OddsRatio",
@@ -147,9 +160,11 @@ __all__ = [
     "QuantileDifference",
     "QuantileRange",
     "RankedSetMean",
+    "Ratio",
     "Recall",
     "RightTailDeviation",
     "SensitivitySpecificity",
+    "SharpeRatio",
     "Skewness",
     "SmoothCDF",
     "SmoothQuantile",

@@ -2,8 +2,10 @@
 
 mod classification;
 mod diagnostics;
+mod effect_sizes;
 mod equations;
 mod inequality;
+mod losses;
 mod moments;
 mod projection;
 mod proportions;
@@ -40,8 +42,10 @@ const FORMULAS: &[fn(&str, &Fields) -> FoundFormula] =
 const FAMILIES: &[fn(&str, &Fields) -> Found] = &[
     moments::kernel,
     diagnostics::kernel,
+    effect_sizes::kernel,
     equations::kernel,
     inequality::kernel,
+    losses::kernel,
     projection::kernel,
     quantiles::kernel,
     ranks::kernel,

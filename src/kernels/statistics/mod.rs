@@ -2,9 +2,11 @@
 
 pub mod classification;
 pub mod diagnostics;
+pub mod effect_sizes;
 pub mod equations;
 pub mod high_dimensional;
 pub mod inequality;
+pub mod losses;
 pub mod moments;
 pub mod projection;
 pub mod proportions;
