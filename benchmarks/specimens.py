@@ -30,6 +30,7 @@ def worse_of_two(s):
 # For required parameters. A class's name picks a value of its own.
 PARAMETERS = {
     "at": 1.0,
+    "beta": 2,
     "cutoff": 1.0,
     "degree": 2,
     "distortion": worse_of_two,
@@ -78,7 +79,8 @@ def data(statistic, law, n, rng):
 
     if statistic._tags.independent:
         shifts = [0.3, 0] if names[0] == "cases" else [0, 0.3, 0.6]
-        return {name: draw() + shift for name, shift in zip(names, shifts, strict=False)}
+        samples = {name: draw() + shift for name, shift in zip(names, shifts, strict=False)}
+        return as_labels(statistic, samples)
     x, predictors = draw(), draw(n, 2)
     predictors[:, 1] += predictors[:, 0]
     # No matrix products: their threads would spin on beside the job that is timed next.
@@ -106,4 +108,15 @@ def data(statistic, law, n, rng):
         "y_true": 1.0 * is_ill if statistic._tags.encoded else response,
         "y_pred": x / (1 + x) if statistic._tags.encoded else x + 1,
     }
-    return {name: arrays[name] for name in names}
+    if hasattr(statistic, "n_bins"):
+        # Every bin must occur, since the last is the one whose coverage counts.
+        arrays["y_pred"] = arrays["t"]
+    elif hasattr(statistic, "threshold"):
+        arrays["y_pred"] = 1.0 * (x > 1)
+    return as_labels(statistic, {name: arrays[name] for name in names})
+
+
+def as_labels(statistic, arrays):
+    """Where `x` and `y` are labels, they say whether a value exceeds 1.1."""
+    is_label = {"x", "y"} & set(statistic._tags.encoded)
+    return {name: 1.0 * (own > 1.1) if name in is_label else own for name, own in arrays.items()}

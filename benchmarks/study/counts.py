@@ -95,6 +95,7 @@ def top_bin(design):
 ROWS, WEIGHTED = Design(200), Design(200, is_weighted=True)
 CLUSTERS, SURVEY = Design(20, 10, 0.2), Design(30, 30, 0.05, 15, True)
 RARE, FOUR, TEN = confusion([9, 1]), confusion([10, 5, 3, 2]), confusion(1 / np.arange(1, 11))
+THIRTY = confusion([1] * 30, 0.7)
 RECALLS, MACRO_F1 = stats.Recall(average=None), stats.F1(average="macro")
 
 SCENARIOS = {
@@ -120,6 +121,7 @@ SCENARIOS = {
     "macro precision, 10 classes": metric(
         stats.Precision(average="macro"), TEN, np.mean(np.diag(TEN) / TEN.sum(0)), ROWS
     ),
+    "macro F1, 30 classes": metric(MACRO_F1, THIRTY, f1(THIRTY).mean(), ROWS),
     "weighted F1, 10 classes": metric(
         stats.F1(average="weighted"), TEN, f1(TEN) @ TEN.sum(1), ROWS
     ),

@@ -8,6 +8,8 @@ from scipy import integrate, stats
 
 import specimens
 
+from . import counts
+
 # The mild law is folded at 0, which changes it by 3 parts in 10 million.
 LAWS = {
     "mild": lambda rng, size: np.abs(rng.normal(1, 0.2, size)),
@@ -110,6 +112,39 @@ FORMULAS = {
     "varying_coefficient_error_variance": lambda law: law.var(),
     "vus": lambda law: over_quantiles(lambda p: volume(law, p)),
     "wang_transform": lambda law: distorted(law, lambda s: stats.norm.cdf(stats.norm.ppf(s) + 0.5)),
+}
+
+
+def of_table(formula):
+    """A metric of `y_true` against whether x exceeds 1."""
+
+    def value(law):
+        halves = (0, law.cdf(1)), (law.cdf(1), 1)
+        ill = [over_quantiles(lambda p: 1 - 1 / (1 + abs(law.ppf(p))), *half) for half in halves]
+        return formula(np.array([np.diff(halves).ravel() - ill, ill]))
+
+    return value
+
+
+def odds(p):
+    return p / (1 - p)
+
+
+FORMULAS |= {
+    "accuracy": of_table(np.trace),
+    "balanced_accuracy": of_table(lambda p: np.mean(np.diag(p) / p.sum(1))),
+    "calibration_curve": of_table(lambda p: p[1].sum()),
+    "cohens_kappa": of_table(counts.kappa),
+    "f1": of_table(lambda p: counts.f1(p)[1]),
+    "f_beta": of_table(lambda p: 5 * p[1, 1] / (4 * p[1].sum() + p[:, 1].sum())),
+    "likelihood_ratios": of_table(lambda p: p[1, 0] / p[1].sum() / (p[0, 0] / p[0].sum())),
+    "matthews_correlation": of_table(counts.matthews),
+    "negative_predictive_value": of_table(lambda p: p[0, 0] / p[:, 0].sum()),
+    "odds_ratio": lambda law: odds(law.sf(1.1)) / odds(law.sf(0.8)),
+    "precision": of_table(lambda p: p[1, 1] / p[:, 1].sum()),
+    "proportion": lambda law: law.sf(1.1),
+    "recall": of_table(lambda p: p[1, 1] / p[1].sum()),
+    "specificity": of_table(lambda p: p[0, 0] / p[0].sum()),
 }
 
 

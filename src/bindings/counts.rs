@@ -139,12 +139,6 @@ impl NativeCounts {
 
 #[pymethods]
 impl NativeCounts {
-    /// The least and the greatest value that its elements can have, unless all are refused.
-    #[getter]
-    fn range(&self) -> Option<(f64, f64)> {
-        self.elements.iter().flatten().next().map(|first| first.range(&self.combination).into())
-    }
-
     /// A row of lower ends and a row of upper ends, given each element's critical value.
     fn intervals<'py>(&self, critical: Input1<'py, f64>) -> PyResult<Output2<'py>> {
         let items: Vec<_> = critical.as_array().iter().copied().enumerate().collect();

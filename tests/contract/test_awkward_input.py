@@ -104,6 +104,9 @@ EXCEPTIONS = {
 
 def due(name, kind, spoiled, measured):
     """What this kind of spoiling of these arguments must get, or None if either will do."""
+    if not measured:
+        # Whole numbers of any size are labels, and one label alone has a score interval.
+        return REFUSAL if kind in FATAL else ANSWER if kind == "nan" else None
     if kind == "infinite" and name in RANKS_ONLY:
         return ANSWER
     if kind in FATAL or (kind in INVALID_CODES and set(spoiled) - set(measured)):
@@ -119,8 +122,9 @@ def awkward_data(name):
     draw = functools.partial(
         specimens.data, STATISTICS[name], LAWS["hard"], rng=np.random.default_rng(0)
     )
+    fewest = 1 if entry_of(STATISTICS[name]).is_count_data else 2
     for n in range(8):
-        yield f"n = {n}", draw(n), REFUSAL if n < 2 else None
+        yield f"n = {n}", draw(n), REFUSAL if n < fewest else None
     clean = draw(40)
     yield "clean", clean, ANSWER
     codes = specimens.CODES + STATISTICS[name]._tags.encoded
@@ -133,14 +137,16 @@ def awkward_data(name):
 
 def assert_sound(fit):
     is_answered = np.isin(fit.status, ["ok", "separated"])
-    assert np.isfinite(fit.estimate)[is_answered].all()
+    # Count data have an interval even where the estimate is 0 / 0, and no deletion changes it.
+    is_finite = is_answered & ("score" not in fit._method)
+    assert np.isfinite(fit.estimate)[is_finite].all()
     low, high = fit.confidence_interval()
     # A profiled interval may have no end, and a warning explains an element that the method loses.
     assert (np.less_equal(low, high) | ~is_answered | (np.isnan(low) & bool(np.ndim(low)))).all()
     # A resample may have a zero denominator, and its infinite ratio is a value.
     has_infinite = np.isinf(getattr(fit, "bootstrap_distribution", [0])).any(axis=0)
-    assert (np.isfinite(fit.standard_error) | has_infinite)[is_answered].all()
-    for value in (fit.estimate, np.nan_to_num(fit.estimate) / 2, 1e300):
+    assert (np.isfinite(fit.standard_error) | has_infinite)[is_finite].all()
+    for value in (np.nan_to_num(fit.estimate), np.nan_to_num(fit.estimate) / 2, 1e300):
         test = fit.test(value)
         is_tested = np.isin(test.status, ["ok", "separated", "outside_hull"])
         assert (np.greater_equal(test.pvalue, 0) & np.less_equal(test.pvalue, 1))[is_tested].all()

@@ -32,7 +32,7 @@ DESIGNS = {
 
 
 def has_pseudo_values(entry):
-    return entry.statistic._tags.equation == "never" and not entry.serial
+    return entry.statistic._tags.equation == "never" and not (entry.serial or entry.is_count_data)
 
 
 def own_curvature(entry, data, fit, design):

@@ -184,6 +184,7 @@ def bootstrap(
     with Watch(keywords.progress, "bootstrap"):
         keywords = keywords._replace(strata_need_weights=False)
         evaluator, blocks = make_evaluator(data, statistic, keywords, blocks, order is not None)
+        evaluator.find_counts()
         if refusal := evaluator.tags.bootstrap_refusal:
             raise ValueError(
                 f"{evaluator.info.title} has no `bootstrap`: {refusal}. Use `jel` or `jackknife`"

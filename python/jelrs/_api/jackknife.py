@@ -160,6 +160,7 @@ def jackknife(
     )
     with Watch(keywords.progress, "jackknife"):
         evaluator, blocks = make_evaluator(data, statistic, keywords, blocks)
+        evaluator.find_counts()
         return run_jackknife(evaluator, blocks, validation.flag(check, "check"))
 
 

@@ -8,7 +8,9 @@ from typing import Any, Literal
 from jelrs._design.sample_sizes import WHOLE
 from jelrs._design.time_series import Blocks
 from jelrs._estimates.base import Estimates
+from jelrs._estimates.counts import CountData
 from jelrs._estimates.curvature import Curvature
+from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._evaluators.base import Evaluator
 from jelrs._evaluators.builtin import BuiltinEvaluator
 from jelrs._inference.calibration import Calibration
@@ -230,17 +232,9 @@ def run_jel(
 ) -> JelResult:
     rows, when, jackknife = evaluator.info.design, evaluator.tags.equation, None
     calibration.check_design(rows, blocks is not None)
-    counts = None
-    if calibration.scores_counts and blocks is None and (found := evaluator.count_data()):
-        counts, compact = found
-        if len(counts.elements) == math.prod(evaluator.info.shape):
-            estimates = Estimates.blank(evaluator.info, WHOLE)
-            estimates.extras |= evaluator.by_products
-            method = score_method(counts, estimates, is_whole=True)
-            deletions = functools.partial(compact().pseudo_values, rows)
-            return JelResult._from_counts(
-                counts, estimates, method, calibration, evaluator.statistic, deletions
-            )
+    counts = evaluator.count_data() if calibration.scores_counts and blocks is None else None
+    if counts is not None and len(counts.elements) == math.prod(evaluator.info.shape):
+        return _on_counts(evaluator, counts, calibration)
     if when == "always" or (when == "for single rows" and blocks is None and rows.has_single_rows):
         kept = evaluator.detached().local()
         likelihood, single_rows = delete_units(
@@ -269,3 +263,18 @@ def run_jel(
         assert isinstance(evaluator, BuiltinEvaluator)
         return result._overridden(tied, plain_quantiles(evaluator, likelihood, tied, calibration))
     return result
+
+
+def _on_counts(evaluator: Evaluator, counts: CountData, calibration: Calibration) -> JelResult:
+    estimates = Estimates.blank(evaluator.info, WHOLE)
+    estimates.extras |= evaluator.by_products
+    method = score_method(counts, estimates, is_whole=True)
+    deletions = functools.partial(_checked_deletions, evaluator.local().detached())
+    statistic = evaluator.statistic
+    return JelResult._from_counts(counts, estimates, method, calibration, statistic, deletions)
+
+
+def _checked_deletions(evaluator: Evaluator) -> PseudoValues:
+    pseudo_values = evaluator.pseudo_values(evaluator.info.design)
+    evaluator.check_variation(pseudo_values)
+    return pseudo_values

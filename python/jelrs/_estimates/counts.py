@@ -132,7 +132,7 @@ class CountData(NamedTuple):
     def tabulate(self, estimates: Estimates, *, is_whole: bool = False) -> list[Table]:
         """Counts the rows in Rust, and gives `estimates` these elements' estimates and failures.
 
-        If they are the whole of a statistic, it gets their sample sizes and range too.
+        If they are the whole of a statistic, it gets their sample sizes too.
         """
         info, tables, omitted = estimates.info, [], []
         for family in self.families:
@@ -149,7 +149,6 @@ class CountData(NamedTuple):
             ]
         if is_whole:
             estimates.sizes = SampleSizes.of(self.design, info.n_columns, omitted)
-            estimates.info = info._replace(bounds=native.range or info.bounds)
         return tables
 
 

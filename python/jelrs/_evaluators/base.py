@@ -3,7 +3,7 @@
 import concurrent.futures
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from jelrs._design import survey
 from jelrs._design.design import Design
 from jelrs._estimates.base import EstimateInfo, Estimates
-from jelrs._estimates.counts import CountData
+from jelrs._estimates.counts import CountData, Counted
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._estimates.replicates import Replicates
@@ -88,8 +88,12 @@ class Evaluator(ABC):
         """What `jel` solves where the tags say so. It keeps this evaluator's data."""
         return self.pseudo_values(design)
 
-    def count_data(self) -> "tuple[CountData, Callable[[], Evaluator]] | None":
-        """The elements that are count data, and a cheap way to a `detached` evaluator."""
+    def find_counts(self) -> Counted | None:
+        """The columns that are count data. If all are, `info` gets the range of such data."""
+        return None
+
+    def count_data(self) -> CountData | None:
+        """The same, as elements that no longer share memory with the caller's data."""
         return None
 
     def shuffles(self, value: Floats) -> bool:

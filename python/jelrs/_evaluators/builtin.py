@@ -15,7 +15,7 @@ from jelrs._design.design import Design, independent, paired
 from jelrs._design.sample_sizes import WHOLE, SampleSizes
 from jelrs._estimates import likelihood
 from jelrs._estimates.base import EstimateInfo, Estimates
-from jelrs._estimates.counts import CountData
+from jelrs._estimates.counts import CountData, Counted
 from jelrs._estimates.curvature import Curvature
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
@@ -48,6 +48,8 @@ class BuiltinEvaluator(Evaluator):
     omit: bool
     dispatcher: Dispatcher
     by_products: Mapping[str, Floats] = field(default_factory=dict)
+    # Whether the arrays are its own, as the compact codes of count data are.
+    is_detached: bool = False
 
     @classmethod
     def from_data(cls, statistic: Statistic, data: Any, keywords: Keywords) -> Self:
@@ -98,33 +100,41 @@ class BuiltinEvaluator(Evaluator):
     def estimate(self) -> Shaped:
         info, counts = self.info, self.count_data() if self.tags.counts == "always" else None
         found = Estimates.blank(info, WHOLE)
-        if counts is None or len(counts[0].elements) < len(found.estimate):
+        if counts is None or len(counts.elements) < len(found.estimate):
             report = self._call(_core.Batch.estimate, info.design)
             found.estimate = estimate = report["numbers"][0]
             # A kernel may refuse an interval and still give the estimate.
             lost = [failure for failure in report["failures"] if np.isnan(estimate[failure[0]])]
             found.failures = info.failures(lost)
         if counts is not None:
-            left = found.failures.keys() - counts[0].elements.tolist()
+            left = found.failures.keys() - counts.elements.tolist()
             found.failures = {element: found.failures[element] for element in left}
-            counts[0].tabulate(found)
+            counts.tabulate(found)
         info.raise_or_warn(found.failures)
         return shaped(found.estimate, info.shape)
 
-    def count_data(self) -> tuple[CountData, Callable[[], Evaluator]] | None:
-        info, arrays = self.info, self.arrays
-        if self.tags.counts == "never" or not (own := self.statistic._counted(arrays, info.design)):
+    def find_counts(self) -> Counted | None:
+        if self.tags.counts == "never":
             return None
-        if any(codes.dtype.kind == "f" for codes in own.codes):
+        counted = self.statistic._counted(self.arrays, self.info.design)
+        if counted is not None and counted.columns is None:
+            bounds = getattr(counted.kernel, "bounds", self.info.bounds)
+            self.info = self.info._replace(bounds=bounds)
+        return counted
+
+    def count_data(self) -> CountData | None:
+        if (counted := self.find_counts()) is None:
+            return None
+        if any(codes.dtype.kind == "f" for codes in counted.codes):
             self._refuse_missing()
+        given = self.arrays.values()
         codes = [
-            each.copy("K") if any(np.may_share_memory(each, a) for a in arrays.values()) else each
-            for each in own.codes
+            own.copy("K") if any(np.may_share_memory(own, array) for array in given) else own
+            for own in counted.codes
         ]
-        counts = CountData.of(own._replace(codes=tuple(codes)), info)
-        if not own.stands_for_data:
-            return counts, self.local().detached
-        return counts, replace(self, arrays=dict(zip(arrays, codes, strict=True))).local
+        if counted.columns is None and counted.stands_for_data:
+            self.arrays, self.is_detached = dict(zip(self.arrays, codes, strict=True)), True
+        return CountData.of(counted._replace(codes=tuple(codes)), self.info)
 
     def pseudo_values(self, design: Design) -> PseudoValues:
         if self.tags.deleted_as is not None:
@@ -200,6 +210,8 @@ class BuiltinEvaluator(Evaluator):
         ).local()
 
     def detached(self) -> Self:
+        if self.is_detached:
+            return self
         return replace(self, arrays={name: array.copy("K") for name, array in self.arrays.items()})
 
     def _call(

@@ -1,5 +1,6 @@
 """What the statistics of count data share: their kernels, and finding the columns of 0/1 data."""
 
+import math
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -44,9 +45,10 @@ def confusion(
     )
 
 
-PROPORTION = kernel("Proportion", 2)
-RISK_DIFFERENCE = kernel("RiskDifference", 2, 2)
-RISK_RATIO = kernel("RiskRatio", 2, 2)
+# On 0/1 data a mean has `bounds` that its tags cannot promise.
+PROPORTION = kernel("Proportion", 2, bounds=(0.0, 1.0))
+RISK_DIFFERENCE = kernel("RiskDifference", 2, 2, bounds=(-1.0, 1.0))
+RISK_RATIO = kernel("RiskRatio", 2, 2, bounds=(0.0, math.inf))
 
 
 class OfLabels(Statistic):

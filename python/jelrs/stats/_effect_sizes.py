@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from jelrs._design.design import Design
+from jelrs._estimates.counts import Counted
 from jelrs._utils import validation
 
-from ._base import Statistic, Tags
+from ._base import Arrays, Statistic, Tags
+from ._counts import RISK_RATIO, of_flags
 from ._moments import _SecondMoment
 
 
@@ -77,7 +80,12 @@ class MeanRatio(Statistic):
     [1.352, 2.804]
     """
 
-    _tags = Tags(("x", "y"), independent=True, weights_refusal=None, shuffled_value=1.0)
+    _tags = Tags(
+        ("x", "y"), independent=True, weights_refusal=None, shuffled_value=1.0, counts="always"
+    )
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        return of_flags(RISK_RATIO, arrays, design)
 
 
 @dataclass(frozen=True)

@@ -137,10 +137,6 @@ impl Element {
         Ok(if self.estimate < value { -statistic } else { statistic })
     }
 
-    pub fn range(&self, combination: &Combination) -> [f64; 2] {
-        self.score(combination).function.range()
-    }
-
     /// The gradient at the `filled` counts.
     pub fn scores(&self, combination: &Combination) -> Result<Vec<f64>> {
         let mut scores = vec![0.0; self.counts.len()];
