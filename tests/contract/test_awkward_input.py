@@ -71,6 +71,8 @@ RANKS_ONLY = {
     "tail_copula",
     "copula_parameter",
 }
+# Under `jel`, these take nothing but zeros as count data.
+OF_FLAGS = {"mean", "mean_difference", "mean_ratio", "pearson"}
 # Where a statistic departs from the rules above. None allows an answer or a refusal.
 ANSWER, REFUSAL = "an answer", "a refusal"
 BEYOND_THE_POINT = dict.fromkeys(["negative", "tiny", "huge", "offset"], REFUSAL)
@@ -130,7 +132,7 @@ def awkward_data(name):
     codes = specimens.CODES + STATISTICS[name]._tags.encoded
     measured = tuple(argument for argument in clean if argument not in codes)
     for kind, spoil in AWKWARD.items():
-        for spoiled in dict.fromkeys([*((argument,) for argument in clean), measured]):
+        for spoiled in dict.fromkeys([*((name,) for name in clean), measured or tuple(clean)]):
             data = clean | {argument: spoil(clean[argument]) for argument in spoiled}
             yield f"{kind} {spoiled}", data, due(name, kind, spoiled, measured)
 
@@ -146,7 +148,7 @@ def assert_sound(fit):
     # A resample may have a zero denominator, and its infinite ratio is a value.
     has_infinite = np.isinf(getattr(fit, "bootstrap_distribution", [0])).any(axis=0)
     assert (np.isfinite(fit.standard_error) | has_infinite)[is_finite].all()
-    for value in (np.nan_to_num(fit.estimate), np.nan_to_num(fit.estimate) / 2, 1e300):
+    for value in (estimate := np.nan_to_num(fit.estimate), estimate / 2, 1e300):
         test = fit.test(value)
         is_tested = np.isin(test.status, ["ok", "separated", "outside_hull"])
         assert (np.greater_equal(test.pvalue, 0) & np.less_equal(test.pvalue, 1))[is_tested].all()
@@ -188,6 +190,8 @@ def test_awkward_input(name, verb):
     for case, data, expected in awkward_data(name):
         if verb == "bootstrap" and entry.bootstrap_refusal:
             expected = REFUSAL
+        if verb == "jel" and case.startswith("zero") and name in OF_FLAGS and expected:
+            expected = ANSWER
         policy = "omit" if "nan" in case and not entry.serial else "raise"
         try:
             found = outcome(verb, data, statistic, policy)

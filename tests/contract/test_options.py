@@ -13,6 +13,8 @@ OPTIONS = [
     for name, entry in ALL.items()
     for field in dataclasses.fields(entry.statistic)
     if isinstance(getattr(entry.statistic, field.name), str)
+    # Python makes the bins of a calibration curve, so Rust never sees this one.
+    and field.name != "strategy"
 ]
 
 

@@ -59,7 +59,7 @@ def test_difference(name, paired):
 def test_screen(name):
     entry = ALL[name]
     data = entry.data(0, 40)
-    fit = jelrs.jel(data, entry.statistic)
+    fit = jelrs.jel(data, entry.statistic, calibration="corrected")
     low, high = fit.confidence_interval()
     found = jelrs.screen(data, entry.statistic, (fit.estimate + high) / 2, rng=0)
     assert_array_equal([found.estimate, found.low, found.high], [fit.estimate, low, high])

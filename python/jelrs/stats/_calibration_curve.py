@@ -59,11 +59,11 @@ class CalibrationCurve(OfLabels):
     >>> y = rng.random(500) < risk**2
     >>> fit = jelrs.jel((y, risk), jelrs.stats.CalibrationCurve(4))
     >>> fit.mean_predicted.round(3)
-    array([0])
+    array([0.126, 0.383, 0.625, 0.88 ])
     >>> fit.estimate.round(3)
-    array([0])
+    array([0.036, 0.153, 0.35 , 0.821])
     >>> fit.test(fit.mean_predicted).pvalue.round(3)
-    array([0])
+    array([0.004, 0.   , 0.   , 0.034])
     """
 
     n_bins: int = 5

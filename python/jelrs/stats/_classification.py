@@ -76,7 +76,7 @@ class Accuracy(_Metric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "accuracy")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.86, [0.738, 0.93])
     """
 
     _metric = "accuracy"
@@ -123,7 +123,7 @@ class Precision(_AveragedMetric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "precision")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.783, [0.581, 0.903])
     """
 
     _metric = "precision"
@@ -166,7 +166,7 @@ class Recall(_AveragedMetric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "recall")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.9, [0.699, 0.972])
     """
 
     _metric = "recall"
@@ -209,14 +209,14 @@ class F1(_AveragedMetric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "f1")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.837, [0.688, 0.923])
 
     Text labels, with several classes:
 
     >>> truth = ["cat", "dog", "fox", "dog"] * 10
     >>> guess = ["cat", "dog", "dog", "dog"] * 9 + ["dog", "dog", "fox", "cat"]
     >>> jelrs.jel((truth, guess), jelrs.stats.F1(average=None)).estimate.round(3)
-    array([0])
+    array([0.9  , 0.776, 0.182])
     """
 
     _metric = "f_beta"
@@ -260,7 +260,7 @@ class FBeta(_Averaged):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), jelrs.stats.FBeta(2))
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.874, [0.708, 0.945])
     """
 
     beta: float
@@ -313,7 +313,7 @@ class Specificity(_Metric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "specificity")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.833, [0.664, 0.927])
     """
 
     _metric = "specificity"
@@ -351,7 +351,7 @@ class NegativePredictiveValue(_Metric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "negative_predictive_value")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.926, [0.766, 0.979])
     """
 
     _metric = "negative_predictive_value"
@@ -391,9 +391,9 @@ class LikelihoodRatios(_Metric):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "likelihood_ratios")
     >>> fit.estimate.round(3)
-    array([0])
+    array([5.4 , 0.12])
     >>> np.round(fit.confidence_interval(), 3).tolist()
-    [0]
+    [[2.61, 0.033], [12.39, 0.368]]
     """
 
     _metric = "likelihood_ratios"
@@ -435,7 +435,7 @@ class BalancedAccuracy(_OfAllClasses):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "balanced_accuracy")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.867, [0.744, 0.934])
     """
 
     _metric = "balanced_accuracy"
@@ -474,7 +474,7 @@ class MatthewsCorrelation(_OfAllClasses):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "matthews_correlation")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.721, [0.479, 0.86])
     """
 
     _metric = "matthews_correlation"
@@ -516,7 +516,7 @@ class CohensKappa(_OfAllClasses):
     >>> y_pred = np.repeat([1, 0, 1, 0], [18, 2, 5, 25])
     >>> fit = jelrs.jel((y_true, y_pred), "cohens_kappa")
     >>> round(fit.estimate, 3), np.round(fit.confidence_interval(), 3).tolist()
-    (0, [0, 0])
+    (0.715, [0.473, 0.858])
     """
 
     _metric = "cohens_kappa"
