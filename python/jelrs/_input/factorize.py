@@ -1,5 +1,7 @@
 """Cluster and stratum labels of any hashable type, numbered by first appearance."""
 
+import collections
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +12,10 @@ from jelrs import _core
 from jelrs._utils.types import Codes
 
 from .arrays import is_missing
+
+_HEAD = 2000
+# Up to this many labels, comparing text in NumPy beats making a Python string of each row.
+_MOST_COMPARED = 8
 
 
 def as_label_array(labels: Any, name: str) -> NDArray[Any]:
@@ -45,13 +51,29 @@ def number_labels(labels: NDArray[Any], name: str) -> tuple[Codes, Codes]:
     elif kind == "f":
         keys = (labels.astype(np.float64) + 0.0).view(np.int64)
     else:
-        seen: dict[Any, int] = {}
-        try:
-            found = [seen.setdefault(label, len(seen)) for label in labels.tolist()]
-        except TypeError as error:
-            raise TypeError(f"`{name}` must hold hashable labels: {error}") from None
-        keys = np.array(found, np.int64)
+        found = _compared(labels) if kind in "US" and len(labels) > _HEAD else None
+        keys = _hashed(labels.tolist(), name) if found is None else found
     return _core.number_labels(keys)
+
+
+def _compared(labels: NDArray[Any]) -> NDArray[np.int64] | None:
+    """Keys for a long array of text, if its first rows show all of its few labels."""
+    distinct = set(labels[:_HEAD].tolist())
+    if len(distinct) > _MOST_COMPARED:
+        return None
+    keys = np.zeros(len(labels), np.uint8)
+    for key, label in enumerate(distinct, 1):
+        keys += (labels == label) * np.uint8(key)
+    return keys.astype(np.int64) if keys.all() else None
+
+
+def _hashed(labels: list[Any], name: str) -> NDArray[np.int64]:
+    # An unseen label gets the next number, with no Python code run for each row.
+    seen: dict[Any, int] = collections.defaultdict(itertools.count().__next__)
+    try:
+        return np.fromiter(map(seen.__getitem__, labels), np.int64, len(labels))
+    except TypeError as error:
+        raise TypeError(f"`{name}` must hold hashable labels: {error}") from None
 
 
 def factorize_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[Codes, Codes]:
