@@ -1,40 +1,122 @@
-"""The exact bound for an AUC of 0 or 1.
+"""What no deletion shows of a perfect ranking, or of a nearly perfect one.
 
-Two samples hold k = min(m, n) independent pairs, so an AUC of theta puts all of them in the right
-order with probability at most theta^k.
+A bound gives a value the one-sided p-value exp(-q), where q is a count times a rate that grows with
+the value's distance from the estimate.
 """
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
+from jelrs._estimates.base import Estimates
 from jelrs._input.failures import Failures
-from jelrs._utils.types import Alternative, Floats, Indices
+from jelrs._utils.arrays import pick
+from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
-from .methods import Method, Tests
+from .floors import Floored, Floors
+from .methods import Method, Overridden, Tests
+
+# Bisection finds the logarithm of a rate within this range, to rounding.
+_LOG_RATES = 45.0
+_HALVINGS = 60
+
+
+def with_separation(
+    method: Method, estimates: Estimates, separated: Failures, *, has_floors: bool
+) -> Method:
+    """`method`, with a bound for each of the `separated` elements, and a floor for the others."""
+    elements = np.array(sorted(separated), np.intp)
+    if separated:
+        method = Overridden(method, elements, _bound(estimates, elements))
+    if not has_floors or "one_more_row" not in estimates.extras:
+        return method
+    falls = estimates.extras["one_more_row"].flatten()
+    falls[elements] = 0
+    return Floored(method, _one_more_row(estimates.estimate, falls))
+
+
+def _bound(estimates: Estimates, elements: Indices) -> Method:
+    extras, is_top = estimates.extras, estimates.estimate[elements] > 0.5
+    if "positives" in extras:
+        return PrecisionBound(is_top, extras["positives"].ravel()[elements])
+    if "independent_pairs" in extras:
+        return AucBound(is_top, extras["independent_pairs"].ravel()[elements])
+    # The classes are the design's two samples.
+    pairs = estimates.sizes.rows(estimates.info.design).min(axis=1)
+    return AucBound(is_top, pick(pairs, elements).astype(float))
+
+
+def _one_more_row(estimate: Floats, falls: Floats) -> Floors:
+    """Makes a 95% interval reach as far as one more row, ranked by chance, would take the estimate.
+
+    A small class may well have no badly ranked row, and then shows too little variance. Unlike a
+    kernel's floors these do not pass to a difference, since they would swamp that of like models.
+    """
+    reaches = np.column_stack([falls, -falls])
+    table = np.full((len(falls), 1, 2, 3), np.inf)
+    table[:, 0, :, 0] = 0.5 * (reaches > 0)
+    table[:, 0, :, 2] = np.log(20) / np.fmax(reaches, 1e-300)
+    return Floors(estimate, table)
 
 
 @dataclass(eq=False)
 class SeparationBound(Method):
-    auc: Floats
-    pairs: Indices
+    # Whether the estimate is 1. For an estimate of 0 everything is mirrored.
+    is_top: Flags
+    counts: Floats
+
+    @abstractmethod
+    def value_at(self, rates: Floats) -> Floats:
+        """It falls from 1 to 0 as the rate rises from 0."""
+
+    @abstractmethod
+    def rate_at(self, values: Floats) -> Floats:
+        """The inverse of `value_at`."""
 
     def intervals(self, level: float) -> tuple[Floats, Failures]:
-        bound = ((1 - level) / 2) ** (1 / self.pairs)
+        bound = self.value_at(np.log(2 / (1 - level)) / self.counts)
         ones = np.ones_like(bound)
-        return np.where(self.auc > 0.5, [bound, ones], [0 * ones, 1 - bound]), {}
+        return np.where(self.is_top, [bound, ones], [0 * ones, 1 - bound]), {}
 
     def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
-        """The statistic is -2 log of the bound."""
-        auc, pairs = self.auc[elements], self.pairs[elements]
-        chance = np.where(auc > 0.5, values, 1 - values)
-        with np.errstate(divide="ignore"):
-            logs = np.log(np.clip(chance, 0, 1))
-        statistic = np.where(chance > 1, np.inf, -2 * pairs * logs + 0.0)
+        """The statistic is 2 q."""
+        is_top = self.is_top[elements]
+        mirrored = np.where(is_top, values, 1 - values)
+        rates = self.rate_at(np.clip(mirrored, 0, 1))
+        statistic = np.where(mirrored > 1, np.inf, 2 * self.counts[elements] * rates + 0.0)
         bound = np.exp(-statistic / 2)
         if alternative == "two-sided":
             pvalue = np.minimum(1, 2 * bound)
         else:
-            points_away = (auc > values) if alternative == "greater" else (auc < values)
+            points_away = (is_top > values) if alternative == "greater" else (is_top < values)
             pvalue = np.where(points_away, bound, 1.0)
         return Tests(statistic, pvalue, np.isinf(statistic), {})
+
+
+class AucBound(SeparationBound):
+    """Two classes hold k = min(m, n) independent pairs, which are the count. An AUC of theta puts
+    all of them in the right order with probability at most theta^k.
+    """
+
+    def value_at(self, rates: Floats) -> Floats:
+        return np.exp(-rates)
+
+    def rate_at(self, values: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return -np.log(values)
+
+
+class PrecisionBound(SeparationBound):
+    """The count is the m positives. If q negatives are expected above them all, none is there with
+    probability exp(-q), and the average precision is 1 - (q / m) log(1 + m / q).
+    """
+
+    def value_at(self, rates: Floats) -> Floats:
+        return 1 - rates * np.log1p(1 / rates)
+
+    def rate_at(self, values: Floats) -> Floats:
+        logs = np.zeros_like(values)
+        for step in _LOG_RATES / 2.0 ** np.arange(1, _HALVINGS):
+            logs += step * np.sign(self.value_at(np.exp(logs)) - values)
+        return np.select([values == 0, values == 1], [np.inf, 0.0], np.exp(logs))

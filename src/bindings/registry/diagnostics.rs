@@ -1,7 +1,9 @@
 //! Diagnostic accuracy.
 
 use super::{Fields, Found};
-use crate::kernels::statistics::diagnostics::{Auc, PartialAuc, Roc, SensitivitySpecificity, Vus};
+use crate::kernels::statistics::diagnostics::{
+    Auc, Metric, PartialAuc, Ranking, Roc, SensitivitySpecificity, Vus,
+};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {
     Ok(Some(match name {
@@ -14,6 +16,14 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
         "PartialAUC" => {
             let (low, high) = fields.get("fpr")?;
             Box::new(PartialAuc { low, high, normalize: fields.get("normalize")? })
+        }
+        "RocAuc" | "AveragePrecision" => {
+            let is_averaged = fields.get::<Option<String>>("average")?.is_some();
+            Box::new(Ranking {
+                metric: if name == "RocAuc" { Metric::RocAuc } else { Metric::AveragePrecision },
+                average: is_averaged.then(|| fields.choice("average")).transpose()?,
+                classes: fields.get::<Vec<String>>("_class_names")?.into(),
+            })
         }
         "VUS" => Box::new(Vus),
         "SensitivitySpecificity" => Box::new(SensitivitySpecificity {
