@@ -13,6 +13,7 @@ from jelrs._utils import validation
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Sides, Statistic, Tags
+from ._labels_guard import look_like_labels
 from ._parameters import optional_bandwidth, probability_range
 
 _SCORES = ("cases", "controls")
@@ -23,11 +24,12 @@ class _CasesAndControls(Statistic):
     def _components(self, arguments: Arguments) -> Axes:
         cases, controls = arguments.arrays.values()
         may_be_labels = arguments.may_be_swapped and len(cases) == len(controls)
-        if may_be_labels and _is_binary(cases) != _is_binary(controls):
+        if may_be_labels and look_like_labels(cases, controls, are_matched=arguments.are_matched):
             raise ValueError(
                 f"{self._title} takes the scores of `(cases, controls)`, but these look like "
-                "`(y_true, y_score)`: pass `(y_score[y_true == 1], y_score[y_true == 0])`. If they "
-                'are two samples of scores, pass `{"cases": ..., "controls": ...}`'
+                '`(y_true, y_score)`: use "roc_auc", or pass `(y_score[y_true == 1], '
+                "y_score[y_true == 0])`. If they are two samples of scores, pass "
+                '`{"cases": ..., "controls": ...}`'
             )
         return super()._components(arguments)
 
@@ -47,12 +49,6 @@ def _thin_tails(
     return controls * np.array(high) < needed, controls * (1 - np.array(low)) < needed
 
 
-def _is_binary(values: Floats) -> bool:
-    # The first rows settle it for nearly all scores, and save a pass over them.
-    parts = (values[:1], values[:16], values)
-    return all(((part == 0) | (part == 1) | np.isnan(part)).all() for part in parts)
-
-
 @dataclass(frozen=True)
 class AUC(_CasesAndControls):
     """The area under the ROC curve.
@@ -62,6 +58,7 @@ class AUC(_CasesAndControls):
 
     See Also
     --------
+    RocAuc : The same area, from `(y_true, y_score)`.
     PartialAUC : The area over a range of false positive rates.
     ROC : The curve itself.
     VUS : For three ordered classes.
