@@ -40,6 +40,7 @@ nav:
       - Moments and correlation: statistics/moments.md
       - Quantiles and CDFs: statistics/quantiles.md
       - Diagnostic accuracy: statistics/diagnostics.md
+      - Ranking metrics: statistics/ranking.md
       - Spread and inequality: statistics/inequality.md
       - Risk measures: statistics/risk.md
       - Ranks and copulas: statistics/ranks.md

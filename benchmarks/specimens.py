@@ -100,6 +100,8 @@ def data(statistic, law, n, rng):
         "time": np.minimum(life, limit),
         "event": 1.0 * (life <= limit),
         "score": x,
+        "y_true": 1.0 * is_ill,
+        "y_score": x,
         "disease": np.where(rng.random(n) < 0.7, is_ill, np.nan),
     }
     return {name: arrays[name] for name in names}

@@ -40,6 +40,25 @@ def roc(law, fpr):
     return law.sf(law.isf(fpr) - 0.3)
 
 
+def ill_above(law, x):
+    """The chance that a row scores above `x` and is ill."""
+    return over_quantiles(lambda p: 1 - 1 / (1 + law.ppf(p)), law.cdf(x))
+
+
+def over_the_ill(law, function):
+    """The mean of function(share of rows above, share ill and above), over the ill."""
+
+    def term(p):
+        x = law.ppf(p)
+        return x / (1 + x) * function(1 - p, ill_above(law, x))
+
+    return integrate.fixed_quad(np.vectorize(term), 0, 1, n=40)[0] / ill_above(law, 0)
+
+
+def roc_auc(law):
+    return 1 - over_the_ill(law, lambda rows, ill: rows - ill) / (1 - ill_above(law, 0))
+
+
 def volume(law, p):
     middle = law.ppf(p) + 0.3
     return law.cdf(middle) * law.sf(middle - 0.6)
@@ -50,6 +69,7 @@ FORMULAS = {
     "auc": lambda law: over_quantiles(lambda fpr: roc(law, fpr)),
     "autocorrelation": lambda law: 0,
     "autoregression": lambda law: 0,
+    "average_precision": lambda law: over_the_ill(law, lambda rows, ill: ill / rows),
     "covariance": lambda law: law.var(),
     "distortion_risk": lambda law: distorted(law, specimens.worse_of_two),
     "error_variance": lambda law: law.var(),
@@ -79,6 +99,7 @@ FORMULAS = {
     "ranked_set_mean": lambda law: law.mean(),
     "right_tail_deviation": lambda law: distorted(law, lambda s: s**0.85) - law.mean(),
     "roc": lambda law: roc(law, 0.3),
+    "roc_auc": roc_auc,
     "skewness": lambda law: law.stats("s"),
     "smooth_cdf": lambda law: law.cdf(1),
     "smooth_quantile": lambda law: law.ppf(0.7),

@@ -62,6 +62,8 @@ INVALID_CODES = {"constant", "negative", "outlier", "huge", "offset"}
 # These take any values that can be ordered.
 RANKS_ONLY = {
     "auc",
+    "roc_auc",
+    "average_precision",
     "roc",
     "vus",
     "partial_auc",
@@ -79,6 +81,8 @@ EXCEPTIONS = {
     "smooth_cdf": BEYOND_THE_POINT | {"huge": None},
     "survival_probability": BEYOND_THE_POINT,
     "sensitivity_specificity": BEYOND_THE_POINT | {"outlier": None},
+    # Constant scores have the prevalence as their precision.
+    "average_precision": dict.fromkeys(DEGENERATE, ANSWER),
     # The outlier puts the estimate within rounding of 1.
     "gini": {"negative": REFUSAL, "outlier": None},
     "pearson": {"outlier": None},
@@ -99,6 +103,9 @@ EXCEPTIONS = {
 
 def due(name, kind, spoiled, measured):
     """What this kind of spoiling of these arguments must get, or None if either will do."""
+    if "y_true" in spoiled and name in RANKS_ONLY:
+        # Any two values are labels, and a third is a class without scores.
+        return REFUSAL if kind in FATAL | DEGENERATE | {"outlier"} else None
     if kind == "infinite" and name in RANKS_ONLY:
         return ANSWER
     if kind in FATAL or (kind in INVALID_CODES and set(spoiled) & set(specimens.CODES)):
@@ -118,7 +125,7 @@ def awkward_data(name):
         yield f"n = {n}", draw(n), REFUSAL if n < 2 else None
     clean = draw(40)
     yield "clean", clean, ANSWER
-    measured = tuple(argument for argument in clean if argument not in specimens.CODES)
+    measured = tuple(argument for argument in clean if argument not in (*specimens.CODES, "y_true"))
     for kind, spoil in AWKWARD.items():
         for spoiled in dict.fromkeys([*((argument,) for argument in clean), measured]):
             data = clean | {argument: spoil(clean[argument]) for argument in spoiled}

@@ -11,6 +11,7 @@ from oracles import (
     equations,
     inequality,
     projection,
+    ranking,
     ranks,
     regression,
     risk,
@@ -387,6 +388,7 @@ U_STATISTICS = {
 ALL = (
     MOMENTS
     | DIAGNOSTICS
+    | ranking.ENTRIES
     | QUANTILES
     | INEQUALITY
     | RISK

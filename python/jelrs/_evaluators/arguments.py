@@ -96,6 +96,7 @@ def shape_and_labels(
     axis: int,
     is_batch: bool,
     may_be_swapped: bool,
+    are_matched: bool,
 ) -> tuple[Shape, Labels]:
     """The shape of the components, and the labels of the batch and the components."""
     labels, names = data_labels(given), {}
@@ -106,7 +107,7 @@ def shape_and_labels(
                 if is_batch:
                     labels = labels._replace(columns=matched(labels.columns, columns, "&"))
         names |= {argument: [name] for argument, name in labels.series}
-    axes = statistic._components(Arguments(arrays, names, may_be_swapped))
+    axes = statistic._components(Arguments(arrays, names, may_be_swapped, are_matched))
     if not axes:
         return (), labels
     shape = tuple(len(points) for _, points in axes)

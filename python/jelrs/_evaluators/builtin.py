@@ -61,7 +61,7 @@ class BuiltinEvaluator(Evaluator):
         rows = samples(tuple(arrays), tuple(map(len, arrays.values())), indexes)
         may_be_swapped = len(arrays) > 1 and not isinstance(data, Mapping)
         shape, labels = arguments.shape_and_labels(
-            statistic, given, arrays, axis, bool(batch), may_be_swapped
+            statistic, given, arrays, axis, bool(batch), may_be_swapped, bool(keywords.paired)
         )
         design = keywords.design(rows, title, tags.weights_refusal)
         if design.weights is not None:

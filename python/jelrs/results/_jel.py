@@ -18,7 +18,7 @@ from jelrs._inference.floors import Floored
 from jelrs._inference.methods import Method, NoAnswer, Overridden, adjusted_ceiling, beyond_ceiling
 from jelrs._inference.monotone import find_monotone
 from jelrs._inference.null_distributions import NullDistribution
-from jelrs._inference.separation import SeparationBound
+from jelrs._inference.separation import with_separation
 from jelrs._inference.short_series import with_floor
 from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
 from jelrs._utils import validation
@@ -117,10 +117,8 @@ class JelResult(DeletionResult):
         if correction is not None and is_default:
             deleted = None if jackknife is None else lambda: jackknife()._pseudo_values
             method = with_floor(method, likelihood, correction, deleted)
-        if separated:
-            apart = np.array(sorted(separated))
-            pairs = pick(likelihood.sizes.rows(design).min(axis=1), apart)
-            method = Overridden(method, apart, SeparationBound(likelihood.estimate[apart], pairs))
+        has_floors = not calibration.is_published
+        method = with_separation(method, likelihood, separated, has_floors=has_floors)
         return cls(likelihood, correction, single_rows, calibration, method, statistic, jackknife)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:

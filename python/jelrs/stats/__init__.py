@@ -9,6 +9,7 @@ to its snake_case name, such as "mean", "auc" or "gini_mean_difference".
 - Quantiles and CDFs: `Quantile`, `Median`, `SmoothQuantile`, `QuantileDifference`, `QuantileRange`,
   `IQR`, `SmoothCDF`.
 - Diagnostic accuracy: `AUC`, `ROC`, `PartialAUC`, `VUS`, `SensitivitySpecificity`.
+- Ranking metrics: `RocAuc`, `AveragePrecision`.
 - Spread and inequality: `MeanAbsoluteDeviation`, `GiniMeanDifference`, `Gini`,
   `ProbabilityWeightedMoment`, `RankedSetMean`.
 - Risk measures: `ExpectedShortfall`, `ProportionalHazardsTransform`, `RightTailDeviation`,
@@ -71,6 +72,7 @@ from ._quantiles import (
     SmoothCDF,
     SmoothQuantile,
 )
+from ._ranking import AveragePrecision, RocAuc
 from ._ranks import Copula, CopulaParameter, Kendall, Spearman, TailCopula
 from ._regression import OLS, ErrorVariance, ImputedMean, VaryingCoefficientErrorVariance
 from ._risk import (
@@ -95,6 +97,7 @@ __all__ = [
     "VUS",
     "Autocorrelation",
     "Autoregression",
+    "AveragePrecision",
     "Copula",
     "CopulaParameter",
     "Covariance",
@@ -121,6 +124,7 @@ __all__ = [
     "QuantileRange",
     "RankedSetMean",
     "RightTailDeviation",
+    "RocAuc",
     "SensitivitySpecificity",
     "Skewness",
     "SmoothCDF",

@@ -81,6 +81,8 @@ class Arguments(NamedTuple):
     columns: Mapping[str, Sequence[Any]]
     # Whether several came in a tuple, where they may be in the wrong order.
     may_be_swapped: bool
+    # Whether `paired=True` says that the rows of independent samples belong together.
+    are_matched: bool
 
 
 class Statistic:
