@@ -42,6 +42,7 @@ nav:
       - Losses of predictions: statistics/losses.md
       - Quantiles and CDFs: statistics/quantiles.md
       - Diagnostic accuracy: statistics/diagnostics.md
+      - Ranking metrics: statistics/ranking.md
       - Spread and inequality: statistics/inequality.md
       - Risk measures: statistics/risk.md
       - Ranks and copulas: statistics/ranks.md

@@ -102,6 +102,7 @@ def data(statistic, law, n, rng):
         "time": np.minimum(life, limit),
         "event": 1.0 * (life <= limit),
         "score": x,
+        "y_score": x,
         "disease": np.where(rng.random(n) < 0.7, is_ill, np.nan),
         "numerator": response,
         "denominator": x,

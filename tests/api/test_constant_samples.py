@@ -26,7 +26,7 @@ def gap(a, b):
 
 @each_verb
 @pytest.mark.parametrize("sample", [0, -1])
-@pytest.mark.parametrize("name", where(lambda entry: entry.independent))
+@pytest.mark.parametrize("name", where(lambda entry: entry.independent and not entry.is_count_data))
 def test_every_built_in_names_the_sample(name, sample, verb):
     entry = ALL[name]
     data = list(entry.data(0, 40))

@@ -62,6 +62,8 @@ INVALID_CODES = {"constant", "negative", "outlier", "huge", "offset"}
 # These take any values that can be ordered.
 RANKS_ONLY = {
     "auc",
+    "roc_auc",
+    "average_precision",
     "roc",
     "vus",
     "partial_auc",
@@ -84,6 +86,8 @@ EXCEPTIONS = {
     "smooth_cdf": BEYOND_THE_POINT | {"huge": None},
     "survival_probability": BEYOND_THE_POINT,
     "sensitivity_specificity": BEYOND_THE_POINT | {"outlier": None},
+    # Constant scores have the prevalence as their precision.
+    "average_precision": dict.fromkeys(DEGENERATE, ANSWER),
     # The outlier puts the estimate within rounding of 1.
     "gini": {"negative": REFUSAL, "outlier": None},
     "pearson": {"outlier": None},
@@ -109,6 +113,9 @@ def due(name, kind, spoiled, measured):
     if not measured:
         # Whole numbers of any size are labels, and one label alone has a score interval.
         return REFUSAL if kind in FATAL else ANSWER if kind == "nan" else None
+    if "y_true" in spoiled and name in RANKS_ONLY:
+        # Any two values are labels, and a third is a class without scores.
+        return REFUSAL if kind in FATAL | DEGENERATE | {"outlier"} else None
     if kind == "infinite" and name in RANKS_ONLY:
         return ANSWER
     if kind in FATAL or (kind in INVALID_CODES and set(spoiled) - set(measured)):

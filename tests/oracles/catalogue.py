@@ -12,6 +12,7 @@ from oracles import (
     equations,
     inequality,
     projection,
+    ranking,
     ranks,
     regression,
     risk,
@@ -392,6 +393,7 @@ ALL = (
     | EFFECT_SIZES
     | LOSSES
     | DIAGNOSTICS
+    | ranking.ENTRIES
     | QUANTILES
     | INEQUALITY
     | RISK

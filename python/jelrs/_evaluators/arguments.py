@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import NDArray
 
 from jelrs._input.arrays import as_float_array, refuse_list_of_arrays, split_arrays
+from jelrs._input.classes import as_flags
 from jelrs._input.labels import Labels, column_labels, data_labels, matched, numbered
 from jelrs._utils.types import Floats, Shape
 from jelrs.stats._base import Arguments, Statistic, Tags
@@ -63,8 +65,8 @@ def rows_first(
     for name, values in given.items():
         if name in tags.encoded:
             array = values
-        elif tags.counts != "never" and type(values) is np.ndarray and values.dtype == bool:
-            array = values.view(np.uint8)
+        elif tags.counts != "never" and (flags := _integer_flags(values)) is not None:
+            array = flags
         else:
             array = as_float_array(values, name)
         is_matrix = name in tags.matrices
@@ -101,6 +103,7 @@ def shape_and_labels(
     axis: int,
     is_batch: bool,
     may_be_swapped: bool,
+    are_matched: bool,
 ) -> tuple[Shape, Labels]:
     """The shape of the components, and the labels of the batch and the components."""
     labels, names = data_labels(given), {}
@@ -111,7 +114,7 @@ def shape_and_labels(
                 if is_batch:
                     labels = labels._replace(columns=matched(labels.columns, columns, "&"))
         names |= {argument: [name] for argument, name in labels.series}
-    axes = statistic._components(Arguments(arrays, names, may_be_swapped))
+    axes = statistic._components(Arguments(arrays, names, may_be_swapped, are_matched))
     if not axes:
         return (), labels
     shape = tuple(len(points) for _, points in axes)
@@ -119,3 +122,8 @@ def shape_and_labels(
     if axes == numbered("component", shape):
         return shape, labels
     return shape, labels._replace(components=axes, curve=statistic._tags.curve)
+
+
+def _integer_flags(values: Any) -> NDArray[np.uint8] | None:
+    """Booleans or integers that are all 0 or 1, which need never become floats."""
+    return as_flags(values) if type(values) is np.ndarray and values.dtype.kind in "biu" else None

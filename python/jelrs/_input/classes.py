@@ -62,7 +62,7 @@ def as_flags(array: NDArray[Any]) -> NDArray[np.uint8] | None:
     """As bytes, if every entry is 0 or 1. Booleans are not copied."""
     if array.dtype.kind == "b":
         return array.view(np.uint8)
-    if array.dtype.kind not in "iuf" or not array.size or array.flat[0] not in (0, 1):
+    if array.dtype.kind not in "iuf" or not {*array.flat[:64].tolist()} <= {0, 1}:
         return None
     ones = array == 1
     return ones.view(np.uint8) if np.count_nonzero(ones) == np.count_nonzero(array != 0) else None

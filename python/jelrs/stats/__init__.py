@@ -11,6 +11,7 @@ to its snake_case name, such as "mean", "auc" or "gini_mean_difference".
 - Quantiles and CDFs: `Quantile`, `Median`, `SmoothQuantile`, `QuantileDifference`, `QuantileRange`,
   `IQR`, `SmoothCDF`.
 - Diagnostic accuracy: `AUC`, `ROC`, `PartialAUC`, `VUS`, `SensitivitySpecificity`.
+- Ranking metrics: `RocAuc`, `AveragePrecision`.
 - Spread and inequality: `MeanAbsoluteDeviation`, `GiniMeanDifference`, `Gini`,
   `ProbabilityWeightedMoment`, `RankedSetMean`.
 - Risk measures: `ExpectedShortfall`, `ProportionalHazardsTransform`, `RightTailDeviation`,
@@ -90,6 +91,7 @@ from ._quantiles import (
     SmoothCDF,
     SmoothQuantile,
 )
+from ._ranking import AveragePrecision, RocAuc
 from ._ranks import Copula, CopulaParameter, Kendall, Spearman, TailCopula
 from ._regression import OLS, ErrorVariance, ImputedMean, VaryingCoefficientErrorVariance
 from ._risk import (
@@ -120,6 +122,7 @@ __all__ = [
     "Accuracy",
     "Autocorrelation",
     "Autoregression",
+    "AveragePrecision",
     "BalancedAccuracy",
     "BrierScore",
     "CalibrationCurve",
@@ -163,6 +166,7 @@ __all__ = [
     "Ratio",
     "Recall",
     "RightTailDeviation",
+    "RocAuc",
     "SensitivitySpecificity",
     "SharpeRatio",
     "Skewness",

@@ -1,7 +1,7 @@
 """What the statistics of count data share: their kernels, and finding the columns of 0/1 data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -63,31 +63,30 @@ class OfLabels(Statistic):
         return Counted(self._formula, tuple(arrays.values()))
 
 
-def of_flags(formula: SimpleNamespace, arrays: Arrays, design: Design) -> Counted | None:
+def of_flags(
+    formula: SimpleNamespace, arrays: Iterable[NDArray[Any]], design: Design
+) -> Counted | None:
     """The columns in which every value of positive weight is 0, 1 or missing."""
-    given = list(arrays.values())
+    given = list(arrays)
     first = given[0].item(0) if given[0].ndim == 1 and design.weights is None else 0
     if first != 0 and first != 1 and first == first:
         return None
-    tables = [array.reshape(len(array), -1) if array.ndim < 3 else array for array in given]
-    ignored = _rows_without_weight(design, len(tables))
+    counted = [rows_of_weight(design, sample) for sample in (0, -1)[: len(given)]]
     is_flags = np.array(True)
     for count in _FIRST_ROWS:
-        for table, rows in zip(tables, ignored, strict=True):
-            head = table[:count].reshape(len(table[:count]), -1)
-            is_flags = is_flags & _read(head, None if rows is None else rows[:count])[1]
+        for array, rows in zip(given, counted, strict=True):
+            is_flags = is_flags & _read(as_table(array[:count]), rows[:count])[1]
         if not is_flags.any():
             return None
-    tables = [table.reshape(len(table), -1) for table in tables]
+    tables = list(map(as_table, given))
     columns = np.flatnonzero(is_flags)
     read = [
-        _read(table if is_flags.all() else some_columns(table, columns), rows)
-        for table, rows in zip(tables, ignored, strict=True)
+        _read(table if is_flags.all() else _some_columns(table, columns), rows)
+        for table, rows in zip(tables, counted, strict=True)
     ]
     codes, holds = [own for own, _ in read], read[0][1] & read[-1][1]
     if is_flags.all() and holds.all():
-        shapes = ((len(array), *array.shape[1:]) for array in given)
-        return Counted(formula, tuple(map(np.reshape, codes, shapes)))
+        return Counted(formula, tuple(map(np.reshape, codes, map(np.shape, given))))
     # Beside columns of other data, a constant one is not known to be of flags.
     has_zero, has_one = ([(own == level).any(axis=0) for own in codes] for level in (0, 1))
     if len(design.sizes) > 1:
@@ -96,23 +95,31 @@ def of_flags(formula: SimpleNamespace, arrays: Arrays, design: Design) -> Counte
         holds = holds & has_zero[0] & has_one[0] & has_zero[-1] & has_one[-1]
     if not len(places := np.flatnonzero(np.broadcast_to(holds, columns.shape))):
         return None
-    return Counted(formula, tuple(some_columns(own, places) for own in codes), columns[places])
+    return Counted(formula, tuple(_some_columns(own, places) for own in codes), columns[places])
 
 
-def some_columns(table: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
+def _some_columns(table: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
     """A single column serves the whole batch."""
     return table if table.shape[1] == 1 else table[:, columns]
 
 
-def _rows_without_weight(design: Design, count: int) -> list[Flags | None]:
-    """For each argument."""
+def rows_of_weight(design: Design, sample: int = 0) -> Flags:
+    """A column that flags the sample's rows of positive weight, or one flag for all."""
     if design.weights is None:
-        return [None] * count
-    samples = [design.weights[start:stop, None] == 0 for start, stop in design.sample_ranges()]
-    return [samples[0], samples[-1]][:count]
+        return np.ones((1, 1), bool)
+    return design.weights[slice(*list(design.sample_ranges())[sample]), None] > 0
 
 
-def _read(table: NDArray[Any], ignored: Flags | None) -> tuple[NDArray[Any], Flags]:
+def has_both_classes(truth: NDArray[Any], rows: Flags) -> Flags:
+    """For each column, among the flagged rows."""
+    return np.asarray(((truth == 0) & rows).any(axis=0) & ((truth == 1) & rows).any(axis=0))
+
+
+def as_table(array: NDArray[Any]) -> NDArray[Any]:
+    return array.reshape(len(array), -1)
+
+
+def _read(table: NDArray[Any], counted: Flags) -> tuple[NDArray[Any], Flags]:
     """The table's codes, and for each column whether they are all that it holds."""
     if table.dtype == np.uint8:
         return table, np.ones(table.shape[1], bool)
@@ -121,6 +128,6 @@ def _read(table: NDArray[Any], ignored: Flags | None) -> tuple[NDArray[Any], Fla
     if is_flag.all():
         return ones.view(np.uint8), np.ones(table.shape[1], bool)
     missing = np.isnan(table)
-    is_flag |= missing if ignored is None else missing | ignored
+    is_flag |= missing | ~counted
     codes = np.where(missing, np.nan, ones) if missing.any() else ones.view(np.uint8)
     return codes, np.asarray(is_flag.all(axis=0))

@@ -7,12 +7,16 @@ from typing import Literal
 
 import numpy as np
 
+from jelrs._design.design import Design
 from jelrs._estimates.base import Estimates
+from jelrs._estimates.counts import Counted
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
 from jelrs._utils.types import Floats
 
-from ._base import Arguments, Sides, Statistic, Tags
+from ._base import Arguments, Arrays, Sides, Statistic, Tags
+from ._counts import as_table, confusion, has_both_classes, of_flags
+from ._labels_guard import look_like_labels
 from ._parameters import optional_bandwidth, probability_range
 
 _SCORES = ("cases", "controls")
@@ -23,11 +27,12 @@ class _CasesAndControls(Statistic):
     def _components(self, arguments: Arguments) -> Axes:
         cases, controls = arguments.arrays.values()
         may_be_labels = arguments.may_be_swapped and len(cases) == len(controls)
-        if may_be_labels and _is_binary(cases) != _is_binary(controls):
+        if may_be_labels and look_like_labels(cases, controls, are_matched=arguments.are_matched):
             raise ValueError(
                 f"{self._title} takes the scores of `(cases, controls)`, but these look like "
-                "`(y_true, y_score)`: pass `(y_score[y_true == 1], y_score[y_true == 0])`. If they "
-                'are two samples of scores, pass `{"cases": ..., "controls": ...}`'
+                '`(y_true, y_score)`: use "roc_auc", or pass `(y_score[y_true == 1], '
+                "y_score[y_true == 0])`. If they are two samples of scores, pass "
+                '`{"cases": ..., "controls": ...}`'
             )
         return super()._components(arguments)
 
@@ -47,12 +52,6 @@ def _thin_tails(
     return controls * np.array(high) < needed, controls * (1 - np.array(low)) < needed
 
 
-def _is_binary(values: Floats) -> bool:
-    # The first rows settle it for nearly all scores, and save a pass over them.
-    parts = (values[:1], values[:16], values)
-    return all(((part == 0) | (part == 1) | np.isnan(part)).all() for part in parts)
-
-
 @dataclass(frozen=True)
 class AUC(_CasesAndControls):
     """The area under the ROC curve.
@@ -62,6 +61,7 @@ class AUC(_CasesAndControls):
 
     See Also
     --------
+    RocAuc : The same area, from `(y_true, y_score)`.
     PartialAUC : The area over a range of false positive rates.
     ROC : The curve itself.
     VUS : For three ordered classes.
@@ -395,8 +395,31 @@ class SensitivitySpecificity(Statistic):
             optional=("X",),
             matrices=("X",),
             keeps_nan=("disease",),
+            counts="for jel",
             bounds=(0.0, 1.0),
         )
 
     def _components(self, arguments: Arguments) -> Axes:
         return (("rate", ("sensitivity", "specificity")),)
+
+    def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
+        """With every row verified, no model is fitted."""
+        tables = {name: as_table(array) for name, array in arrays.items()}
+        disease, score = tables.pop("disease"), tables["score"]
+        chances = tables.get("probability", np.ones(1))
+        # The kernel names the cause of these.
+        if (
+            any(np.isinf(own).any() for own in tables.values())
+            or ((chances <= 0) | (chances > 1)).any()
+        ):
+            return None
+        is_omitted = np.isnan(score)
+        for name in tables.keys() - {"score"}:
+            gaps = np.isnan(tables[name])
+            is_omitted = is_omitted | (gaps.any(axis=1, keepdims=True) if name == "X" else gaps)
+        # A 2 marks a column as no count data.
+        truth = np.where(is_omitted, np.nan, np.where(np.isnan(disease), 2, disease))
+        is_positive = np.where(has_both_classes(truth, ~is_omitted), score >= self.cutoff, 2.0)
+        formula = confusion("sensitivity_specificity", outputs=2)
+        counted = of_flags(formula, [truth, is_positive], design)
+        return counted and counted._replace(stands_for_data=False)

@@ -85,7 +85,7 @@ class MeanRatio(Statistic):
     )
 
     def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
-        return of_flags(RISK_RATIO, arrays, design)
+        return of_flags(RISK_RATIO, arrays.values(), design)
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Mean(Statistic):
     _tags = Tags(weights_refusal=None, counts="for jel")
 
     def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
-        return of_flags(PROPORTION, arrays, design)
+        return of_flags(PROPORTION, arrays.values(), design)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class MeanDifference(Statistic):
     )
 
     def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
-        return of_flags(RISK_DIFFERENCE, arrays, design)
+        return of_flags(RISK_DIFFERENCE, arrays.values(), design)
 
 
 @dataclass(frozen=True)
@@ -359,4 +359,4 @@ class Pearson(Statistic):
     )
 
     def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
-        return of_flags(confusion("matthews_correlation", "macro"), arrays, design)
+        return of_flags(confusion("matthews_correlation", "macro"), arrays.values(), design)

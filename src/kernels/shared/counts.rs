@@ -181,7 +181,7 @@ impl Fitted for Component {
 
     fn deletions(&self, design: &Design, estimate: &[f64], out: &mut [f64]) -> Result<Tolerance> {
         let (pv_scale, width) = (design.pseudo_value_scale(), self.full.len());
-        let CrossTable { cells, cell_of_row } = self.table.as_ref();
+        let CrossTable { cells, cell_of_row, .. } = self.table.as_ref();
         let terms: Vec<Terms> = (0..cells.count()).map(|cell| self.terms(cell)).collect();
         if design.is_plain() && cells.count() <= out.len() {
             // All rows of a cell have one deletion.
@@ -265,7 +265,7 @@ impl Fitted for Components {
     }
 
     fn shortcut<'a>(&'a self, scheme: &'a Scheme) -> Option<Shortcut<'a>> {
-        let CrossTable { cells, cell_of_row } = self.points[0].table.as_ref();
+        let CrossTable { cells, cell_of_row, .. } = self.points[0].table.as_ref();
         // Sums of weights can leave a trace in an empty cell, where sums of counts cannot.
         let is_exact = !scheme.draws_blocks() || scheme.weights().is_none();
         let count = Some(cells.count()).filter(|&count| count <= FEW_CELLS && is_exact)?;

@@ -78,6 +78,8 @@ fn combinations(variables: &[Variable], present: &[usize]) -> usize {
 pub struct CrossTable {
     pub cells: Cells,
     pub cell_of_row: Buffer<u32>,
+    /// The first cell of each sample.
+    starts: Vec<u32>,
 }
 
 impl CrossTable {
@@ -85,10 +87,12 @@ impl CrossTable {
     pub fn new(variables: &[Variable], design: &Design) -> Self {
         let mut cells = Cells { variables: variables.len(), levels: Vec::new() };
         let mut cell_of_row = Buffer::stale(design.row_count());
+        let mut starts = Vec::new();
         for sample in 0..design.sizes.len() {
             let own: Vec<usize> =
                 (0..variables.len()).filter(|&own| variables[own].sample == sample).collect();
             let (rows, first) = (design.sample_rows(sample), cells.count() as u32);
+            starts.push(first);
             let out = &mut cell_of_row[rows.clone()];
             if own.iter().any(|&own| variables[own].has_gaps)
                 || combinations(variables, &own) > MOST_CELLS
@@ -110,7 +114,11 @@ impl CrossTable {
                 out.iter_mut().for_each(|cell| *cell += first);
             });
         }
-        Self { cells, cell_of_row }
+        Self { cells, cell_of_row, starts }
+    }
+
+    pub fn sample_of(&self, cell: usize) -> usize {
+        self.starts.partition_point(|&start| start as usize <= cell) - 1
     }
 
     /// For each cell, the sums over its rows of their `terms`.

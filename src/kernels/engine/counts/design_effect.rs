@@ -1,5 +1,6 @@
 //! What weights, clusters and strata do to the variance of a function of counts.
 
+use crate::kernels::design::Units;
 use crate::kernels::shared::cross_table::CrossTable;
 use crate::kernels::statistic::prelude::*;
 
@@ -19,6 +20,8 @@ pub struct Scaled<'a> {
     pub counts: Vec<f64>,
     /// The sums of the squares and the fourth powers of its rows' weights. Empty without weights.
     powers: Vec<[f64; 2]>,
+    /// If the units are weighted rows: the jackknife's variance for a squared score of 1 in each cell.
+    variances: Vec<f64>,
 }
 
 impl<'a> Scaled<'a> {
@@ -35,17 +38,30 @@ impl<'a> Scaled<'a> {
             let counts = table.masses(Rows::All);
             let mut samples = by_sample(&|cell| [0.0, counts[cell]]);
             samples.iter_mut().for_each(|sample| sample[0] = 1.0);
-            return Self { design, table, sample_of_cell, samples, counts, powers: Vec::new() };
+            return Self {
+                design,
+                table,
+                sample_of_cell,
+                samples,
+                counts,
+                powers: Vec::new(),
+                variances: Vec::new(),
+            };
         };
         // Samples may have weights of very different sizes, whose powers would underflow.
         let masses = table.masses(design.all_rows());
         let totals = by_sample(&|cell| [masses[cell], 0.0]);
         let share = |cell: usize| totals[sample_of_cell[cell] as usize][0].recip().min(f64::MAX);
         let shares: Vec<f64> = (0..masses.len()).map(share).collect();
-        let mut powers = table.sums(|row| {
-            let square = (weights[row] * shares[table.cell_of_row[row] as usize]).powi(2);
-            [square, square * square]
+        let sums = table.sums(|row| {
+            let share = weights[row] * shares[table.cell_of_row[row] as usize];
+            // Deleting the row moves its sample's mean by this share of its distance.
+            let pull = if 1.0 - share > NEGLIGIBLE { share / (1.0 - share) } else { f64::NAN };
+            [share.powi(2), share.powi(4), pull * pull]
         });
+        let mut powers: Vec<_> =
+            sums.iter().map(|&[squares, fourths, _]| [squares, fourths]).collect();
+        let mut variances = Vec::new();
         let squares = by_sample(&|cell| powers[cell]);
         let sample = |(&[total, _], &[squares, _]): (&[f64; 2], &[f64; 2])| {
             if total > 0.0 { [1.0 / squares / total, 1.0 / squares] } else { [0.0; 2] }
@@ -56,8 +72,12 @@ impl<'a> Scaled<'a> {
             let [factor, size] = samples[sample as usize];
             counts[cell] *= factor;
             powers[cell] = [powers[cell][0] * size.powi(2), powers[cell][1] * size.powi(4)];
+            if design.deletes_single_rows() {
+                let rows = design.sizes[table.sample_of(cell)] as f64;
+                variances.push((1.0 - 1.0 / rows) * size * size * sums[cell][2]);
+            }
         }
-        Self { design, table, sample_of_cell, samples, counts, powers }
+        Self { design, table, sample_of_cell, samples, counts, powers, variances }
     }
 
     /// For a function whose gradient in each cell is its score.
@@ -102,6 +122,11 @@ impl<'a> Scaled<'a> {
     /// The jackknife's, of the sum over the samples of their size times their mean score.
     /// NaN if one unit holds all of a sample whose scores vary.
     fn variance(&self, centred: &[f64]) -> Result<f64> {
+        if !self.variances.is_empty() {
+            let cells =
+                self.variances.iter().zip(centred).filter(|(_, score)| score.abs() > NEGLIGIBLE);
+            return Ok(cells.map(|(variance, score)| variance * score * score).sum());
+        }
         let add = |row: usize, copies: f64, weight: f64, totals: &mut [f64]| {
             let cell = self.table.cell_of_row[row] as usize;
             let sample = self.sample_of_cell[cell] as usize;
@@ -135,6 +160,9 @@ impl<'a> Scaled<'a> {
 
     /// With no events, or no errors, nothing measures the correlation within a cluster.
     fn under_perfect_correlation(&self, scores: &[f64]) -> Result<f64> {
+        if let Units::Rows = self.design.units {
+            return Ok(1.0);
+        }
         let takes_all = scores.iter().all(|&score| score == 0.0);
         let counts = |cell: usize| takes_all || scores[cell] != 0.0;
         let (all, mut terms) = (self.design.all_rows(), Buffer::stale(self.design.unit_count()));
