@@ -151,12 +151,13 @@ def test_rows_that_cannot_be_compared():
 def test_a_screen_of_sparse_columns():
     rng = np.random.default_rng(0)
     x, y = rng.exponential(size=(2, 20, 3000)) * (rng.random((2, 20, 3000)) < 0.1)
-    with pytest.warns(JelWarning, match="is constant"):
-        found = jelrs.screen((x, y), "mean_difference", 0, rng=0)
-    is_constant = ~x.any(axis=0) | ~y.any(axis=0)
-    assert_array_equal(found.status == "no_variation", is_constant)
-    assert_array_equal(np.isnan(found.pvalue), is_constant)
-    assert np.mean(found.pvalue[~is_constant] < 0.05) < 0.06
+    is_constant, is_empty = ~x.any(axis=0) | ~y.any(axis=0), ~x.any(axis=0) & ~y.any(axis=0)
+    with pytest.warns(JelWarning):
+        shuffled, resampled = (jelrs.screen((x, y), "mean_difference", v, rng=0) for v in (0, 0.1))
+    assert_array_equal(np.isnan(shuffled.pvalue), is_empty)
+    assert_array_equal(np.isnan(shuffled.low), is_constant)
+    assert np.mean(shuffled.pvalue[~is_empty] < 0.05) < 0.06
+    assert_array_equal(resampled.status == "no_variation", is_constant)
 
 
 @deleting

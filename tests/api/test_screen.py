@@ -25,11 +25,9 @@ def discoveries(genes, labels, seed):
 
 
 def test_the_real_labels_give_many_discoveries(nci60):
-    with pytest.warns(JelWarning, match="1 of 6830 .* `cases` is constant"):
-        assert discoveries(*nci60, 0) >= 250
+    assert discoveries(*nci60, 0) >= 250
 
 
-@pytest.mark.filterwarnings("ignore:.*is constant:jelrs.JelWarning")
 def test_shuffled_labels_seldom_give_any(nci60):
     genes, labels = nci60
     shuffles = np.random.default_rng(1).permuted(np.tile(labels, (50, 1)), axis=1)

@@ -100,7 +100,15 @@ def test_text_labels(container, verb):
 
 
 @pytest.mark.parametrize(
-    "code", [lambda y: y > 0, lambda y: 2 * y - 1, np.float32, np.uint8, lambda y: 2.0 * y - 1]
+    "code",
+    [
+        lambda y: y > 0,
+        lambda y: np.uint8(255 * y).view(bool),
+        lambda y: 2 * y - 1,
+        np.float32,
+        np.uint8,
+        lambda y: 2.0 * y - 1,
+    ],
 )
 def test_the_default_positive_label(code):
     rows = rows_of([[25, 5], [4, 18]])

@@ -339,3 +339,17 @@ def test_refusals(metric, data, options, words):
 def test_a_class_without_weight_is_refused(metric):
     with pytest.raises(ValueError, match="no complete row of the class 'eel'"):
         metric()(NAMES[KIND], CHANCES, weights=KIND < 2)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_auc_of_two_samples_has_the_same_floor(is_weighted):
+    rng = np.random.default_rng(0)
+    cases, controls = rng.normal(2.9, size=(10, 2000)), rng.normal(size=(190, 2000))
+    weights = rng.lognormal(0, 0.3 * is_weighted, 200)
+    truth, scores = np.arange(200) < 10, np.vstack([cases, controls])
+    keep = cases.min(axis=0) < controls.max(axis=0)
+    fit = jel((cases[:, keep], controls[:, keep]), "auc", weights=(weights[:10], weights[10:]))
+    low, high = fit.confidence_interval()
+    assert np.mean((low <= 0.98) & (high >= 0.98)) > 0.93
+    other = jel((truth, scores[:, keep]), "roc_auc", weights=weights).confidence_interval()
+    assert np.median(np.abs(other.low - low)) < 1e-12

@@ -327,3 +327,12 @@ def test_bad_predictors_are_refused(name, event, x, message):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_bootstrap_calibration_before_the_first_event():
+    data, statistic = (np.linspace(1, 2, 30), np.ones(30)), stats.SurvivalProbability(0.5)
+    fit = jelrs.jel(data, statistic, calibration="bootstrap", rng=0)
+    assert fit.confidence_interval() == pytest.approx(
+        jelrs.jel(data, statistic).confidence_interval()
+    )
+    assert fit.test(0.99).pvalue > 0.4

@@ -6,9 +6,11 @@ from typing import Any, Literal
 import numpy as np
 
 from jelrs._evaluators.base import Evaluator
+from jelrs._evaluators.variation import constant_samples
 from jelrs._inference.calibration import Calibration, resample_ratios
 from jelrs._inference.floors import Floored
 from jelrs._inference.multiple_testing import adjusted_pvalues, pooled_pvalues
+from jelrs._input.arrays import as_float_array
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, shaped
 from jelrs._utils.progress import Watch
@@ -106,7 +108,7 @@ def screen(
     -----
     JelWarning
         If some columns have no answer. They get NaN and a `status`, and change no other
-        column's p-value or q-value. A column that is constant in one sample is among them.
+        column's p-value or q-value.
 
     See Also
     --------
@@ -154,7 +156,9 @@ def screen(
         info = evaluator.info
         if blocks is not None:
             raise ValueError(f"`screen` resamples single rows, so it cannot take {info.title}")
-        fit = run_jel(evaluator, None, Calibration(), check=True)
+        # A shuffle needs no variance, so it can test a column that is constant in one sample.
+        is_shuffled = evaluator.shuffles(as_float_array(value, "value"))
+        fit = run_jel(evaluator, None, Calibration(), check=not is_shuffled)
         tested = fit._hypotheses(value, alternative)
         if tested.shape != info.shape:
             raise ValueError(
@@ -163,7 +167,9 @@ def screen(
         pvalue, source = _pvalues(evaluator, fit, tested.values, alternative, seed)
         if len(tied := _tied(evaluator, fit)):
             pvalue[tied] = fit._inference.tests(tied, tested.values[tied], alternative).pvalue
-        low, high = fit.confidence_interval(level)
+        ends = np.reshape(fit.confidence_interval(level), (2, -1))
+        ends[:, list(constant_samples(fit._estimates))] = np.nan
+        low, high = (shaped(end, info.shape) for end in ends)
     method = f"screen by jackknife empirical likelihood, against {source}"
     null = (
         f"null value {tested.values[0]:g}"

@@ -19,7 +19,7 @@ from jelrs._utils.dispatcher import Dispatcher
 from jelrs._utils.types import Floats, Indices, NanPolicy
 from jelrs.stats._base import Statistic, Tags
 
-from .variation import refuse_constant_samples
+from .variation import constant_samples
 
 
 class Keywords(NamedTuple):
@@ -112,7 +112,8 @@ class Evaluator(ABC):
 
     def check_variation(self, estimates: Estimates) -> None:
         """Refuses the elements that rest on a constant sample."""
-        refuse_constant_samples(estimates)
+        if failures := constant_samples(estimates):
+            estimates.overrule(failures)
 
     def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:
         """Refuses a statistic, or data, that the jackknife cannot handle."""

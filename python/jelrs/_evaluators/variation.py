@@ -28,10 +28,10 @@ def constant_sample(info: EstimateInfo, sample: int, is_binary: bool) -> Failure
     )
 
 
-def refuse_constant_samples(estimates: Estimates) -> None:
+def constant_samples(estimates: Estimates) -> Failures:
     """In the columns where Rust's engine found one."""
     if (found := estimates.extras.get("constant_sample")) is None:
-        return
+        return {}
     info, width = estimates.info, estimates.info.n_components
     # A statistic of one sample has found that out itself, and may know a cause or keep a vector.
     is_alone = len(info.design.sizes) == 1
@@ -41,4 +41,4 @@ def refuse_constant_samples(estimates: Estimates) -> None:
         for column in np.flatnonzero((found == (sample, is_binary)).all(axis=1)).tolist():
             if not is_alone or (width == 1 and column not in estimates.failures):
                 failures |= dict.fromkeys(range(column * width, (column + 1) * width), failure)
-    estimates.overrule(failures)
+    return failures

@@ -150,6 +150,12 @@ class Resampled(NullDistribution):
 
     def __init__(self, signed: Floats) -> None:
         self.signed, self.count = signed, signed.shape[1]
+        # Where no row has any influence, as before the first event, resamples show nothing.
+        if (is_flat := ~signed.any(axis=1)).any():
+            from scipy import special
+
+            roots = special.ndtri(np.arange(1, self.count + 1) / (self.count + 1))
+            signed[is_flat] = roots * np.abs(roots)
 
     @functools.cached_property
     def _rising(self) -> Floats:

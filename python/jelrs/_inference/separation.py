@@ -23,15 +23,26 @@ _HALVINGS = 60
 
 
 def with_separation(
-    method: Method, estimates: Estimates, separated: Failures, *, has_floors: bool
+    method: Method,
+    estimates: Estimates,
+    separated: Failures,
+    chance: float | None,
+    *,
+    has_floors: bool,
 ) -> Method:
-    """`method`, with a bound for each of the `separated` elements, and a floor for the others."""
+    """`method`, with a bound for each of the `separated` elements, and a floor for the others.
+
+    `chance` is the value of a random ranking, if the classes are the design's two samples.
+    """
     elements = np.array(sorted(separated), np.intp)
     if separated:
         method = Overridden(method, elements, _bound(estimates, elements))
-    if not has_floors or "one_more_row" not in estimates.extras:
+    if not has_floors or (chance is None and "one_more_row" not in estimates.extras):
         return method
-    falls = estimates.extras["one_more_row"].flatten()
+    if chance is None:
+        falls = estimates.extras["one_more_row"].flatten()
+    else:
+        falls = (estimates.estimate - chance) / _smaller_sample(estimates)
     falls[elements] = 0
     return Floored(method, _one_more_row(estimates.estimate, falls))
 
@@ -42,9 +53,18 @@ def _bound(estimates: Estimates, elements: Indices) -> Method:
         return PrecisionBound(is_top, extras["positives"].ravel()[elements])
     if "independent_pairs" in extras:
         return AucBound(is_top, extras["independent_pairs"].ravel()[elements])
-    # The classes are the design's two samples.
-    pairs = estimates.sizes.rows(estimates.info.design).min(axis=1)
-    return AucBound(is_top, pick(pairs, elements).astype(float))
+    return AucBound(is_top, pick(_smaller_sample(estimates), elements))
+
+
+def _smaller_sample(estimates: Estimates) -> Floats:
+    """Kish's size of the smaller sample, for each column or for all."""
+    design, sizes = estimates.info.design, estimates.sizes
+    counts = sizes.rows(design).astype(float)
+    for sample, (start, stop) in enumerate(design.sample_ranges()):
+        if design.weights is not None:
+            own = design.weights[start:stop] / design.weights[start:stop].max()
+            counts[:, sample] *= own.mean() ** 2 / np.mean(own**2)
+    return np.asarray(counts.min(axis=1))
 
 
 def _one_more_row(estimate: Floats, falls: Floats) -> Floors:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from jelrs._utils.types import Codes
+
 from .arrays import as_array, as_frame, is_missing, is_pandas
 from .factorize import number_labels
 
@@ -21,6 +23,9 @@ class Classes(NamedTuple):
 
     @classmethod
     def of(cls, values: Any, name: str) -> Self:
+        if is_pandas_text(values):
+            codes, found = values.factorize(use_na_sentinel=False)
+            return cls._sorted(found.tolist(), codes.astype(np.uint32), name)
         array = as_labels(values, name)
         if (flags := as_flags(array)) is not None:
             # A table of one label is rare, so the first entries nearly always settle it.
@@ -31,10 +36,14 @@ class Classes(NamedTuple):
         order: Any = "F" if array.flags.f_contiguous else "C"
         flat = array.ravel(order)
         codes, firsts = number_labels(flat, name)
-        found = [each.item() if isinstance(each, np.generic) else each for each in flat[firsts]]
+        return cls._sorted(flat[firsts].tolist(), codes.reshape(array.shape, order=order), name)
+
+    @classmethod
+    def _sorted(cls, found: list[Any], codes: Codes, name: str) -> Self:
+        found = [label.item() if isinstance(label, np.generic) else label for label in found]
         found = [None if is_missing(label) else label for label in found]
         labels = sort_labels([label for label in found if label is not None], f"`{name}`")
-        return cls(tuple(found), codes.reshape(array.shape, order=order)).among(labels)
+        return cls(tuple(found), codes).among(labels)
 
     def among(self, labels: Sequence[Any]) -> Self:
         """Numbered by their places in a longer list."""
@@ -58,10 +67,17 @@ class Classes(NamedTuple):
         return self.codes if values == [0, 1] else self.mapped(values)
 
 
+def is_pandas_text(values: Any) -> bool:
+    """A series of text or categories, which pandas numbers without making an object of each row."""
+    return is_pandas(values) and values.ndim == 1 and values.dtype.kind == "O"
+
+
 def as_flags(array: NDArray[Any]) -> NDArray[np.uint8] | None:
     """As bytes, if every entry is 0 or 1. Booleans are not copied."""
     if array.dtype.kind == "b":
-        return array.view(np.uint8)
+        # A true value may be stored as any byte but 0, as in the masks of Pillow.
+        flags = array.view(np.uint8)
+        return flags if flags.max(initial=0) < 2 else np.minimum(flags, 1)
     if array.dtype.kind not in "iuf" or not {*array.flat[:64].tolist()} <= {0, 1}:
         return None
     ones = array == 1

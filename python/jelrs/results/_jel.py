@@ -134,8 +134,9 @@ class JelResult(DeletionResult):
         if correction is not None and is_default:
             deleted = None if jackknife is None else lambda: jackknife()._pseudo_values
             method = with_floor(method, likelihood, correction, deleted)
+        chance = None if statistic is None else statistic._tags.chance
         has_floors = not calibration.is_published
-        method = with_separation(method, likelihood, separated, has_floors=has_floors)
+        method = with_separation(method, likelihood, separated, chance, has_floors=has_floors)
         result = cls(likelihood, correction, single_rows, calibration, method, statistic, jackknife)
         return result if counts is None else result._with_counts(counts)
 

@@ -55,6 +55,8 @@ class Tags(NamedTuple):
     bounds: tuple[float, float] = UNBOUNDED
     # The true value once the samples, or the paired columns, are shuffled.
     shuffled_value: float | None = None
+    # If it measures how well two samples are ranked, the value of a random ranking.
+    chance: float | None = None
     # The parameter that makes the statistic a vector if it is given as a list.
     points: str | None = None
     # What a plot calls its two axes, if that vector is a curve.

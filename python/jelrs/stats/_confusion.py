@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jelrs._input.arrays import as_float_array
-from jelrs._input.classes import Classes, as_labels, listed, positive_label, sort_labels
+from jelrs._input.classes import (
+    Classes,
+    as_labels,
+    is_pandas_text,
+    listed,
+    positive_label,
+    sort_labels,
+)
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
 from jelrs._utils.types import Floats
@@ -119,9 +126,10 @@ class ConfusionMetric(OfLabels):
 
 def read_labels(values: Any, name: str) -> Classes:
     # Scores show in the first rows, before a million of them are numbered as classes.
-    array = as_labels(values, name)
-    _refuse_fractions(array.flat[:64].tolist(), name)
-    classes = Classes.of(array, name)
+    if not is_pandas_text(values):
+        values = as_labels(values, name)
+        _refuse_fractions(values.flat[:64].tolist(), name)
+    classes = Classes.of(values, name)
     _refuse_fractions(classes.labels, name)
     return classes
 

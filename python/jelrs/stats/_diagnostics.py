@@ -97,7 +97,7 @@ class AUC(_CasesAndControls):
     [0.732, 0.857]
     """
 
-    _tags = _ACCURACY._replace(weights_refusal=None, shuffled_value=0.5)
+    _tags = _ACCURACY._replace(weights_refusal=None, shuffled_value=0.5, chance=0.5)
 
 
 @dataclass(frozen=True)
