@@ -11,9 +11,11 @@ use pyo3::types::PyDict;
 use super::arrays::{Input1, Input2, Output1, Output2, stack};
 use super::callback::Callback;
 use super::design::NativeDesign;
-use super::report::{Report, failure};
+use super::report::Report;
 use super::{registry, run_on, threads};
-use crate::kernels::engine::counts::{Codes, Combination, Element, Elements, Leaf, Source};
+use crate::kernels::engine::counts::{
+    Codes, Combination, Element, Elements, Leaf, Source, Tabulated,
+};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::parallel::{self, Threads};
 use crate::kernels::statistic::FitInfo;
@@ -75,22 +77,11 @@ pub fn tabulate<'py>(
         let formula = registry::formula(statistic)?;
         work.leaves.push(Leaf { formula, sources: *sources, components: components.as_slice()? });
     }
-    let (mut elements, mut report) =
-        (Vec::with_capacity(numbers.len()), Report::new(numbers.len(), 1));
-    for (run, outcome) in run_on(py, threads, || work.tabulate())? {
-        match outcome {
-            Ok(found) => {
-                report.add_fit(run.start, FitInfo::default(), found.sizes.map(|sizes| *sizes));
-                for (element, outcome) in run.zip(found.elements) {
-                    let refuse = |refusal| report.failures.push(failure(element, &refusal));
-                    elements.push(outcome.map_err(refuse).ok());
-                }
-            }
-            Err(refusal) => {
-                elements.extend(run.clone().map(|_| None));
-                report.failures.extend(run.map(|element| failure(element, &refusal)));
-            }
-        }
+    let Tabulated { elements, refusals, omitted } = run_on(py, threads, || work.tabulate())?;
+    let mut report = Report::new(elements.len(), 1);
+    refusals.iter().for_each(|(element, refusal)| report.refuse_column(*element, refusal));
+    for (element, sizes) in omitted {
+        report.add_fit(element, FitInfo::default(), Some(sizes));
     }
     let estimate =
         |element: &Option<Element>| element.as_ref().map_or(f64::NAN, |own| own.estimate);

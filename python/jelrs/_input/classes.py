@@ -73,15 +73,16 @@ def is_pandas_text(values: Any) -> bool:
 
 
 def as_flags(array: NDArray[Any]) -> NDArray[np.uint8] | None:
-    """As bytes, if every entry is 0 or 1. Booleans are not copied."""
-    if array.dtype.kind == "b":
+    """As bytes, if every entry is 0 or 1. Bytes are not copied."""
+    if array.dtype in (bool, np.uint8) and array.view(np.uint8).max(initial=0) < 2:
+        return array.view(np.uint8)
+    if array.dtype == bool:
         # A true value may be stored as any byte but 0, as in the masks of Pillow.
-        flags = array.view(np.uint8)
-        return flags if flags.max(initial=0) < 2 else np.minimum(flags, 1)
+        return np.minimum(array.view(np.uint8), 1)
     if array.dtype.kind not in "iuf" or not {*array.flat[:64].tolist()} <= {0, 1}:
         return None
     ones = array == 1
-    return ones.view(np.uint8) if np.count_nonzero(ones) == np.count_nonzero(array != 0) else None
+    return ones.view(np.uint8) if np.count_nonzero(ones) == np.count_nonzero(array) else None
 
 
 def sort_labels(labels: Sequence[Any], where: str) -> list[Any]:

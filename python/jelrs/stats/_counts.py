@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from jelrs._design.design import Design
 from jelrs._estimates.counts import Counted
+from jelrs._input.classes import as_flags
 from jelrs._utils.types import Flags
 
 from ._base import Arrays, Statistic
@@ -71,6 +72,8 @@ def of_flags(
     first = given[0].item(0) if given[0].ndim == 1 and design.weights is None else 0
     if first != 0 and first != 1 and first == first:
         return None
+    if len(flags := [own for own in map(as_flags, given) if own is not None]) == len(given):
+        return Counted(formula, tuple(flags))
     counted = [rows_of_weight(design, sample) for sample in (0, -1)[: len(given)]]
     is_flags = np.array(True)
     for count in _FIRST_ROWS:
@@ -121,13 +124,7 @@ def as_table(array: NDArray[Any]) -> NDArray[Any]:
 
 def _read(table: NDArray[Any], counted: Flags) -> tuple[NDArray[Any], Flags]:
     """The table's codes, and for each column whether they are all that it holds."""
-    if table.dtype == np.uint8:
-        return table, np.ones(table.shape[1], bool)
-    ones = table == 1
-    is_flag = ones | (table == 0)
-    if is_flag.all():
-        return ones.view(np.uint8), np.ones(table.shape[1], bool)
-    missing = np.isnan(table)
-    is_flag |= missing | ~counted
+    ones, missing = table == 1, np.isnan(table)
+    is_flag = ones | (table == 0) | missing | ~counted
     codes = np.where(missing, np.nan, ones) if missing.any() else ones.view(np.uint8)
     return codes, np.asarray(is_flag.all(axis=0))

@@ -149,6 +149,12 @@ impl CrossTable {
 
     /// The mass of each cell on these rows.
     pub fn masses(&self, rows: Rows) -> Vec<f64> {
+        let (count, cells) = (self.cells.count() as u32, self.cell_of_row.as_slice());
+        if matches!(rows, Rows::All) && count <= 4 && cells.len() <= simd::CHUNK {
+            // A vector comparison for each of a few cells beats an addition for each row.
+            let rows_in = |cell| cells.iter().map(|&own| u32::from(own == cell)).sum::<u32>();
+            return (0..count).map(|cell| rows_in(cell).into()).collect();
+        }
         let sums = match rows {
             Rows::All => self.sums(|_| [1.0]),
             Rows::Counted(counts) => self.sums(|row| [counts[row].into()]),

@@ -9,4 +9,4 @@ mod element;
 mod tabulate;
 
 pub use element::{Combination, Element};
-pub use tabulate::{Codes, Elements, Leaf, Source};
+pub use tabulate::{Codes, Elements, Leaf, Source, Tabulated};

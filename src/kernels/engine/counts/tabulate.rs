@@ -10,7 +10,7 @@ use super::design_effect::Scaled;
 use super::element::{Combination, Element, Part};
 use crate::kernels::engine::batch::Outcome;
 use crate::kernels::engine::omission::{Omission, SampleSizes};
-use crate::kernels::error::contain;
+use crate::kernels::error::{Refusal, contain};
 use crate::kernels::shared::counts::{Counted, NO_TERMS, Terms};
 use crate::kernels::shared::cross_table::{
     ABSENT, Cells, CrossTable, Variable, number_combinations,
@@ -53,11 +53,19 @@ pub struct Elements<'a> {
     pub numbers: &'a [isize],
 }
 
-/// What some neighbours' common rows come to.
+#[derive(Default)]
 pub struct Tabulated {
-    pub elements: Vec<Outcome<Element>>,
-    /// `None` if no row was omitted.
-    pub sizes: Option<Box<SampleSizes>>,
+    /// `None` for a refused element.
+    pub elements: Vec<Option<Element>>,
+    pub refusals: Vec<(usize, Refusal)>,
+    /// The first element of each run that lost rows.
+    pub omitted: Vec<(usize, SampleSizes)>,
+}
+
+impl Tabulated {
+    fn add(&mut self, element: usize, outcome: Outcome<Element>) {
+        self.elements.push(outcome.map_err(|refusal| self.refusals.push((element, refusal))).ok());
+    }
 }
 
 /// An element's cells, which the next column's element can nearly always reuse.
@@ -76,8 +84,7 @@ struct Layout {
 }
 
 impl Elements<'_> {
-    /// The outcome for each run of elements on the same columns.
-    pub fn tabulate(&self) -> Result<Vec<(Range<usize>, Outcome<Tabulated>)>> {
+    pub fn tabulate(&self) -> Result<Tabulated> {
         let mut runs: Vec<Range<usize>> = Vec::new();
         for element in 0..self.numbers.len() {
             let continues =
@@ -90,19 +97,31 @@ impl Elements<'_> {
         let cost_each = 300 + self.design.row_count() * self.sources.len();
         let length = parallel::items_per_task(cost_each).max(runs.len() / 64);
         let tasks = parallel::tracked_map(runs.chunks(length), length * cost_each, |runs| {
-            let mut layout = Layout::default();
-            let each = |run: &Range<usize>| {
+            let (mut layout, mut found) = (Layout::default(), Tabulated::default());
+            found.elements.reserve(runs.iter().map(Range::len).sum());
+            for run in runs {
                 parallel::check()?;
-                Ok((run.clone(), contain(self.run(run.clone(), &mut layout))?))
-            };
-            runs.iter().map(each).collect::<Result<Vec<_>>>()
+                if let Err(refusal) = contain(self.run(run.clone(), &mut layout, &mut found))? {
+                    run.clone().for_each(|element| found.add(element, Err(refusal.clone())));
+                }
+            }
+            Ok(found)
         })?;
-        Ok(tasks.into_iter().flatten().collect())
+        let mut all = Tabulated::default();
+        all.elements.reserve(self.numbers.len());
+        for task in tasks {
+            all.elements.extend(task.elements);
+            all.refusals.extend(task.refusals);
+            all.omitted.extend(task.omitted);
+        }
+        Ok(all)
     }
 
-    fn run(&self, run: Range<usize>, layout: &mut Layout) -> Result<Tabulated> {
+    /// Adds a run of elements on the same columns, unless it refuses them all.
+    fn run(&self, run: Range<usize>, layout: &mut Layout, found: &mut Tabulated) -> Result<()> {
         let mut variables: Vec<_> = self.sources.iter().map(|s| s.variable(run.start)).collect();
         let (design, sizes) = self.omit(&mut variables)?;
+        found.omitted.extend(sizes.map(|sizes| (run.start, sizes)));
         let table = CrossTable::new(&variables, &design);
         drop(variables);
         if layout.cells.as_ref() != Some(&table.cells) {
@@ -114,32 +133,33 @@ impl Elements<'_> {
             *layout =
                 Layout { cells: Some(table.cells.clone()), sample_of_cell, merged: Vec::new() };
         }
-        let scaled = Scaled::new(&design, &table, &layout.sample_of_cell);
         let is_plain = design.is_plain() && design.strata.of_unit.is_none();
+        let scaled = (!is_plain).then(|| Scaled::new(&design, &table, &layout.sample_of_cell));
+        let plain = if is_plain { table.masses(Rows::All) } else { Vec::new() };
+        let of_cells = scaled.as_ref().map_or(&plain, |scaled| &scaled.counts);
         let element = |element: usize, merged: &Merged| {
             let mut counts = vec![0.0; merged.count];
-            for (&own, count) in merged.of_cell.iter().zip(&scaled.counts) {
+            for (&own, count) in merged.of_cell.iter().zip(of_cells) {
                 counts.get_mut(own as usize).into_iter().for_each(|total| *total += count);
             }
             let number = self.numbers[element] as usize;
-            let mut found = Element::new(merged.parts.clone(), counts, self.combination, number)?;
-            if !is_plain {
-                let scores = found.scores(self.combination)?;
-                let score = |&own: &u32| scores.get(own as usize).copied().unwrap_or(0.0);
-                found.design_effect =
+            let mut own = Element::new(merged.parts.clone(), counts, self.combination, number)?;
+            if let Some(scaled) = &scaled {
+                let scores = own.scores(self.combination)?;
+                let score = |&cell: &u32| scores.get(cell as usize).copied().unwrap_or(0.0);
+                own.design_effect =
                     scaled.design_effect(merged.of_cell.iter().map(score).collect())?;
             }
-            Ok(found)
+            Ok(own)
         };
         let cell_count = table.cells.count();
         if cell_count * run.len() > simd::CHUNK {
             let each = |index| contain(element(index, &self.merge(index, &table.cells)));
-            return Ok(Tabulated {
-                elements: parallel::try_map(run, 30 * cell_count, each)?,
-                sizes,
-            });
+            let outcomes = parallel::try_map(run.clone(), 30 * cell_count, each)?;
+            run.zip(outcomes).for_each(|(index, outcome)| found.add(index, outcome));
+            return Ok(());
         }
-        for (place, index) in run.clone().enumerate() {
+        for (place, index) in run.enumerate() {
             let is_same =
                 |(part, leaf): (&Part, &Leaf)| part.component as isize == leaf.components[index];
             if !layout
@@ -150,17 +170,13 @@ impl Elements<'_> {
                 layout.merged.truncate(place);
                 layout.merged.push(self.merge(index, &table.cells));
             }
+            found.add(index, contain(element(index, &layout.merged[place]))?);
         }
-        let elements =
-            run.zip(&layout.merged).map(|(index, merged)| contain(element(index, merged)));
-        Ok(Tabulated { elements: elements.collect::<Result<_>>()?, sizes })
+        Ok(())
     }
 
     /// Takes out the rows that no leaf covers.
-    fn omit(
-        &self,
-        variables: &mut [Variable],
-    ) -> Result<(Cow<'_, Design>, Option<Box<SampleSizes>>)> {
+    fn omit(&self, variables: &mut [Variable]) -> Result<(Cow<'_, Design>, Option<SampleSizes>)> {
         let whole = self.design;
         if !variables.iter().any(|variable| variable.has_gaps) {
             return Ok((Cow::Borrowed(whole), None));
@@ -185,7 +201,7 @@ impl Elements<'_> {
         let sizes = covered
             .contains(&false)
             .then(|| SampleSizes::new(whole, &design, former_units.as_deref()));
-        Ok((Cow::Owned(design), sizes.map(Box::new)))
+        Ok((Cow::Owned(design), sizes))
     }
 
     fn merge(&self, element: usize, cells: &Cells) -> Merged {
@@ -237,7 +253,7 @@ impl Source<'_> {
                 let codes = codes.column(column);
                 let codes = match codes.as_slice() {
                     Some(codes) => codes.iter().map(|&code| code.into()).collect(),
-                    None => parallel::collect(codes.len(), |row| codes[row].into()),
+                    None => (0..codes.len()).map(|row| codes[row].into()).collect(),
                 };
                 Variable { codes, levels, sample, has_gaps: false }
             }
