@@ -186,19 +186,32 @@ impl<F: CountFunction> Score<'_, F> {
         for (number, gains) in ROUNDS.into_iter().enumerate() {
             let earlier = walk.value;
             let outcome = self.round(&mut walk, gains)?;
+            let is_at_reach = (self.pearson(&walk.fitted) / (root * root) - 1.0).abs() < 1e-4;
             // Rounding in a gradient can keep the equations from balancing at the right value.
-            let is_steady = (walk.value - earlier).abs() <= 1e-9 * walk.value.abs()
-                && (self.pearson(&walk.fitted) / (root * root) - 1.0).abs() < 1e-5;
+            let is_steady = (walk.value - earlier).abs() <= 1e-9 * walk.value.abs();
             match outcome {
                 Outcome::Blocked if number > 0 => return Ok(f64::NAN),
-                Outcome::Balanced => return Ok(walk.value),
-                _ if is_steady => return Ok(walk.value),
+                Outcome::Balanced if is_at_reach || root.abs() < 1e-3 => return Ok(walk.value),
+                _ if is_at_reach && is_steady => return Ok(walk.value),
+                _ if !is_at_reach && number == 0 => self.revive(&mut walk)?,
                 _ => (),
             }
         }
         // A little further, so that the extreme itself is inside.
         let distance = Some(walk.outermost - self.estimate).filter(|gap| gap.is_finite());
         Ok(walk.outermost + side * 1e-5 * distance.unwrap_or(0.0).abs())
+    }
+
+    /// Empty cells that help only together can die together. They start again, without the others.
+    fn revive(&mut self, walk: &mut Walk) -> Result<()> {
+        let start = self.start();
+        self.function.at(&start, &mut walk.gradient)?;
+        for (cell, slope) in walk.gradient.iter().enumerate() {
+            if self.counts[cell] > 0.0 || slope * walk.root > 0.0 {
+                walk.fitted[cell] = start[cell];
+            }
+        }
+        Ok(())
     }
 
     fn round(&mut self, walk: &mut Walk, gains: Gains) -> Result<Outcome> {

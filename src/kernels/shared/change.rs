@@ -15,6 +15,11 @@ pub trait Number:
 
     /// Whether it is zero before any change.
     fn is_zero(self) -> bool;
+
+    /// Its share of its sum with the `rest`.
+    fn share(self, rest: Self) -> Self {
+        self / (self + rest)
+    }
 }
 
 impl Number for f64 {

@@ -35,6 +35,11 @@ pub fn over<N: Number>(part: N, whole: N) -> N {
     if whole.is_zero() { N::from(0.0) } else { part / whole }
 }
 
+/// `over` for a part and the rest of the whole.
+pub fn rate<N: Number>(part: N, rest: N) -> N {
+    if part.is_zero() && rest.is_zero() { N::from(0.0) } else { part.share(rest) }
+}
+
 pub trait CountFormula: Send + Sync + 'static {
     /// The number of totals. If there are two, the value must be the second's share of both.
     fn width(&self) -> usize;

@@ -100,4 +100,11 @@ impl Number for Traced<'_> {
     fn is_zero(self) -> bool {
         self.value == 0.0
     }
+
+    /// The quotient rule would cancel where the rest is an empty cell.
+    fn share(self, rest: Self) -> Self {
+        let whole = self.value + rest.value;
+        let shares = [self.value / whole, rest.value / whole];
+        self.with(rest, shares[0], [shares[1] / whole, -shares[0] / whole])
+    }
 }

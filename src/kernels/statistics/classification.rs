@@ -1,7 +1,7 @@
 //! Metrics of a confusion matrix, and the calibration curve. A cell is (true, predicted).
 
 use crate::kernels::shared::change::Number;
-use crate::kernels::shared::counts::{CountFormula, NO_TERMS, Terms, one_term, over};
+use crate::kernels::shared::counts::{CountFormula, NO_TERMS, Terms, one_term, over, rate};
 use crate::kernels::shared::cross_table::ABSENT;
 
 /// The plain score interval of an average covers with up to this many classes.
@@ -93,14 +93,14 @@ impl Confusion {
 
     fn of_class<N: Number>(&self, class: Class<N>) -> N {
         match self.metric {
-            Metric::Precision => over(class.hits, class.predicted()),
+            Metric::Precision => rate(class.hits, class.false_alarms),
             Metric::FBeta => {
                 let share = 1.0 / (1.0 + self.beta * self.beta);
                 let errors =
                     N::from(share) * class.false_alarms + N::from(1.0 - share) * class.misses;
-                over(class.hits, class.hits + errors)
+                rate(class.hits, errors)
             }
-            _ => over(class.hits, class.truth()),
+            _ => rate(class.hits, class.misses),
         }
     }
 
@@ -139,7 +139,11 @@ impl Confusion {
             (truth, predicted) = (truth + own_truth, predicted + own_predicted);
             errors = errors + class.misses;
         }
-        let excess = by_chance - truth * errors;
+        let [first, second] = [0, 1].map(|class| Class::of(totals, class));
+        let excess = match self.classes {
+            2 => N::from(2.0) * (first.hits * second.hits - first.misses * second.misses),
+            _ => by_chance - truth * errors,
+        };
         match self.metric {
             Metric::CohensKappa => excess / by_chance,
             _ => over(excess, N::from(2.0) * (true_pairs * predicted_pairs).root()),
@@ -189,11 +193,11 @@ impl CountFormula for Confusion {
             Metric::FBeta => self.of_class(Class::of(totals, 0)),
             Metric::LikelihoodRatios => {
                 let predicted = 1 - component % 2;
-                let rate =
-                    |first: usize| totals[first + predicted] / (totals[first] + totals[first + 1]);
-                rate(2) / rate(0)
+                let among =
+                    |first: usize| totals[first + predicted].share(totals[first + 1 - predicted]);
+                among(2) / among(0)
             }
-            _ => over(totals[1], totals[0] + totals[1]),
+            _ => rate(totals[1], totals[0]),
         }
     }
 
@@ -224,6 +228,6 @@ impl CountFormula for CalibrationCurve {
     }
 
     fn value<N: Number>(&self, _: usize, totals: &[N], _: &[f64]) -> N {
-        totals[1] / (totals[0] + totals[1])
+        totals[1].share(totals[0])
     }
 }

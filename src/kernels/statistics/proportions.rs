@@ -16,7 +16,7 @@ impl CountFormula for Proportion {
     }
 
     fn value<N: Number>(&self, _: usize, totals: &[N], _: &[f64]) -> N {
-        totals[1] / (totals[0] + totals[1])
+        totals[1].share(totals[0])
     }
 }
 
