@@ -35,6 +35,7 @@ nav:
   - Methods:
       - JEL and the jackknife: jel.md
       - Calibration: calibration.md
+      - Proportions and count data: counts.md
       - The bootstrap: bootstrap.md
   - Statistics:
       - Moments and correlation: statistics/moments.md
@@ -42,6 +43,7 @@ nav:
       - Losses of predictions: statistics/losses.md
       - Quantiles and CDFs: statistics/quantiles.md
       - Diagnostic accuracy: statistics/diagnostics.md
+      - A classifier's metrics: statistics/classification.md
       - Ranking metrics: statistics/ranking.md
       - Spread and inequality: statistics/inequality.md
       - Risk measures: statistics/risk.md

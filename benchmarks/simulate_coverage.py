@@ -2,8 +2,9 @@
 
     python benchmarks/simulate_coverage.py [word ...]
 
-The words pick tables ("compared", "design", "blocks", "transform", "callable", "statistics"), or
-the statistics whose name has one of them. A sample that a method refuses counts as a miss.
+The words pick tables ("compared", "design", "blocks", "transform", "callable", "count data",
+"statistics"), or the statistics whose name has one of them. A sample that a method refuses counts
+as a miss.
 """
 
 import itertools

@@ -381,3 +381,21 @@ def test_the_other_verbs_keep_their_own_intervals():
     fit = bootstrap((events(9, 30), events(1, 30)), "odds_ratio", rng=0)
     assert fit.confidence_interval().high == np.inf
     assert fit.n_failed == 0
+
+
+def test_empty_cells_that_help_only_together():
+    table = [[0, 30], [0, 0]]
+    high = jel(rows_of(table), "cohens_kappa").confidence_interval().high
+    assert constrained_statistic(counts.kappa, table, high) == pytest.approx(Z**2, rel=2e-3)
+
+
+def test_a_transform_with_a_kink():
+    rates = jel(rows_of([[24, 6], [6, 24]]), stats.Recall(average=None))
+    # Both rates must rise, so the upper end is that of their pooled rows.
+    expected = wilson(24, 30)[0], wilson(48, 60)[1]
+    assert rates.transform(np.min).confidence_interval() == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_flat_transform_is_refused():
+    with pytest.raises(ValueError, match="no variation"):
+        jel(events(10, 30)).transform(lambda p: max(p, 0.5))

@@ -103,7 +103,7 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
         if counts is not None and len(counts.elements) == len(a._estimates.estimate):
             estimates = Estimates.blank(*describe(a._estimates, b._estimates, paired))
             method, deletions = score_method(counts, estimates), partial(_subtract, a, b, paired)
-            return a._from_counts(counts, estimates, method, a._calibration, None, deletions)
+            return a._without_deletions(estimates, method, a._calibration, deletions, counts)
     difference = _subtract(a, b, paired)
     first, second = a._single_row_pseudo_values, b._single_row_pseudo_values
     single_rows = first and second and subtract(first, second, paired)

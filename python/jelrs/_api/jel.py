@@ -271,7 +271,9 @@ def _on_counts(evaluator: Evaluator, counts: CountData, calibration: Calibration
     method = score_method(counts, estimates, is_whole=True)
     deletions = functools.partial(_checked_deletions, evaluator.local().detached())
     statistic = evaluator.statistic
-    return JelResult._from_counts(counts, estimates, method, calibration, statistic, deletions)
+    return JelResult._without_deletions(
+        estimates, method, calibration, deletions, counts, statistic
+    )
 
 
 def _checked_deletions(evaluator: Evaluator) -> PseudoValues:

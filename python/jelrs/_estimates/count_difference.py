@@ -11,7 +11,7 @@ from jelrs._design import pairing
 from jelrs._design.design import Design
 from jelrs._utils.types import Flags, Floats
 
-from .counts import Combination, CountData, Family, Signs, Variable
+from .counts import Combination, CountData, Expression, Signs, Variable
 
 
 @dataclass(eq=False)
@@ -34,19 +34,19 @@ def subtract_counts(a: CountData, b: CountData, paired: bool) -> CountData | Non
     design, own, others = joined
     variables = list(own)
     places = [_place(variable, variables, len(own)) for variable in others]
-    families = []
-    for first, second in itertools.product(a.families, b.families):
+    expressions = []
+    for first, second in itertools.product(a.expressions, b.expressions):
         if len(common := np.intersect1d(first.elements, second.elements, assume_unique=True)):
             moved = (
                 leaf._replace(variables=(places[leaf.variables[0]], places[leaf.variables[1]]))
                 for leaf in second.take(common).leaves
             )
             leaves = (*first.take(common).leaves, *moved)
-            families.append(Family(common, leaves, _minus(first, second)))
-    return CountData(design, tuple(variables), ()).with_families(families)
+            expressions.append(Expression(common, leaves, _minus(first, second)))
+    return CountData(design, tuple(variables), ()).with_expressions(expressions)
 
 
-def _minus(first: Family, second: Family) -> Combination:
+def _minus(first: Expression, second: Expression) -> Combination:
     own, other = first.combination, second.combination
     if isinstance(own, Signs) and isinstance(other, Signs):
         return Signs((*own.signs, *(-sign for sign in other.signs)))

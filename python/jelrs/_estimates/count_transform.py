@@ -9,7 +9,7 @@ import numpy as np
 
 from jelrs._utils.types import Flags, Floats, Indices
 
-from .counts import Combination, CountData, Family
+from .counts import Combination, CountData, Expression
 from .function import Function, spread_out
 
 # Each step of the solver calls the function twice for each input of an output.
@@ -41,7 +41,7 @@ def transform_counts(f: Function, source: CountData, ends: Floats) -> CountTrans
     ends = np.array([low, np.where(np.isposinf(ends[1]), 2 * np.maximum(low, 0) + 2, ends[1])])
     dependence = _find_dependence(f, ends)
     inside = f.at(np.where(is_at_limit, ends.mean(axis=0), f.estimate)) if is_at_limit.any() else f
-    counts = source.with_families(_families(f, source, dependence))
+    counts = source.with_expressions(_expressions(f, source, dependence))
     # An empty cell may make an output infinite, or 0 / 0. Any other cause leaves it undefined.
     undefined = np.flatnonzero(~np.isfinite(f.value) & ~np.isfinite(inside.value))
     return CountTransform(counts and counts.without(undefined), inside, list(dependence.several))
@@ -105,22 +105,22 @@ class _Applied:
         return self.f.where_defined(rows)[:, element].copy()
 
 
-def _families(f: Function, source: CountData, dependence: Dependence) -> list[Family]:
-    def family(outputs: Indices, inputs: Indices, parents: list[Family]) -> Family:
+def _expressions(f: Function, source: CountData, dependence: Dependence) -> list[Expression]:
+    def expression(outputs: Indices, inputs: Indices, parents: list[Expression]) -> Expression:
         operands = [parent.take(own) for parent, own in zip(parents, inputs.T, strict=True)]
         starts = itertools.accumulate((len(own.leaves) for own in operands), initial=0)
         applied = _Applied(
             f, outputs, inputs, tuple(own.combination for own in operands), tuple(starts)
         )
-        return Family(outputs, tuple(leaf for own in operands for leaf in own.leaves), applied)
+        return Expression(outputs, tuple(leaf for own in operands for leaf in own.leaves), applied)
 
-    families, parent_of = [], np.full(len(f.estimate), -1)
-    for number, parent in enumerate(source.families):
+    expressions, parent_of = [], np.full(len(f.estimate), -1)
+    for number, parent in enumerate(source.expressions):
         parent_of[parent.elements] = number
         if len(outputs := np.flatnonzero(np.isin(dependence.sole, parent.elements))):
-            families.append(family(outputs, dependence.sole[outputs, None], [parent]))
+            expressions.append(expression(outputs, dependence.sole[outputs, None], [parent]))
     for output, inputs in dependence.several.items():
         if len(inputs) <= _MOST_INPUTS and parent_of[inputs].min() >= 0:
-            parents = [source.families[number] for number in parent_of[inputs]]
-            families.append(family(np.array([output]), inputs[None], parents))
-    return families
+            parents = [source.expressions[number] for number in parent_of[inputs]]
+            expressions.append(expression(np.array([output]), inputs[None], parents))
+    return expressions

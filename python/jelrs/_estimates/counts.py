@@ -51,7 +51,7 @@ class Leaf(NamedTuple):
     kernel: object
     # The places of its first and last variable.
     variables: tuple[int, int]
-    # For each element of its family.
+    # For each element of its expression.
     columns: Indices
     components: Indices
 
@@ -71,7 +71,7 @@ class Signs:
 Combination: TypeAlias = Callable[[int, Floats], Floats]
 
 
-class Family(NamedTuple):
+class Expression(NamedTuple):
     """Elements that combine their leaves in the same way."""
 
     # In rising order.
@@ -89,14 +89,14 @@ class Family(NamedTuple):
         return type(self)(elements, tuple(leaves), self.combination)
 
 
-# The elements of a family, and their counts in Rust.
+# The elements of an expression, and their counts in Rust.
 Table: TypeAlias = tuple[Indices, Prepared[_core.Counts]]
 
 
 class CountData(NamedTuple):
     design: Design
     variables: tuple[Variable, ...]
-    families: tuple[Family, ...]
+    expressions: tuple[Expression, ...]
 
     @classmethod
     def of(cls, counted: Counted, info: EstimateInfo) -> Self:
@@ -112,22 +112,27 @@ class CountData(NamedTuple):
         columns, components = np.divmod(places, width)
         elements = places if chosen is None else chosen[columns] * width + components
         leaf = Leaf(counted.kernel, (0, len(codes) - 1), columns, components)
-        return cls(info.design, tuple(variables), (Family(elements, (leaf,), Signs()),))
+        return cls(info.design, tuple(variables), (Expression(elements, (leaf,), Signs()),))
 
     @property
     def elements(self) -> Indices:
-        if len(self.families) == 1:
-            return self.families[0].elements
-        return np.sort(np.concatenate([family.elements for family in self.families]))
+        if len(self.expressions) == 1:
+            return self.expressions[0].elements
+        return np.sort(np.concatenate([expression.elements for expression in self.expressions]))
 
     def without(self, elements: Sequence[int] | Indices) -> "CountData | None":
         if not len(elements):
             return self
-        kept = (family.take(np.setdiff1d(family.elements, elements)) for family in self.families)
-        return self.with_families([family for family in kept if len(family.elements)])
+        kept = (
+            expression.take(np.setdiff1d(expression.elements, elements))
+            for expression in self.expressions
+        )
+        return self.with_expressions(
+            [expression for expression in kept if len(expression.elements)]
+        )
 
-    def with_families(self, families: Sequence[Family]) -> "CountData | None":
-        return self._replace(families=tuple(families)) if families else None
+    def with_expressions(self, expressions: Sequence[Expression]) -> "CountData | None":
+        return self._replace(expressions=tuple(expressions)) if expressions else None
 
     def tabulate(self, estimates: Estimates, *, is_whole: bool = False) -> list[Table]:
         """Counts the rows in Rust, and gives `estimates` these elements' estimates and failures.
@@ -135,11 +140,11 @@ class CountData(NamedTuple):
         If they are the whole of a statistic, it gets their sample sizes too.
         """
         info, tables, omitted = estimates.info, [], []
-        for family in self.families:
+        for expression in self.expressions:
             prepare = functools.partial(
-                _tabulate, self.design, self.variables, family, info.workers
+                _tabulate, self.design, self.variables, expression, info.workers
             )
-            (native, report), elements = prepare(), family.elements
+            (native, report), elements = prepare(), expression.elements
             tables.append((elements, Prepared(prepare, native)))
             estimates.estimate[elements] = report["numbers"][0]
             for place, failure in info.failures(report["failures"]).items():
@@ -153,7 +158,7 @@ class CountData(NamedTuple):
 
 
 def _tabulate(
-    design: Design, variables: Sequence[Variable], family: Family, workers: int | None
+    design: Design, variables: Sequence[Variable], expression: Expression, workers: int | None
 ) -> tuple[_core.Counts, "_core.Report"]:
     places: dict[tuple[int, bytes], int] = {}
     sources: list[tuple[NDArray[Any], Indices, int, int, int | None]] = []
@@ -167,12 +172,12 @@ def _tabulate(
 
     leaves = [
         (leaf.kernel, [source(index, leaf.columns) for index in leaf.variables], leaf.components)
-        for leaf in family.leaves
+        for leaf in expression.leaves
     ]
-    combination = family.combination
+    combination = expression.combination
     native = (
         combination.signs
         if isinstance(combination, Signs)
         else lambda rows, element: combination(int(element.item()), rows)
     )
-    return _core.tabulate(design.native, sources, leaves, native, family.elements, workers)
+    return _core.tabulate(design.native, sources, leaves, native, expression.elements, workers)

@@ -11,7 +11,7 @@ from jelrs._input.failures import Failures
 from jelrs._utils.arrays import pick
 from jelrs._utils.types import Alternative, Floats, Indices
 
-from .methods import Method, Tests
+from .methods import Method, Selection, Tests
 from .null_distributions import ChiSquare, NullDistribution, ScaledF
 
 
@@ -48,6 +48,18 @@ def score_method(counts: CountData, estimates: Estimates, *, is_whole: bool = Fa
     """It also gives `estimates` what `CountData.tabulate` does."""
     tables = counts.tabulate(estimates, is_whole=is_whole)
     return Score(len(estimates.estimate), tables, _null_distribution(estimates))
+
+
+def score_among(counts: CountData, others: Estimates) -> tuple[Estimates, Method]:
+    """`others` with these elements' estimates and failures, and the method for just these."""
+    elements, found = counts.elements, Estimates.blank(others.info, others.sizes)
+    method = Selection(score_method(counts, found), elements)
+    lost = {e: found.failures[e] for e in found.failures.keys() & elements.tolist()}
+    others.info.raise_or_warn(lost)
+    kept = {e: others.failures[e] for e in others.failures.keys() - elements.tolist()}
+    estimate = others.estimate.copy()
+    estimate[elements] = found.estimate[elements]
+    return Estimates(others.info, estimate, kept | lost, others.sizes, extras=others.extras), method
 
 
 def _null_distribution(estimates: Estimates) -> NullDistribution:

@@ -192,8 +192,8 @@ class Result(StatisticMembers, Tabular, ABC):
         -------
         status : str or ndarray of str
             With the estimate's shape. "no_variation" and "constant" mean that the data hold
-            no measure of uncertainty. "separated" is an AUC of 0 or 1, for which `jel` still
-            gives an exact bound. For others, such as "too_few_rows", "collinear" or
+            no measure of uncertainty. "separated" is a perfect ranking, for which `jel` still
+            gives a bound. For others, such as "identical", "too_few_rows", "collinear" or
             "not_converged", the call's `JelWarning` gives the message.
 
         Examples

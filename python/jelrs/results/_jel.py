@@ -10,7 +10,6 @@ import numpy as np
 
 from jelrs._core import Status
 from jelrs._estimates.base import Estimates
-from jelrs._estimates.count_transform import CountTransform, transform_counts
 from jelrs._estimates.counts import CountData
 from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
@@ -20,17 +19,15 @@ from jelrs._inference.calibration import Calibration
 from jelrs._inference.floors import Floored
 from jelrs._inference.methods import (
     Method,
-    NoAnswer,
     Overridden,
-    Selection,
     adjusted_ceiling,
     beyond_ceiling,
 )
-from jelrs._inference.monotone import find_monotone
 from jelrs._inference.null_distributions import NullDistribution
-from jelrs._inference.score import score_method
+from jelrs._inference.score import score_among
 from jelrs._inference.separation import with_separation
 from jelrs._inference.short_series import with_floor
+from jelrs._inference.transforms import DirectOutputs
 from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, pick, shaped
@@ -69,7 +66,8 @@ class JelResult(DeletionResult):
 
     Some statistics add members, such as `leverage`, `press` or `bandwidth`. For an equation,
     the members that need leave-one-out values are those of `jackknife` on the same data,
-    computed when first asked for.
+    computed when first asked for. So are those of count data, and they are NaN where
+    `jackknife` has no answer, as with no events.
 
     See Also
     --------
@@ -141,39 +139,30 @@ class JelResult(DeletionResult):
         return result if counts is None else result._with_counts(counts)
 
     @classmethod
-    def _from_counts(
+    def _without_deletions(
         cls,
-        counts: CountData,
         estimates: Estimates,
         method: Method,
         calibration: Calibration,
-        statistic: Statistic | None,
         deletions: Callable[[], PseudoValues],
+        counts: CountData | None,
+        statistic: Statistic | None = None,
     ) -> Self:
         """Where no interval needs the pseudo-values, so that they are made only when asked for."""
         if estimates.failures:
             estimates.info.raise_or_warn(estimates.failures)
-        jackknife = functools.partial(_quiet_jackknife, deletions)
-        answered = counts.without(list(estimates.failures))
+        jackknife = functools.partial(_jackknife, deletions, is_quiet=counts is not None)
+        answered = counts and counts.without(list(estimates.failures))
         return cls(estimates, None, None, calibration, method, statistic, jackknife, answered)
 
     def _with_counts(self, counts: CountData) -> Self:
         """With the score interval for some elements, whatever their pseudo-values are."""
-        own, elements = self._estimates, counts.elements
-        found = Estimates.blank(own.info, own.sizes)
-        score = Selection(score_method(counts, found), elements)
-        lost = {e: found.failures[e] for e in found.failures.keys() & elements.tolist()}
-        own.info.raise_or_warn(lost)
-        kept = {e: own.failures[e] for e in own.failures.keys() - elements.tolist()}
-        estimates = Estimates(
-            own.info, own.estimate.copy(), kept | lost, own.sizes, extras=own.extras
-        )
-        estimates.estimate[elements] = found.estimate[elements]
+        estimates, score = score_among(counts, self._estimates)
         return replace(
-            self._overridden(elements, score),
+            self._overridden(counts.elements, score),
             _estimates=estimates,
             _jackknife=functools.partial(_itself, self),
-            _counts=counts.without(list(lost)),
+            _counts=counts.without(list(estimates.failures)),
         )
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
@@ -209,7 +198,8 @@ class JelResult(DeletionResult):
         that the data cannot bound is infinite.
 
         An AUC of 1 gets the exact bound ((1 - level) / 2)^(1 / k) as its lower end, with k
-        the size of the smaller sample. An AUC of 0 gets the mirror image.
+        the size of the smaller sample. An AUC of 0 gets the mirror image. Count data get the
+        score interval, which holds the values that Pearson's chi-square test accepts.
 
         Examples
         --------
@@ -253,7 +243,8 @@ class JelResult(DeletionResult):
         is referred to Student's law. Under "chi2", "f" and "bartlett" it is -2 log R itself,
         which is zero at the mean of the pseudo-values and infinite outside their open range.
         An infinite statistic has the status "outside_hull". A one-sided test uses the signed
-        square root. Under `blocks` it is reported after their scaling and correction.
+        square root. Under `blocks` it is reported after their scaling and correction. On count
+        data it is Pearson's X^2, over the design effect.
 
         Examples
         --------
@@ -451,7 +442,7 @@ class JelResult(DeletionResult):
         Raises
         ------
         ValueError
-            If the element has no answer, has an infinite interval, or is an AUC of 0 or 1.
+            If the element has no answer, has an infinite interval, or is a perfect ranking.
 
         Examples
         --------
@@ -573,45 +564,24 @@ class JelResult(DeletionResult):
         # Blocks keep their own intervals, which tied quantiles do not have.
         if self._calibration.is_published or (has_blocks and not len(source.tied)):
             return super()._transform(f)
-        counts, inside, mixed = CountTransform(None, f, [])
         with self._watched():
-            if self._counts is not None:
-                f.freeze()
-                ends, _ = self._inference.intervals(0.9)
-                counts, inside, mixed = transform_counts(f, self._counts, ends)
-            mapped, inputs = find_monotone(
-                inside, self._inference, source.info.bounds, self._unanswered, mixed
-            )
-        outputs = inputs[:0] if mapped is None else mapped.branches.outputs
-        counted = inputs[:0] if counts is None else counts.elements
-        is_lost = ~np.isfinite(f.value) | np.isin(inputs, self._unanswered)
-        is_lost[counted] = False
-        if mapped is not None:
-            inside.freeze()
-        answered = np.union1d(outputs, counted)
-        if not len(answered) or has_blocks or len(answered) + is_lost.sum() < len(f.value):
+            direct = DirectOutputs.find(f, self._inference, source, self._unanswered, self._counts)
+        outputs, counts = direct.mapped, direct.counts
+        if has_blocks or not direct.are_all:
             whole = transformed(f, self._pseudo_values, curved=not has_blocks)
             whole.move_estimates(outputs, f.value[outputs])
             refuse_tied_inputs(f, source, whole, outputs)
             single_rows = self._single_row_pseudo_values
             single_rows = single_rows and transformed(f, single_rows, curved=False)
             result = self._derive(whole, single_rows, counts)
-            return result if mapped is None else result._overridden(outputs, mapped)
+            return result._overridden(outputs, direct.monotone) if direct.monotone else result
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
-        estimates = estimates_alone(f, source, inputs, is_lost)
-        method: Method = NoAnswer(len(f.value))
-        if solved := counts and counts.without(outputs):
-            with self._watched():
-                method = score_method(solved, estimates)
-        if mapped is not None:
-            method = Overridden(method, outputs, mapped) if len(outputs) < len(f.value) else mapped
+        estimates = estimates_alone(f, source, direct.inputs, direct.is_lost)
+        with self._watched():
+            method = direct.method(estimates)
         deletions = functools.partial(_transformed_deletions, f, self)
-        if counts is not None:
-            return self._from_counts(counts, estimates, method, self._calibration, None, deletions)
-        estimates.info.raise_or_warn(estimates.failures)
-        jackknife = functools.partial(_jackknife, deletions)
-        return type(self)(estimates, None, None, self._calibration, method, None, jackknife)
+        return self._without_deletions(estimates, method, self._calibration, deletions, counts)
 
     def _check_comparable(self, other: Self) -> None:
         if self._calibration[:2] == other._calibration[:2]:
@@ -731,14 +701,10 @@ def _transformed_deletions(f: Function, parent: JelResult) -> PseudoValues:
     return transformed(f, parent._pseudo_values, curved=True)
 
 
-def _jackknife(deletions: Callable[[], PseudoValues]) -> JackknifeResult:
-    return JackknifeResult._from_estimates(deletions(), None)
-
-
-def _quiet_jackknife(deletions: Callable[[], PseudoValues]) -> JackknifeResult:
+def _jackknife(deletions: Callable[[], PseudoValues], *, is_quiet: bool) -> JackknifeResult:
     """Count data have an interval where the jackknife has no answer, so its NaN is no news."""
     pseudo_values = deletions()
-    settle(pseudo_values, None, {}, excused=range(len(pseudo_values.estimate)))
+    settle(pseudo_values, None, {}, excused=range(len(pseudo_values.estimate) * is_quiet))
     return JackknifeResult(pseudo_values, None, None)
 
 

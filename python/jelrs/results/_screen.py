@@ -41,7 +41,7 @@ class ScreenResult(Tabular):
     qvalue : float or ndarray
         The p-value adjusted over the columns that have an answer.
     status : str or ndarray of str
-        "ok", "separated" for an AUC of 0 or 1, or the cause of a column's NaN.
+        "ok", "separated" for a perfect ranking, or the cause of a column's NaN.
 
     See Also
     --------

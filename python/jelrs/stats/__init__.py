@@ -7,6 +7,10 @@ to its snake_case name, such as "mean", "auc" or "gini_mean_difference".
 - Moments: `Mean`, `MeanDifference`, `Variance`, `Std`, `Skewness`, `Kurtosis`, `Covariance`,
   `Pearson`.
 - Ratios and effect sizes: `Ratio`, `MeanRatio`, `CohensD`, `SharpeRatio`, `CoefficientOfVariation`.
+- Proportions: `Proportion`, `OddsRatio`.
+- A classifier's metrics: `Accuracy`, `BalancedAccuracy`, `Precision`, `Recall`, `F1`, `FBeta`,
+  `Specificity`, `NegativePredictiveValue`, `LikelihoodRatios`, `MatthewsCorrelation`,
+  `CohensKappa`, `CalibrationCurve`.
 - Losses: `BrierScore`, `LogLoss`, `MAE`, `MSE`, `RMSE`, `R2`.
 - Quantiles and CDFs: `Quantile`, `Median`, `SmoothQuantile`, `QuantileDifference`, `QuantileRange`,
   `IQR`, `SmoothCDF`.
@@ -33,7 +37,7 @@ dimensions, it runs on every column, and the batch's axes come first in the esti
 that take a matrix, and those of a time series, do not batch.
 
 Weights are inverse inclusion probabilities, not counts. `jel` and `jackknife` accept `strata` only
-for a statistic that takes weights. `jel` needs at least 6 units, whatever the statistic.
+for a statistic that takes weights. `jel` needs at least 6 units, except on count data.
 
 The references name the source of each method. Many formulas were derived for this package without
 the paper's text, so the numbers may differ from a paper's.

@@ -64,6 +64,9 @@ class MeanRatio(Statistic):
     The samples may differ in size and in variance. A mean of zero in `y` is refused. `jel` allows
     for the noise in that mean, which lengthens the interval on one side.
 
+    If every value is 0 or 1, `jel` gives Koopman's score interval, which needs no events. With none
+    in `y` the estimate is infinite, and with none at all it is NaN.
+
     It takes weights, as a tuple with one array for each sample.
 
     Examples

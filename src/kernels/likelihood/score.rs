@@ -189,10 +189,13 @@ impl<F: CountFunction> Score<'_, F> {
             let is_at_reach = (self.pearson(&walk.fitted) / (root * root) - 1.0).abs() < 1e-4;
             // Rounding in a gradient can keep the equations from balancing at the right value.
             let is_steady = (walk.value - earlier).abs() <= 1e-9 * walk.value.abs();
+            // The estimate may be the function's own limit, which no range names.
+            let is_stuck = (walk.value - self.estimate).abs() <= 1e-10 * (1.0 + walk.value.abs());
             match outcome {
                 Outcome::Blocked if number > 0 => return Ok(f64::NAN),
                 Outcome::Balanced if is_at_reach || root.abs() < 1e-3 => return Ok(walk.value),
                 _ if is_at_reach && is_steady => return Ok(walk.value),
+                _ if number == 1 && is_stuck => break,
                 _ if !is_at_reach && number == 0 => self.revive(&mut walk)?,
                 _ => (),
             }
