@@ -87,3 +87,11 @@ def test_a_screen_shows_its_best_hits_first():
 def test_an_unknown_component_is_refused():
     with pytest.raises(ValueError, match="position below 2"):
         jel(FRAME).plot_profile("price")
+
+
+def test_an_infinite_end_runs_to_the_edge():
+    arms = np.arange(50)[:, None] < [5, 9], np.arange(50)[:, None] < [0, 3]
+    fit = jel(arms, "risk_ratio")
+    ax = fit.plot()
+    drawn = ax.collections[0].get_segments()[0][:, 0]
+    assert drawn.tolist() == [fit.confidence_interval().low[0], ax.get_xlim()[1]]

@@ -37,7 +37,9 @@ def plain_quantiles(
         rows, correction = calibration.for_equation(alone.info.design), None
         likelihood = alone.equation(rows if plan is None else rows.in_blocks(plan))
         if plan is not None and plan.correct:
-            correction = BlockCorrection.of(likelihood.info, alone.equation(rows).series())
+            correction = BlockCorrection.of(
+                likelihood.info, alone.equation(rows).series(), stretches=calibration.name is None
+            )
         method = calibration.method(likelihood, correction, evaluator.dispatcher)
         terms.append(Term(method, likelihood.estimate).only(tied))
     if len(terms) == 1:

@@ -28,7 +28,12 @@ def forest(
     rows, is_crowded = np.arange(len(names)), len(names) > _MOST_LABELS
     ax = _axes(ax, height=min(1.1 + 0.24 * len(names), 7))
     (points,) = ax.plot(estimate, rows, "o", markersize=1.5 if is_crowded else 4.5, zorder=3)
-    ax.hlines(rows, *ends, color=points.get_color(), linewidth=0.5 if is_crowded else 1.4)
+    # An infinite end runs to the edge of the axes, which the finite numbers set.
+    known = np.concatenate([estimate, *ends])
+    ax.update_datalim([(value, 0) for value in known[np.isfinite(known)]])
+    ax.autoscale_view()
+    shown = np.clip(ends, *ax.set_xlim(ax.get_xlim())) if np.isinf(ends).any() else ends
+    ax.hlines(rows, *shown, color=points.get_color(), linewidth=0.5 if is_crowded else 1.4)
     named = rows[:: -(-len(rows) // _MOST_LABELS)]
     ax.set_yticks(named, [names[row] for row in named], **_PLAIN)
     ax.set_ylim(len(names) - 0.4, -0.6)
