@@ -133,5 +133,4 @@ SCENARIOS = {
     "paired difference of F1": two_models("f1", lambda p: f1(p)[1], ROWS),
     "paired difference of kappa, clusters": two_models("cohens_kappa", kappa, CLUSTERS),
     "ratio of two recalls": metric(RECALLS, RARE, 1, ROWS, lambda r: r[1] / r[0]),
-    "lesser of two equal recalls": metric(RECALLS, RARE, 0.8, ROWS, np.min),
 }

@@ -48,7 +48,9 @@ def interval(method, statistic, data, rng):
     if method == "normal":
         fit = jelrs.jackknife(data, statistic)
         return fit.estimate, *scipy.stats.norm.interval(0.95, fit.estimate, fit.standard_error)
-    return ends(jelrs.jel(data, statistic, calibration=method, n_resamples=RESAMPLES, rng=rng))
+    # The default is the corrected calibration, except on count data.
+    chosen = None if method == "corrected" else method
+    return ends(jelrs.jel(data, statistic, calibration=chosen, n_resamples=RESAMPLES, rng=rng))
 
 
 def simulate(name, kind, n, repetitions, methods=METHODS):

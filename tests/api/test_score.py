@@ -396,6 +396,11 @@ def test_a_transform_with_a_kink():
     assert rates.transform(np.min).confidence_interval() == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_minimum_allows_for_the_input_that_it_ignores():
+    rates = jel(rows_of([[144, 36], [6, 14]]), stats.Recall(average=None))
+    assert rates.transform(np.min).confidence_interval().high == pytest.approx(0.8322, abs=1e-3)
+
+
 def test_a_flat_transform_is_refused():
     with pytest.raises(ValueError, match="no variation"):
         jel(events(10, 30)).transform(lambda p: max(p, 0.5))

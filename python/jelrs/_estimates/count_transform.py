@@ -50,8 +50,8 @@ def transform_counts(f: Function, source: CountData, ends: Floats) -> CountTrans
 def _find_dependence(f: Function, ends: Floats) -> Dependence:
     """By moving the inputs between these finite lower and upper ends.
 
-    They are moved from a point in between too, since at an estimate of 0 a product ignores its
-    other factor.
+    They are moved with the others at those ends too. At the estimate a minimum ignores all its
+    inputs but one, and a product those beside a 0.
     """
     count = len(f.estimate)
     if f.is_elementwise:
@@ -60,9 +60,11 @@ def _find_dependence(f: Function, ends: Floats) -> Dependence:
     if count > _FEW_INPUTS and (sole := inside.sole_inputs((ends[1] - ends[0]) / 2)).min() >= 0:
         return Dependence(sole, {})
 
+    centres = f, f.at(ends[0]), f.at(ends[1])
+
     def responds(span: range) -> Flags:
         changed = np.zeros(len(f.value), bool)
-        for centre in (f, inside):
+        for centre in centres:
             rows = np.array([centre.estimate] * 2)
             rows[:, span] = ends[:, span]
             outputs = f.where_defined(rows)

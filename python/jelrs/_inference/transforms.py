@@ -35,7 +35,7 @@ class DirectOutputs(NamedTuple):
         counts, inside, mixed = CountTransform(None, f, [])
         if source_counts is not None:
             f.freeze()
-            counts, inside, mixed = transform_counts(f, source_counts, parent.intervals(0.9)[0])
+            counts, inside, mixed = transform_counts(f, source_counts, parent.intervals(0.999)[0])
         monotone, inputs = find_monotone(inside, parent, source.info.bounds, unanswered, mixed)
         if monotone is not None:
             inside.freeze()
