@@ -149,7 +149,8 @@ class BuiltinEvaluator(Evaluator):
             dense.extras |= self.by_products
         if dense.failures:
             dense.refuse(dense.failures)
-        dense.curvature = Curvature.of_builtin(design, dense.extras)
+        if dense.extras or design.weights is not None or design.clusters is not None:
+            dense.curvature = Curvature.of_builtin(design, dense.extras)
         return dense
 
     def equation(self, design: Design) -> ProfileLikelihood:

@@ -4,6 +4,7 @@ A bound gives a value the one-sided p-value exp(-q), where q is a count times a 
 the value's distance from the estimate.
 """
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 
@@ -14,8 +15,7 @@ from jelrs._input.failures import Failures
 from jelrs._utils.arrays import pick
 from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
-from .floors import Floored, Floors
-from .methods import Method, Overridden, Tests
+from .methods import Method, Overridden, Tests, Widening
 
 # Bisection finds the logarithm of a rate within this range, to rounding.
 _LOG_RATES = 45.0
@@ -34,8 +34,8 @@ def with_separation(
 
     `chance` is the value of a random ranking, if the classes are the design's two samples.
     """
-    elements = np.array(sorted(separated), np.intp)
     if separated:
+        elements = np.array(sorted(separated), np.intp)
         method = Overridden(method, elements, _bound(estimates, elements))
     if not has_floors or (chance is None and "one_more_row" not in estimates.extras):
         return method
@@ -43,8 +43,9 @@ def with_separation(
         falls = estimates.extras["one_more_row"].flatten()
     else:
         falls = (estimates.estimate - chance) / _smaller_sample(estimates)
-    falls[elements] = 0
-    return Floored(method, _one_more_row(estimates.estimate, falls))
+    if separated:
+        falls[elements] = 0
+    return OneMoreRow(method, estimates.estimate, falls)
 
 
 def _bound(estimates: Estimates, elements: Indices) -> Method:
@@ -59,6 +60,8 @@ def _bound(estimates: Estimates, elements: Indices) -> Method:
 def _smaller_sample(estimates: Estimates) -> Floats:
     """Kish's size of the smaller sample, for each column or for all."""
     design, sizes = estimates.info.design, estimates.sizes
+    if design.weights is None and sizes.row_counts is None:
+        return np.array([min(design.sizes)], float)
     counts = sizes.rows(design).astype(float)
     for sample, (start, stop) in enumerate(design.sample_ranges()):
         if design.weights is not None:
@@ -67,17 +70,34 @@ def _smaller_sample(estimates: Estimates) -> Floats:
     return np.asarray(counts.min(axis=1))
 
 
-def _one_more_row(estimate: Floats, falls: Floats) -> Floors:
-    """Makes a 95% interval reach as far as one more row, ranked by chance, would take the estimate.
+@dataclass(eq=False)
+class OneMoreRow(Widening):
+    """A 95% interval reaches as far as one more row, ranked by chance, would take the estimate.
 
     A small class may well have no badly ranked row, and then shows too little variance. Unlike a
-    kernel's floors these do not pass to a difference, since they would swamp that of like models.
+    kernel's floors this does not pass to a difference, since it would swamp that of like models.
     """
-    reaches = np.column_stack([falls, -falls])
-    table = np.full((len(falls), 1, 2, 3), np.inf)
-    table[:, 0, :, 0] = 0.5 * (reaches > 0)
-    table[:, 0, :, 2] = np.log(20) / np.fmax(reaches, 1e-300)
-    return Floors(estimate, table)
+
+    estimate: Floats
+    falls: Floats
+
+    def intervals(self, level: float) -> tuple[Floats, Failures]:
+        ends, failures = self.base.intervals(level)
+        reached = self.estimate - self.falls * math.log(1 - level, 0.05)
+        np.minimum(ends[0], reached, out=ends[0])
+        np.maximum(ends[1], reached, out=ends[1])
+        return ends, failures
+
+    def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
+        found, gaps = (
+            self.base.tests(elements, values, alternative),
+            self.estimate[elements] - values,
+        )
+        with np.errstate(all="ignore"):
+            steps = gaps / self.falls[elements]
+            least = np.where(steps > 0, 0.05**steps, 0.0)
+        shares = {"two-sided": 1, "greater": (gaps > 0) / 2, "less": (gaps < 0) / 2}
+        return found._replace(pvalue=np.maximum(found.pvalue, shares[alternative] * least))
 
 
 @dataclass(eq=False)
