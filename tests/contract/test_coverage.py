@@ -53,10 +53,10 @@ def test_the_default_covers_in_designs_transforms_and_callables(name):
 
 def test_a_refused_sample_is_a_miss():
     def constant_half_the_time(rng):
-        return rng.normal(1, rng.integers(2), 50)
+        return rng.normal(3, rng.integers(2), 50)
 
     methods = {"default": lambda x, _: ends(jelrs.jel(x))}
-    (figures,) = tally(constant_half_the_time, methods, 1, 400).values()
+    (figures,) = tally(constant_half_the_time, methods, 3, 400).values()
     assert [figures.coverage, figures.refused] == pytest.approx([0.95 / 2, 0.5], abs=0.075)
     assert sum(figures[:4]) == pytest.approx(1)
 
