@@ -103,8 +103,8 @@ class Estimates:
     # The kernel's by-products, such as leverages, with a row for each column.
     extras: dict[str, Floats] = field(default_factory=dict, kw_only=True)
 
-    @classmethod
-    def blank(cls, info: EstimateInfo, sizes: SampleSizes) -> "Estimates":
+    @staticmethod
+    def blank(info: EstimateInfo, sizes: SampleSizes) -> "Estimates":
         return Estimates(info, np.full(math.prod(info.shape), np.nan), {}, sizes)
 
     @property

@@ -56,9 +56,10 @@ def _find_dependence(f: Function, ends: Floats) -> Dependence:
     count = len(f.estimate)
     if f.is_elementwise:
         return Dependence(np.arange(count), {})
-    inside = f.at(ends[0] + (ends[1] - ends[0]) * spread_out(count) / 2)
-    if count > _FEW_INPUTS and (sole := inside.sole_inputs((ends[1] - ends[0]) / 2)).min() >= 0:
-        return Dependence(sole, {})
+    if count > _FEW_INPUTS:
+        steps = (ends[1] - ends[0]) / 2
+        if (sole := f.at(ends[0] + steps * spread_out(count)).sole_inputs(steps)).min() >= 0:
+            return Dependence(sole, {})
 
     centres = f, f.at(ends[0]), f.at(ends[1])
 

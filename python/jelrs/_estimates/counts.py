@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from jelrs import _core
 from jelrs._design.design import Design
 from jelrs._design.sample_sizes import SampleSizes
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats, Indices
 
 from .base import EstimateInfo, Estimates
@@ -100,7 +101,7 @@ class CountData(NamedTuple):
 
     @classmethod
     def of(cls, counted: Counted, info: EstimateInfo) -> Self:
-        codes, levels = [own.reshape(len(own), -1) for own in counted.codes], counted.kernel.levels
+        codes, levels = list(map(as_table, counted.codes)), counted.kernel.levels
         variables = [Variable(*own, k, k) for k, own in enumerate(zip(codes, levels, strict=True))]
         if len(codes) > len(info.design.sizes):
             truth, predicted = codes

@@ -23,7 +23,7 @@ from jelrs._estimates.replicates import Replicates
 from jelrs._input.arrays import row_labels
 from jelrs._input.failures import missing_value
 from jelrs._input.labels import NO_LABELS
-from jelrs._utils.arrays import allocate, shaped
+from jelrs._utils.arrays import allocate, as_table, shaped
 from jelrs._utils.dispatcher import LOCAL, Dispatcher
 from jelrs._utils.types import Floats, Indices, Shaped
 from jelrs.stats._base import Statistic, Tags
@@ -93,22 +93,20 @@ class BuiltinEvaluator(Evaluator):
         if not self.is_one_series or self.tags.serial:
             return self
         (array,) = self.arrays.values()
-        series = np.ascontiguousarray(array.reshape(len(array), -1).T, float)
+        series = np.ascontiguousarray(as_table(array).T, float)
         found = _core.first_autocorrelations(series, self.info.workers)
         return replace(self, info=self.info._replace(autocorrelations=found))
 
     def estimate(self) -> Shaped:
         info, counts = self.info, self.count_data() if self.tags.counts == "always" else None
-        found = Estimates.blank(info, WHOLE)
-        if counts is None or len(counts.elements) < len(found.estimate):
+        found, counted = Estimates.blank(info, WHOLE), () if counts is None else counts.elements
+        if len(counted) < len(found.estimate):
             report = self._call(_core.Batch.estimate, info.design)
             found.estimate = estimate = report["numbers"][0]
             # A kernel may refuse an interval and still give the estimate.
             lost = [failure for failure in report["failures"] if np.isnan(estimate[failure[0]])]
-            found.failures = info.failures(lost)
+            found.failures = info.failures([own for own in lost if own[0] not in counted])
         if counts is not None:
-            left = found.failures.keys() - counts.elements.tolist()
-            found.failures = {element: found.failures[element] for element in left}
             counts.tabulate(found)
         info.raise_or_warn(found.failures)
         return shaped(found.estimate, info.shape)

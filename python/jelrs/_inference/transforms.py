@@ -37,8 +37,8 @@ class DirectOutputs(NamedTuple):
             f.freeze()
             counts, inside, mixed = transform_counts(f, source_counts, parent.intervals(0.999)[0])
         monotone, inputs = find_monotone(inside, parent, source.info.bounds, unanswered, mixed)
-        if monotone is not None:
-            inside.freeze()
+        if monotone is not None and source_counts is None:
+            f.freeze()
         is_lost = ~np.isfinite(f.value) | np.isin(inputs, unanswered)
         if counts is not None:
             is_lost[counts.elements] = False

@@ -21,6 +21,11 @@ def allocate(shape: Shape, what: str, dtype: DTypeLike = np.float64) -> NDArray[
         raise ValueError(f"{what} ({entries}) need {size:,.1f} GB of memory: too much") from None
 
 
+def as_table(array: NDArray[Any]) -> NDArray[Any]:
+    """Rows by columns, however many axes the batch has."""
+    return array.reshape(len(array), -1)
+
+
 def shaped(values: NDArray[Any], shape: Shape) -> Shaped:
     """`values` in this shape, or a Python scalar if the shape is empty."""
     return values.reshape(shape) if shape else values.item()

@@ -12,6 +12,7 @@ from jelrs._input.arrays import as_float_array
 from jelrs._input.classes import listed, positive_label
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Arrays, Statistic, Tags
@@ -127,7 +128,7 @@ class CalibrationCurve(OfLabels):
     ) -> dict[str, Floats]:
         risks = as_float_array(given["y_pred"], "y_pred")
         risks = np.moveaxis(risks, axis, 0) if risks.ndim > 1 else risks
-        tables = (array.reshape(len(array), -1).T for array in (*arrays.values(), risks))
+        tables = (as_table(array).T for array in (*arrays.values(), risks))
         means = []
         for flags, codes, own in zip(*np.broadcast_arrays(*tables), strict=True):
             weights = design.weights

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from jelrs._design.design import Design
 from jelrs._estimates.counts import Counted
 from jelrs._input.classes import as_flags
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Flags
 
 from ._base import Arrays, Statistic
@@ -116,10 +117,6 @@ def rows_of_weight(design: Design, sample: int = 0) -> Flags:
 def has_both_classes(truth: NDArray[Any], rows: Flags) -> Flags:
     """For each column, among the flagged rows."""
     return np.asarray(((truth == 0) & rows).any(axis=0) & ((truth == 1) & rows).any(axis=0))
-
-
-def as_table(array: NDArray[Any]) -> NDArray[Any]:
-    return array.reshape(len(array), -1)
 
 
 def _read(table: NDArray[Any], counted: Flags) -> tuple[NDArray[Any], Flags]:

@@ -12,10 +12,11 @@ from jelrs._estimates.base import Estimates
 from jelrs._estimates.counts import Counted
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Arrays, Sides, Statistic, Tags
-from ._counts import as_table, confusion, has_both_classes, of_flags
+from ._counts import confusion, has_both_classes, of_flags
 from ._labels_guard import look_like_labels
 from ._parameters import optional_bandwidth, probability_range
 

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats
 
 from ._ranks import Spearman
@@ -33,7 +34,7 @@ def look_like_labels(first: Floats, second: Floats, *, are_matched: bool) -> boo
 def _first_columns(array: Floats) -> Floats:
     while array.ndim > 2:
         array = array[..., 0]
-    return array.reshape(len(array), -1)[:, :_COLUMNS]
+    return as_table(array)[:, :_COLUMNS]
 
 
 def _few_values(array: Floats) -> set[float] | None:

@@ -12,9 +12,10 @@ from jelrs._input.arrays import as_array
 from jelrs._input.classes import Classes, listed, positive_label
 from jelrs._input.labels import Axes, require_order
 from jelrs._utils import validation
+from jelrs._utils.arrays import as_table
 
 from ._base import Arguments, Arrays, Statistic, Tags
-from ._counts import as_table, confusion, has_both_classes, of_flags, rows_of_weight
+from ._counts import confusion, has_both_classes, of_flags, rows_of_weight
 from ._parameters import optional_label
 from ._predictions import refuse_both_columns
 
