@@ -85,7 +85,7 @@ def test_a_vectorized_function_gets_bounded_chunks_with_rows_last():
     assert {(shape[0], shape[-1]) for shape in shapes} == {(2, 40)}
     assert 1000 < max(map(np.prod, shapes)) <= 2**16
     with pytest.raises(ValueError, match="vectorized=False"):
-        jackknife(X, lambda x, axis: x.mean())
+        jackknife(X, lambda x, axis: x.mean(), check=False)
 
 
 @pytest.mark.parametrize(

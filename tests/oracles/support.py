@@ -53,7 +53,7 @@ def drawn_rows(sizes, n_resamples, rng):
         seen.append(rows)
         return len(seen)
 
-    jelrs.bootstrap(samples, record, paired=False, n_resamples=n_resamples, rng=rng)
+    jelrs.bootstrap(samples, record, paired=False, n_resamples=n_resamples, rng=rng, check=False)
     return [np.array(rows) for rows in zip(*seen[1:], strict=True)]
 
 

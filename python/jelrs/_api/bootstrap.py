@@ -176,13 +176,22 @@ def bootstrap(
     [0.31, 0.718]
     """
     count = validation.integer(n_resamples, "n_resamples", 2)
-    check = validation.flag(check, "check")
     keywords = check_keywords(
-        axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
+        axis,
+        paired,
+        vectorized,
+        nan_policy,
+        workers,
+        executor,
+        progress,
+        weights,
+        groups,
+        strata,
+        check,
     )
     order = None if scheme is None else _residual_order(scheme, statistic, keywords, blocks)
     with Watch(keywords.progress, "bootstrap"):
-        keywords = keywords._replace(strata_need_weights=False)
+        keywords = keywords._replace(draws=True)
         evaluator, blocks = make_evaluator(data, statistic, keywords, blocks, order is not None)
         evaluator.find_counts()
         if refusal := evaluator.tags.bootstrap_refusal:
@@ -195,7 +204,7 @@ def bootstrap(
             )
         if blocks is None and order is None:
             evaluator = evaluator.for_draws()
-        return _bootstrap(evaluator.detached(), blocks, count, rng, order, check)
+        return _bootstrap(evaluator.detached(), blocks, count, rng, order, keywords.check)
 
 
 def _bootstrap(
@@ -220,9 +229,10 @@ def _bootstrap(
     if is_corrected:
         replicates.refuse(single_rows().failures)
     if check:
-        evaluator.check_variation(replicates)
+        evaluator.check_replicates(replicates, seed)
     open_ends(evaluator, replicates, by_likelihood=False)
-    return BootstrapResult._from_estimates(replicates, evaluator, seed, correction, order)
+    recheck = evaluator.recheck() if check else None
+    return BootstrapResult._from_estimates(replicates, evaluator, recheck, seed, correction, order)
 
 
 def _residual_order(

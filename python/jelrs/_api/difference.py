@@ -103,16 +103,20 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
         if counts is not None and len(counts.elements) == len(a._estimates.estimate):
             estimates = Estimates.blank(*describe(a._estimates, b._estimates, paired))
             method, deletions = score_method(counts, estimates), partial(_subtract, a, b, paired)
-            return a._without_deletions(estimates, method, a._calibration, deletions, counts)
+            result = a._without_deletions(estimates, method, a._calibration, deletions, counts)
+            return result._rechecking(*a._rechecks, *b._rechecks)
     difference = _subtract(a, b, paired)
     first, second = a._single_row_pseudo_values, b._single_row_pseudo_values
     single_rows = first and second and subtract(first, second, paired)
     if not isinstance(a, JelResult):
         return a._derive(difference, single_rows)
-    if len(tied := np.union1d(a._estimates.tied, b._estimates.tied)):
-        mover = combine_intervals(a, b, difference, tied, paired)
-        return a._derive(difference, single_rows, counts)._overridden(tied, mover)
-    return a._derive(difference, single_rows, counts)
+    tied = np.union1d(a._estimates.tied, b._estimates.tied)
+    mover = combine_intervals(a, b, difference, tied, paired) if len(tied) else None
+    result = a._derive(difference, single_rows, counts)
+    if mover is None and counts is None:
+        return result
+    result = result if mover is None else result._overridden(tied, mover)
+    return result._rechecking(*a._rechecks, *b._rechecks)
 
 
 def _subtract(a: _Result, b: _Result, paired: bool) -> PseudoValues:

@@ -12,9 +12,9 @@ from jelrs.stats import Statistic
 def estimate(
     statistic: Statistic, data: Any, axis: int, weights: Any, nan_policy: NanPolicy
 ) -> Shaped:
-    policies = ("raise",) if statistic._tags.serial else ("raise", "omit")
-    validation.one_of(nan_policy, "nan_policy", policies)
-    keywords = Keywords(axis=axis, nan_policy=nan_policy, weights=weights)
+    serial = statistic._tags.serial
+    validation.one_of(nan_policy, "nan_policy", ("raise",) if serial else ("raise", "omit"))
+    keywords = Keywords(axis=axis, nan_policy=nan_policy, weights=weights, is_time_series=serial)
     return BuiltinEvaluator.from_data(statistic, data, keywords).estimate()
 
 

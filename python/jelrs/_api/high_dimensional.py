@@ -9,8 +9,9 @@ import numpy as np
 from jelrs import _core
 from jelrs._core import Status
 from jelrs._inference.null_distributions import ChiSquare
-from jelrs._input.arrays import as_float_array, is_pandas
-from jelrs._input.labels import require_order
+from jelrs._input.alignment import require_order, require_same_columns
+from jelrs._input.arrays import as_float_array
+from jelrs._input.frames import column_labels, entry_labels
 from jelrs._utils.types import Floats
 from jelrs.results import TestResult
 
@@ -90,8 +91,9 @@ def high_dimensional_mean_test(x: Any, y: Any, direction: Any = None) -> TestRes
             f"the samples must have the same columns, but `x` has {width} and `y` has "
             f"{second.shape[1]}"
         )
-    if all(is_pandas(sample) and sample.ndim == 2 for sample in (x, y)):
-        require_order(x.columns, y.columns)
+    of_x, of_y = column_labels(x), column_labels(y)
+    require_same_columns(of_x, of_y)
+    require_order(of_x or of_y or (), entry_labels(direction))
     pseudo_values = np.empty((2, len(first) // 2 + len(second) // 2))
     _core.high_dimensional_pseudo_values(first, second, _direction(direction, width), pseudo_values)
     ratio, rank, weights = _core.joint_ratio(pseudo_values, [0.0, 0.0], False, None)

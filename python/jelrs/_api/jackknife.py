@@ -5,7 +5,6 @@ from typing import Any
 
 from jelrs._design.time_series import Blocks
 from jelrs._evaluators.base import Evaluator
-from jelrs._utils import validation
 from jelrs._utils.progress import Watch
 from jelrs._utils.types import NanPolicy
 from jelrs.results import JackknifeResult
@@ -156,12 +155,22 @@ def jackknife(
     [1.128, 1.438]
     """
     keywords = check_keywords(
-        axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
+        axis,
+        paired,
+        vectorized,
+        nan_policy,
+        workers,
+        executor,
+        progress,
+        weights,
+        groups,
+        strata,
+        check,
     )
     with Watch(keywords.progress, "jackknife"):
         evaluator, blocks = make_evaluator(data, statistic, keywords, blocks)
         evaluator.find_counts()
-        return run_jackknife(evaluator, blocks, validation.flag(check, "check"))
+        return run_jackknife(evaluator, blocks, keywords.check)
 
 
 def run_jackknife(

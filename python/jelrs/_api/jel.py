@@ -15,7 +15,6 @@ from jelrs._evaluators.base import Evaluator
 from jelrs._evaluators.builtin import BuiltinEvaluator
 from jelrs._inference.calibration import Calibration
 from jelrs._inference.score import score_method
-from jelrs._utils import validation
 from jelrs._utils.progress import Watch
 from jelrs._utils.types import NanPolicy
 from jelrs.results import JelResult
@@ -220,17 +219,27 @@ def jel(
     """
     chosen = Calibration.from_keywords(calibration, adjusted, n_resamples, rng)
     keywords = check_keywords(
-        axis, paired, vectorized, nan_policy, workers, executor, progress, weights, groups, strata
+        axis,
+        paired,
+        vectorized,
+        nan_policy,
+        workers,
+        executor,
+        progress,
+        weights,
+        groups,
+        strata,
+        check,
     )
     with Watch(keywords.progress, "jel"):
         evaluator, blocks = make_evaluator(data, statistic, keywords, blocks)
-        return run_jel(evaluator, blocks, chosen, validation.flag(check, "check"))
+        return run_jel(evaluator, blocks, chosen, keywords.check)
 
 
 def run_jel(
     evaluator: Evaluator, blocks: Blocks | None, calibration: Calibration, check: bool
 ) -> JelResult:
-    rows, when, jackknife = evaluator.info.design, evaluator.tags.equation, None
+    rows, when, jackknife, recheck = evaluator.info.design, evaluator.tags.equation, None, None
     calibration.check_design(rows, blocks is not None)
     counts = evaluator.count_data() if calibration.scores_counts and blocks is None else None
     if counts is not None and len(counts.elements) == math.prod(evaluator.info.shape):
@@ -241,6 +250,7 @@ def run_jel(
             calibration.for_equation(rows), blocks, kept.equation
         )
         jackknife = functools.partial(run_jackknife, kept, blocks, check=False, allow_ties=True)
+        recheck = kept.recheck() if check else None
     else:
         pseudo_values, single_rows = delete_units(rows, blocks, evaluator.pseudo_values)
         if check:
@@ -258,7 +268,7 @@ def run_jel(
         evaluator.statistic,
         jackknife,
         counts,
-    )
+    )._rechecking(recheck)
     if evaluator.tags.plain_terms and len(tied := likelihood.tied):
         assert isinstance(evaluator, BuiltinEvaluator)
         return result._overridden(tied, plain_quantiles(evaluator, likelihood, tied, calibration))

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,23 @@ _NUMPY = (
     (np.std, stats.Std(0)),
     (np.median, stats.Median()),
 )
+# What other libraries call them, where the spelling gives no clue.
+_OTHER_NAMES = {
+    "mean": "average avg",
+    "variance": "var",
+    "std": "sd stdev standard_deviation",
+    "covariance": "cov",
+    "pearson": "cor corr correlation corrcoef",
+    "quantile": "percentile",
+    "coefficient_of_variation": "cv",
+    "roc_auc": "auroc",
+    "recall": "sensitivity",
+    "mae": "mean_absolute_error",
+    "mse": "mean_squared_error",
+    "rmse": "root_mean_squared_error",
+    "ols": "regression linear_regression lm",
+}
+_MOST_SUGGESTED = 3
 
 
 @functools.cache
@@ -46,14 +64,25 @@ def builtin(statistic: Any) -> Statistic | None:
 def _named(name: str) -> Statistic:
     known = by_name() | {"risk_ratio": stats.MeanRatio}
     if name not in known:
-        import difflib
-
-        close = difflib.get_close_matches(name.lower(), known, 1)
-        hint = f"Did you mean {close[0]!r}? " if close else ""
-        raise ValueError(f"unknown statistic {name!r}. {hint}The names are: {', '.join(known)}")
+        hint = f"The names are: {', '.join(known)}"
+        if close := _nearest(name.lower(), known):
+            hint = f"Did you mean {' or '.join(map(repr, close))}? All are listed in `jelrs.stats`"
+        raise ValueError(f"unknown statistic {name!r:.60}. {hint}")
     try:
         return known[name]()
     except TypeError:
         raise ValueError(
             f"{name!r} needs parameters: pass `stats.{known[name].__name__}(...)`"
         ) from None
+
+
+def _nearest(name: str, known: Collection[str]) -> list[str]:
+    """By another name for the same thing, by spelling, and by a word in common."""
+    import difflib
+
+    words = set(re.split(r"[\W_]+", name))
+    meant = [own for own, others in _OTHER_NAMES.items() if name in others.split()]
+    spelled = difflib.get_close_matches(name, known, _MOST_SUGGESTED, 0.7)
+    sharing = sorted((own for own in known if set(own.split("_")) <= words), key=len, reverse=True)
+    sharing += [own for own in known if words <= set(own.split("_"))]
+    return list(dict.fromkeys(meant + spelled + sharing))[:_MOST_SUGGESTED]

@@ -12,7 +12,7 @@ from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
 from jelrs._evaluators.base import Evaluator, Keywords
 from jelrs._evaluators.builtin import BuiltinEvaluator
-from jelrs._evaluators.function.evaluator import FunctionEvaluator
+from jelrs._evaluators.function.reading import function_evaluator
 from jelrs._inference.block_length import optimal_length
 from jelrs._inference.floors import open_floors
 from jelrs._utils import validation
@@ -37,8 +37,9 @@ def check_keywords(
     weights: Any = None,
     groups: Any = None,
     strata: Any = None,
+    check: Any = True,
 ) -> Keywords:
-    """The last three are checked later, against the data."""
+    """The weights, groups and strata are checked later, against the data."""
     if executor is not None and not isinstance(executor, concurrent.futures.Executor):
         raise TypeError(
             "`executor` must be a `concurrent.futures.Executor`, such as Dask's "
@@ -55,6 +56,7 @@ def check_keywords(
         weights,
         groups,
         strata,
+        check=validation.flag(check, "check"),
     )
 
 
@@ -73,13 +75,14 @@ def make_evaluator(
         raise TypeError(f"`blocks` must be a `jelrs.Blocks`, such as `Blocks(10)`, not {blocks!r}")
     if blocks is not None or draws_residuals:
         _check_time_series(keywords)
+        keywords = keywords._replace(is_time_series=True)
     if known is not None:
         known._check_inference()
         evaluator = BuiltinEvaluator.from_data(known, data, keywords)
         is_corrected = draws_residuals or (blocks is not None and blocks.correct)
         return evaluator.as_series() if is_corrected else evaluator, blocks
     assert callable(statistic)
-    return FunctionEvaluator.from_data(statistic, data, keywords), blocks
+    return function_evaluator(statistic, data, keywords), blocks
 
 
 def open_ends(evaluator: Evaluator, estimates: Estimates, *, by_likelihood: bool) -> None:

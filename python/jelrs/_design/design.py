@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jelrs import _core
-from jelrs._input.arrays import same_rows
+from jelrs._input.alignment import same_rows
 from jelrs._input.factorize import show_label
 from jelrs._utils.types import Codes, Floats
 
@@ -51,6 +51,8 @@ class Design:
     blocks: BlockPlan | None = None
     # Whether an equation's rows count each cluster by its size.
     weighs_by_size: bool = False
+    # The user's label of each stratum.
+    stratum_labels: NDArray[Any] | None = None
     _native: _core.Design | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,6 +71,12 @@ class Design:
     def has_single_rows(self) -> bool:
         """Whether each unit is one row."""
         return self.clusters is None and self.blocks is None
+
+    @property
+    def rare_class_hint(self) -> str:
+        """For a message on failed resamples, where strata could prevent them."""
+        hint = ". If resamples lose a rare class, pass the classes as `strata=`, which keeps each"
+        return hint if self.has_single_rows and not self.stratified else ""
 
     def sample_ranges(self) -> Iterator[tuple[int, int]]:
         """The first row of each sample, and the row after its last."""

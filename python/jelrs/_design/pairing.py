@@ -1,7 +1,11 @@
 """How the designs of two results go together in their difference."""
 
-import numpy as np
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from jelrs._input.factorize import first_difference, show_label
 from jelrs._utils.types import Floats
 
 from .design import Clusters, Design
@@ -54,10 +58,19 @@ def mismatch(a: Design, b: Design) -> str | None:
         return "`groups`"
     if a.stratified != b.stratified or list(a.strata.sizes) != list(b.strata.sizes):
         return "`strata`"
+    if a.stratified and not np.array_equal(a.strata.codes(), b.strata.codes()):
+        return "`strata`"
+    of_a, of_b = (side.clusters and side.clusters.labels for side in (a, b))
+    return _unlike("groups", of_a, of_b) or _unlike("strata", a.stratum_labels, b.stratum_labels)
+
+
+def _unlike(name: str, own: NDArray[Any] | None, others: NDArray[Any] | None) -> str | None:
+    """Equal codes need not stand for equal labels, as when one side's rows are reversed."""
+    if own is None or others is None or (place := first_difference(own, others)) is None:
+        return None
     return (
-        "`strata`"
-        if a.stratified and not np.array_equal(a.strata.codes(), b.strata.codes())
-        else None
+        f"`{name}`, but the label {show_label(own, place)} meets {show_label(others, place)}: put "
+        "the rows of both in one order"
     )
 
 

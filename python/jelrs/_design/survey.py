@@ -1,15 +1,17 @@
 """Adds the user's `weights`, `groups` and `strata` to a design."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jelrs._input.arrays import as_float_array, row_labels, same_rows
-from jelrs._input.factorize import as_label_array, factorize, factorize_pairs, show_label
+from jelrs._input.alignment import same_rows
+from jelrs._input.arrays import as_float_array
+from jelrs._input.factorize import Numbered, factorize, factorize_pairs, show_label
+from jelrs._input.frames import row_labels
 from jelrs._utils import validation
 from jelrs._utils.types import Codes
 
@@ -17,11 +19,21 @@ from .design import Clusters, Design, independent
 from .strata import Strata
 
 
+def require_same_rows(design: Design, keywords: Mapping[str, Any]) -> None:
+    """The indexes of the keywords must agree with the data's, and with each other."""
+    given = {
+        name: _per_sample(design, keyword, name)
+        for name, keyword in keywords.items()
+        if not (keyword is None or isinstance(keyword, numbers.Number))
+    }
+    for sample, (name, labels) in enumerate(zip(design.names, design.row_labels, strict=True)):
+        indexes = (row_labels(arrays[sample]) for arrays in given.values())
+        same_rows([labels, *indexes], [name, *given])
+
+
 def with_weights(design: Design, weights: Any) -> Design:
-    samples = [
-        as_float_array(sample, "weights") for sample in _per_sample(design, weights, "weights")
-    ]
-    _check_lengths(design, samples, "weights")
+    given = [as_float_array(own, "weights") for own in _per_sample(design, weights, "weights")]
+    samples = _one_for_each_row(design, given, "weights")
     for sample in samples:
         if not 0 <= sample.min() <= (largest := sample.max()) < np.inf:
             row = np.argmin(np.isfinite(sample) & (sample >= 0))
@@ -49,14 +61,9 @@ def with_units(
             _by_position(design, groups) if by_position else _numbered(design, groups, "groups")
         )
         of_row, first_rows = factorize_pairs(stratum, code)
+        if len(design.sizes) > 1 and not by_position:
+            _check_pairing(code[sample != sample[first_rows][of_row]], labels, paired)
         if len(design.sizes) > 1 and not paired:
-            shared = sample != sample[first_rows][of_row]
-            if paired is None and not by_position and shared.any():
-                raise ValueError(
-                    f"the label {show_label(labels, code[np.argmax(shared)])} is in the `groups` "
-                    "of several samples: pass `paired=True` if it is one cluster, or "
-                    "`paired=False` if the clusters are unrelated"
-                )
             of_row, first_rows = factorize_pairs(sample, of_row)
         clusters = Clusters(of_row, labels[code[first_rows]], by_position and strata is None)
         if paired:
@@ -72,10 +79,11 @@ def with_units(
             f"stratum {show_label(stratum_labels, stratum[row])} has only one unit, so its "
             "variance is unknown: merge it with a similar stratum"
         )
-    if strata is None:
+    if stratum_labels is None:
         return replace(design, strata=Strata(sizes.tolist()), clusters=clusters)
     in_strata = Strata(sizes.tolist(), of_unit, [True] * len(sizes) if reweight else ())
-    return replace(design, strata=in_strata, clusters=clusters, stratified=True)
+    own = stratum_labels[stratum[first_rows[first_units]]]
+    return replace(design, strata=in_strata, clusters=clusters, stratified=True, stratum_labels=own)
 
 
 def sample_alone(design: Design, sample: int) -> Design:
@@ -92,6 +100,21 @@ def sample_alone(design: Design, sample: int) -> Design:
     return with_units(rows, groups, None, None, reweight=False)
 
 
+def _check_pairing(shared: Codes, labels: NDArray[Any], paired: bool | None) -> None:
+    """`shared` has the labels that are in several samples."""
+    if paired is None and len(shared):
+        raise ValueError(
+            f"the label {show_label(labels, shared[0])} is in the `groups` of several samples: "
+            "pass `paired=True` if it is one cluster, or `paired=False` if the clusters are "
+            "unrelated"
+        )
+    if paired and not len(shared):
+        raise ValueError(
+            "`paired=True` matches clusters by label, but the samples' `groups` share none: give "
+            'both the same kind of label (1 is not "1"), or pass `paired=False`'
+        )
+
+
 def _by_position(design: Design, groups: Any) -> tuple[Codes, NDArray[Any]]:
     count = validation.integer(groups, "groups", 2)
     if count > min(design.sizes):
@@ -100,10 +123,10 @@ def _by_position(design: Design, groups: Any) -> tuple[Codes, NDArray[Any]]:
     return np.concatenate(codes), np.arange(count)
 
 
-def _numbered(design: Design, labels: Any, name: str) -> tuple[Codes, NDArray[Any]]:
-    samples = [as_label_array(sample, name) for sample in _per_sample(design, labels, name)]
-    _check_lengths(design, samples, name)
-    return factorize(samples, name)
+def _numbered(design: Design, labels: Any, name: str) -> Numbered:
+    samples = [Numbered.of_rows(sample, name) for sample in _per_sample(design, labels, name)]
+    codes = _one_for_each_row(design, [sample.codes for sample in samples], name)
+    return factorize(list(map(Numbered, codes, (sample.labels for sample in samples))), name)
 
 
 def _per_sample(design: Design, keyword: Any, name: str) -> Sequence[Any]:
@@ -113,15 +136,17 @@ def _per_sample(design: Design, keyword: Any, name: str) -> Sequence[Any]:
         raise ValueError(
             f"`{name}` must be a tuple with one array for each sample: ({', '.join(design.names)})"
         )
-    for sample, sample_name, labels in zip(samples, design.names, design.row_labels, strict=True):
-        same_rows([labels, row_labels(sample)], [sample_name, name])
     return samples
 
 
-def _check_lengths(design: Design, samples: Sequence[NDArray[Any]], name: str) -> None:
+def _one_for_each_row(
+    design: Design, samples: Sequence[NDArray[Any]], name: str
+) -> list[NDArray[Any]]:
+    """As 1-D arrays. A table of one column is that column."""
     for sample, sample_name, size in zip(samples, design.names, design.sizes, strict=True):
-        if sample.shape != (size,):
+        if sample.shape not in ((size,), (size, 1)):
             raise ValueError(
                 f"`{name}` must have one entry for each of the {size} rows of `{sample_name}`, "
                 f"but has shape {sample.shape}"
             )
+    return [sample.reshape(-1) for sample in samples]

@@ -84,7 +84,7 @@ class EstimateInfo(NamedTuple):
     def failures(self, found: Sequence[tuple[int, str, str, int | None]]) -> Failures:
         """From Rust's (element, status, message, unit)."""
         return {
-            element: self.failure(Status(status), message, unit)
+            element: self.failure(Status(status), self.labels.name_columns(message), unit)
             for element, status, message, unit in found
         }
 

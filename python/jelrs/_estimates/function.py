@@ -1,16 +1,19 @@
 """The user's function of an estimate, as given to `transform`."""
 
 import contextlib
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
 
 from jelrs._input.arrays import as_float_array
 from jelrs._input.failures import UNDEFINED
+from jelrs._input.outputs import Outputs
 from jelrs._utils.types import Flags, Floats, Indices, Shape
 
-_NAME = "the result of `f`"
+from .recheck import Recheck
+
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -24,19 +27,20 @@ class Function:
         self.function, self.estimate, self.input_shape = function, estimate, shape
         self.name: str = getattr(function, "__name__", "f")
         self.is_elementwise = isinstance(function, np.ufunc)
-        value = self(estimate.reshape(1, *shape).copy())[0]
-        self.shape, self.value = value.shape, value.ravel()
+        with np.errstate(all="ignore"):
+            self.outputs, value = Outputs.first("`f`", function(estimate.reshape(shape).copy()[()]))
+        self.shape, self.value = value.shape, value.flatten()
 
     def __call__(self, inputs: Floats) -> Floats:
         """On each estimate along the first axis."""
 
         def call(row: Any) -> Any:
             value = self.function(row)
-            return value if isinstance(value, float) else as_float_array(value, _NAME).copy()
+            return value if isinstance(value, float) else self.outputs.read(value).copy()
 
         with np.errstate(all="ignore"):
             outputs = self.function(inputs) if self.is_elementwise else list(map(call, inputs))
-            return as_float_array(outputs, _NAME)
+            return as_float_array(outputs, "the result of `f`")
 
     def __getstate__(self) -> dict[str, Any]:
         import cloudpickle
@@ -54,6 +58,29 @@ class Function:
             # A function that cannot be copied is still worth calling.
             with contextlib.suppress(Exception):
                 self.__setstate__(self.__getstate__())
+
+    def recheck(self) -> Recheck | None:
+        """For what `freeze` cannot copy, such as the globals of an imported module."""
+        return None if self.is_elementwise else Recheck.of(self.name, self._value_again)
+
+    def _value_again(self) -> Floats:
+        return np.asarray(self.where_defined(self.estimate[None])[0])
+
+    @functools.cached_property
+    def keeps_places(self) -> bool:
+        """Whether no output depends on an input other than the one in its own place."""
+        if self.is_elementwise or self.shape != self.input_shape:
+            return self.is_elementwise
+        steps = 0.1 * np.where(np.abs(self.estimate) > 0, np.abs(self.estimate), 1)
+        halves = (half for pair in self._halves() for half in pair)
+        return not any((self.responds(steps * half) & ~half).any() for half in halves)
+
+    def _halves(self) -> Iterator[tuple[Flags, Flags]]:
+        """The inputs in two groups for each binary digit of their position."""
+        places = np.arange(len(self.estimate))
+        for digit in range((len(places) - 1).bit_length()):
+            is_set = (places >> digit) & 1 == 1
+            yield ~is_set, is_set
 
     def at(self, estimate: Floats) -> Self:
         """The same function, about other inputs."""
@@ -79,15 +106,15 @@ class Function:
     def sole_inputs(self, steps: Floats) -> Indices:
         """For each output, the one input that it depends on, or -1. `steps` are sizeable changes.
 
-        Inputs are moved in two groups for each binary digit of their position. An output of one
-        input responds to just one group of each pair, and so spells out that position.
+        An output of one input responds to just one of each pair of `_halves`, and so spells out
+        that input's position.
         """
         places = np.arange(len(self.estimate))
         if self.is_elementwise:
             return places
         found, is_sole = np.zeros(len(self.value), np.intp), np.ones(len(self.value), bool)
-        for digit in range((len(places) - 1).bit_length()):
-            responds = [self.responds(steps * ((places >> digit) & 1 == bit)) for bit in (0, 1)]
+        for digit, halves in enumerate(self._halves()):
+            responds = [self.responds(steps * half) for half in halves]
             is_sole &= responds[0] != responds[1]
             found += responds[1] << digit
         return np.where(is_sole & (found < len(places)), found, -1)

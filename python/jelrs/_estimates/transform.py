@@ -70,8 +70,12 @@ def _describe(
         sizes = SampleSizes.merged(
             info.design, *(array.max(0)[None] for array in sizes.filled(info.design))
         )
+    is_labelled = labels.columns is not None or labels.components
+    if f.outputs.labels or shape != info.shape or (is_labelled and not f.keeps_places):
+        own = f.outputs.axes
+        if [list(names) for _, names in own] != [*map(list, info.axes.values())]:
+            labels = labels._replace(columns=None, components=own, curve=None)
     if shape != info.shape:
-        labels = labels._replace(columns=None, components=(), curve=None)
         info = info._replace(batch=(), components=shape)
     curve = labels.curve and (labels.curve[0], f"{f.name}({labels.curve[1]})")
     info = info.derived(f"{f.name}({info.title})")._replace(labels=labels._replace(curve=curve))

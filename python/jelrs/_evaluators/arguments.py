@@ -1,15 +1,18 @@
 """Matches the user's `data` to a built-in statistic's arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
+from jelrs._input import frames
+from jelrs._input.alignment import require_same_columns
 from jelrs._input.arrays import as_float_array, refuse_list_of_arrays, split_arrays
 from jelrs._input.classes import as_flags
-from jelrs._input.labels import Labels, column_labels, data_labels, matched, numbered
+from jelrs._input.labels import Labels, data_labels, matched, numbered
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats, Shape
 from jelrs.stats._base import Arguments, Statistic, Tags
 
@@ -43,7 +46,8 @@ def by_name(title: str, tags: Tags, data: Any) -> dict[str, Any]:
 def check_keywords(title: str, tags: Tags, array_count: int, keywords: Keywords) -> None:
     if keywords.nan_policy == "pass":
         raise ValueError(
-            f'`nan_policy="pass"` is for callables that handle NaN: for {title} use "omit"'
+            f'`nan_policy="pass"` is for callables that handle NaN, and not for {title}'
+            + ': use "omit"' * (not keywords.is_time_series)
         )
     if keywords.paired is None or array_count == 1:
         return
@@ -98,6 +102,7 @@ def rows_first(
 
 def shape_and_labels(
     statistic: Statistic,
+    tags: Tags,
     given: dict[str, Any],
     arrays: dict[str, Floats],
     axis: int,
@@ -106,13 +111,19 @@ def shape_and_labels(
     are_matched: bool,
 ) -> tuple[Shape, Labels]:
     """The shape of the components, and the labels of the batch and the components."""
-    labels, names = data_labels(given), {}
+    labels, names = data_labels(given), dict[str, Sequence[Any]]()
     if labels.library:
         for name, values in given.items():
-            if (columns := column_labels(values, axis)) is not None:
-                names[name] = columns
+            if name in tags.predictors:
+                _refuse_categories(statistic._title, name, values)
+            if (columns := frames.column_labels(values, axis)) is not None:
                 if is_batch:
                     labels = labels._replace(columns=matched(labels.columns, columns, "&"))
+                elif tags.independent:
+                    for others in names.values():
+                        require_same_columns(others, columns)
+                names[name] = columns
+        labels = labels._replace(tables=tuple(names.items()))
         names |= {argument: [name] for argument, name in labels.series}
     axes = statistic._components(Arguments(arrays, names, may_be_swapped, are_matched))
     if not axes:
@@ -121,7 +132,20 @@ def shape_and_labels(
     # Default labels are not stored, so that a difference does not pair them with real ones.
     if axes == numbered("component", shape):
         return shape, labels
-    return shape, labels._replace(components=axes, curve=statistic._tags.curve)
+    return shape, labels._replace(components=axes, curve=tags.curve)
+
+
+def _refuse_categories(title: str, name: str, values: Any) -> None:
+    """A category of 0 and 1 is its own indicator."""
+    for place in frames.categorical_columns(values):
+        column = as_table(as_float_array(values, name))[:, place]
+        if not np.isin(column[~np.isnan(column)], (0, 1)).all():
+            which = frames.name_column(values, place) or "a column"
+            raise TypeError(
+                f"{which} of `{name}` is categorical, and {title} would fit its labels as one "
+                "slope: give each level but the first an indicator column, as "
+                "`pandas.get_dummies(drop_first=True)` does, or convert it to numbers"
+            )
 
 
 def _integer_flags(values: Any) -> NDArray[np.uint8] | None:

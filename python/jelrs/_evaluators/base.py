@@ -3,7 +3,7 @@
 import concurrent.futures
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from jelrs._estimates.base import EstimateInfo, Estimates
 from jelrs._estimates.counts import CountData, Counted
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
+from jelrs._estimates.recheck import Recheck
 from jelrs._estimates.replicates import Replicates
 from jelrs._utils.dispatcher import Dispatcher
 from jelrs._utils.types import Floats, Indices, NanPolicy
@@ -35,16 +36,48 @@ class Keywords(NamedTuple):
     weights: Any = None
     groups: Any = None
     strata: Any = None
-    # Deleting a unit of a stratum reweights the others. The bootstrap can do without that.
-    strata_need_weights: bool = True
+    # Whether the verb draws resamples. The others delete units.
+    draws: bool = False
+    # Whether the rows are in time order, so that none may be omitted or moved.
+    is_time_series: bool = False
+    # Whether the user's function may be probed by a few extra calls.
+    check: bool = True
+
+    def by_sample(self, data: Any, names: Sequence[str], order: Sequence[str]) -> Self:
+        """With a tuple for each keyword that is a dict, in the order of the samples' `names`.
+
+        `order` is that of the statistic's own arguments.
+        """
+        tuples = {}
+        for keyword, value in self._per_row().items():
+            if isinstance(value, Mapping):
+                if set(value) != set(names):
+                    raise ValueError(
+                        f"as a dict, `{keyword}` needs the keys {list(names)}, not {list(value)}"
+                    )
+                tuples[keyword] = tuple(value[name] for name in names)
+            elif isinstance(value, tuple) and isinstance(data, Mapping) and [*data] != [*order]:
+                raise ValueError(
+                    f"`data` has its keys in the order {list(data)}, and the statistic in the "
+                    f"order {list(order)}, so a tuple of `{keyword}` could mean either: pass "
+                    f"`{keyword}` as a dict with the same keys"
+                )
+        return self._replace(**tuples) if tuples else self  # type: ignore[arg-type]
+
+    def _per_row(self) -> dict[str, Any]:
+        return {"weights": self.weights, "groups": self.groups, "strata": self.strata}
 
     def design(self, rows: Design, title: str, weights_refusal: str | None) -> Design:
         """`rows` with the weights, clusters and strata, for the statistic called `title`."""
+        if self.weights is None and self.groups is None and self.strata is None:
+            return rows
+        if self.weights is not None and weights_refusal:
+            raise ValueError(f"{title} does not take `weights`: {weights_refusal}")
+        survey.require_same_rows(rows, self._per_row())
         if self.weights is not None:
-            if weights_refusal:
-                raise ValueError(f"{title} does not take `weights`: {weights_refusal}")
             rows = survey.with_weights(rows, self.weights)
-        if self.strata is not None and weights_refusal and self.strata_need_weights:
+        # Deleting a unit of a stratum reweights the others. The bootstrap can do without that.
+        if self.strata is not None and weights_refusal and not self.draws:
             raise ValueError(
                 f"`strata` need a statistic that takes weights, and {title} does not: "
                 f"{weights_refusal}"
@@ -118,6 +151,14 @@ class Evaluator(ABC):
     def check(self, pseudo_values: PseudoValues, *, refuse_totals: bool) -> None:
         """Refuses a statistic, or data, that the jackknife cannot handle."""
         self.check_variation(pseudo_values)
+
+    def check_replicates(self, replicates: Replicates, seed: int) -> None:
+        """Refuses a statistic, or data, that the bootstrap cannot handle."""
+        self.check_variation(replicates)
+
+    def recheck(self) -> Recheck | None:
+        """For a result that will call the user's function again, a check that it is unchanged."""
+        return None
 
     def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
         """Each element's curvature, where finding it takes more calls. None is zero."""

@@ -19,9 +19,10 @@ from jelrs._estimates.counts import CountData, Counted
 from jelrs._estimates.curvature import Curvature
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
+from jelrs._estimates.recheck import Recheck
 from jelrs._estimates.replicates import Replicates
-from jelrs._input.arrays import row_labels
 from jelrs._input.failures import missing_value
+from jelrs._input.frames import row_labels
 from jelrs._input.labels import NO_LABELS
 from jelrs._utils.arrays import allocate, as_table, shaped
 from jelrs._utils.dispatcher import LOCAL, Dispatcher
@@ -50,12 +51,15 @@ class BuiltinEvaluator(Evaluator):
     by_products: Mapping[str, Floats] = field(default_factory=dict)
     # Whether the arrays are its own, as the compact codes of count data are.
     is_detached: bool = False
+    is_time_series: bool = False
 
     @classmethod
     def from_data(cls, statistic: Statistic, data: Any, keywords: Keywords) -> Self:
         title, tags, axis = statistic._title, statistic._tags_for(data), keywords.axis
         given = arguments.by_name(title, tags, data)
         arguments.check_keywords(title, tags, len(given), keywords)
+        if tags.independent and len(given) > 1:
+            keywords = keywords.by_sample(data, [*given], [*given])
         known, encoded = statistic._encode(given, axis)
         if known is not statistic:
             statistic, tags = known, known._tags
@@ -65,7 +69,7 @@ class BuiltinEvaluator(Evaluator):
         rows = samples(tuple(arrays), tuple(map(len, arrays.values())), indexes)
         may_be_swapped = len(arrays) > 1 and not isinstance(data, Mapping)
         shape, labels = arguments.shape_and_labels(
-            statistic, given, arrays, axis, bool(batch), may_be_swapped, bool(keywords.paired)
+            statistic, tags, given, arrays, axis, bool(batch), may_be_swapped, bool(keywords.paired)
         )
         design = keywords.design(rows, title, tags.weights_refusal)
         if design.weights is not None:
@@ -76,6 +80,7 @@ class BuiltinEvaluator(Evaluator):
         )
         dispatcher = LOCAL if keywords.executor is None else Dispatcher(keywords.executor)
         evaluator = cls(statistic, tags, arrays, info, keywords.nan_policy == "omit", dispatcher)
+        evaluator.is_time_series = keywords.is_time_series
         if tags.encoded:
             evaluator.by_products = statistic._by_products(given, arrays, design, axis)
         if keywords.executor is not None:
@@ -192,6 +197,11 @@ class BuiltinEvaluator(Evaluator):
         self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts)
         return ratios
 
+    def recheck(self) -> Recheck | None:
+        if not self.statistic._calls_python:
+            return None
+        return Recheck.of(self.info.title, self.local()._estimate_again)
+
     def for_deletions(self) -> Self:
         if (statistic := self.tags.deleted_as) is None:
             return self
@@ -235,6 +245,10 @@ class BuiltinEvaluator(Evaluator):
         except _core.MissingValue:
             self._refuse_missing()
             raise
+
+    def _estimate_again(self) -> Floats:
+        numbers: Floats = self._call(_core.Batch.estimate, self.info.design)["numbers"][0]
+        return numbers
 
     def _by_columns(
         self, out: Floats, kernel: Callable[..., "_core.Report"], design: Design, *inputs: Any
@@ -312,7 +326,9 @@ class BuiltinEvaluator(Evaluator):
                 continue
             row, *column = np.unravel_index(np.argmax(missing), missing.shape)
             where = f" of column {', '.join(map(str, column))}" if column else ""
-            raise missing_value(name, f"row {row}{where}") from None
+            if (labels := dict(self.info.labels.tables).get(name)) is not None:
+                where = f" of column {labels[int(column[0])]!r:.60}"
+            raise missing_value(name, f"row {row}{where}", not self.is_time_series) from None
 
 
 def _joined(reports: Mapping[range, "_core.Report"], info: EstimateInfo) -> "_core.Report":

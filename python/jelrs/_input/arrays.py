@@ -1,17 +1,24 @@
 """Turns what users hold into aligned float64 arrays, copying nothing that already is one."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jelrs._utils.types import Floats
+from jelrs._utils.types import Flags, Floats
+
+from . import frames
+from .missing import is_missing, mask_of, plain
 
 _FLOAT = np.dtype(np.float64)
 _KINDS = {"U": "text", "S": "text", "T": "text", "M": "dates", "m": "durations"}
 _KINDS |= {"c": "complex numbers", "V": "records"}
+
+
+class _NotNumbers(Exception):
+    """It holds what was found instead."""
 
 
 def as_float_array(values: Any, name: str) -> Floats:
@@ -20,78 +27,38 @@ def as_float_array(values: Any, name: str) -> Floats:
         flags = values.flags
         if flags.forc and flags.aligned:
             return values
-    if isinstance(values, np.ma.MaskedArray):
-        present = ~np.ma.getmaskarray(values)
-        filled = np.full(values.shape, np.nan)
-        filled[present] = as_float_array(np.asarray(values)[present], name)
-        return filled
-    array = _numeric_pandas(values) if is_pandas(values) else _numeric_frame(values, name)
-    if array is None:
-        array = as_array(values, name)
-    if array.dtype.kind == "O":
-        return _from_objects(array, name)
-    if array.dtype.kind not in "biuf":
-        raise _not_numbers(name, _KINDS.get(array.dtype.kind, str(array.dtype)))
-    converted = array.astype(_FLOAT, copy=False)
-    return converted if converted.flags.forc and converted.flags.aligned else converted.copy("K")
+    columns, place = None, 0
+    try:
+        if frames.library(values) is None or (array := all_numbers(values)) is None:
+            columns = frames.as_columns(values)
+        else:
+            return _as_floats(array, None, name)
+        if columns is None:
+            return _as_floats(*as_array(values, name), name)
+        # Each column is converted alone, so that no other's type can change its values.
+        table = np.empty((len(values), len(columns)), order="F")
+        for place, column in enumerate(columns):
+            table[:, place] = _as_floats(*frames.read_column(_without_decimals(column)), name)
+        return table if frames.is_table(values) else table[:, 0]
+    except _NotNumbers as error:
+        where = frames.name_column(values, place)
+        raise _not_numbers(name, f"{error} in {where}" if where else str(error)) from None
 
 
-def as_array(values: Any, name: str) -> NDArray[Any]:
-    """`np.asarray`, but what is no array at all is refused."""
+def as_array(values: Any, name: str) -> tuple[NDArray[Any], Flags | None]:
+    """`np.asarray` and the mask that it drops. What is no array at all is refused."""
+    values = plain(values)
     if isinstance(values, Mapping | set | frozenset) or hasattr(values, "__next__"):
         raise _not_numbers(name, f"a {type(values).__name__}")
     try:
         array = np.asarray(values)
     except ValueError:
         raise _ragged(name) from None
-    if (
-        array.ndim == 0
-        and array.dtype.kind == "O"
-        and not isinstance(values, numbers.Number | np.ndarray)
-    ):
+    if isinstance(values, np.ndarray):
+        return array, mask_of(values)
+    if array.ndim == 0 and array.dtype.kind == "O" and not isinstance(values, numbers.Number):
         raise _not_numbers(name, f"a {type(values).__name__}")
-    return array
-
-
-def as_frame(values: Any) -> Any:
-    """A frame or series as narwhals sees it, or None for anything else."""
-    if isinstance(values, np.ndarray | Sequence | numbers.Number):
-        return None
-    import narwhals as nw
-
-    wrapped = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
-    return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else None
-
-
-def is_pandas(values: Any) -> bool:
-    return type(values) is not np.ndarray and hasattr(values, "iloc")
-
-
-def row_labels(values: Any, axis: int = 0) -> Any:
-    """The index of a pandas object along the rows, or None."""
-    return values.axes[axis if values.ndim > 1 else 0] if is_pandas(values) else None
-
-
-def same_rows(labels: Sequence[Any], names: Sequence[str]) -> Any:
-    """The row labels that these paired arguments share, if any has some."""
-    labelled = [
-        (index, name) for index, name in zip(labels, names, strict=True) if index is not None
-    ]
-    for index, name in labelled[1:]:
-        if not index.equals(labelled[0][0]):
-            raise ValueError(
-                f"the indexes of `{labelled[0][1]}` and `{name}` differ, and rows are matched by "
-                "position: align them first, or pass `.to_numpy()` if the order is right"
-            )
-    return labelled[0][0] if labelled else None
-
-
-def is_missing(value: Any) -> bool:
-    # NaN and NaT differ from themselves, and pandas' NA returns itself from any comparison.
-    if value is None or value is np.ma.masked:
-        return True
-    unequal = value != value
-    return bool(unequal) if isinstance(unequal, bool | np.bool_) else unequal is value
+    return array, None
 
 
 def split_arrays(data: Any, single: bool) -> tuple[Any, ...]:
@@ -109,44 +76,56 @@ def refuse_list_of_arrays(data: Any, call: str) -> None:
         )
 
 
-def _numeric_pandas(values: Any) -> NDArray[Any] | None:
-    dtypes = set(values.dtypes) if values.ndim > 1 else {values.dtype}
-    if not all(dtype.kind in "biuf" for dtype in dtypes):
-        return None
-    is_nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
-    options = {"na_value": np.nan} if is_nullable else {}
-    return np.asarray(values.to_numpy(dtype=_FLOAT, **options))
-
-
-def _numeric_frame(values: Any, name: str) -> NDArray[Any] | None:
-    # pandas keeps text and dates apart from numbers on the way to NumPy. The others may not.
-    wrapped = as_frame(values)
-    if wrapped is None:
+def all_numbers(values: Any) -> NDArray[Any] | None:
+    """A frame of plain numbers in one step, with no copy of floats and no call for each column."""
+    if frames.is_pandas(values):
+        dtypes = frames.pandas_dtypes(values)
+        if not all(dtype.kind in "biuf" for dtype in dtypes):
+            return None
+        is_nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        options = {"na_value": np.nan} if is_nullable else {}
+        return np.asarray(values.to_numpy(dtype=_FLOAT, **options))
+    if (frame := frames.as_frame(values)) is None:
         return None
     import narwhals as nw
 
-    is_series = isinstance(wrapped, nw.Series)
-    schema = {name: wrapped.dtype} if is_series else wrapped.schema
-    for column, dtype in schema.items():
-        if not (dtype.is_numeric() or dtype == nw.Boolean):
-            raise _not_numbers(name, f"{dtype} values" + ("" if is_series else f" in {column!r}"))
-    if any(dtype != nw.Float64 for dtype in schema.values()):
-        wrapped = (
-            wrapped.cast(nw.Float64) if is_series else wrapped.select(nw.all().cast(nw.Float64))
-        )
-    return np.asarray(wrapped.to_numpy())
+    dtypes = set(frame.schema.values()) if frames.is_table(values) else {frame.dtype}
+    has_numpy_types = not dtypes & {nw.Int128(), nw.UInt128()}
+    are_numbers = all(dtype.is_float() or dtype.is_integer() for dtype in dtypes)
+    return np.asarray(frame.to_numpy()) if dtypes and are_numbers and has_numpy_types else None
+
+
+def _without_decimals(column: Any) -> Any:
+    import narwhals as nw
+
+    return column.cast(nw.Float64) if column.dtype.is_decimal() else column
+
+
+def _as_floats(array: NDArray[Any], mask: Flags | None, name: str) -> Floats:
+    if mask is not None:
+        filled = np.full(array.shape, np.nan)
+        if not mask.all():
+            filled[~mask] = _as_floats(array[~mask], None, name)
+        return filled
+    if array.dtype.kind == "O":
+        return _from_objects(array, name)
+    if array.dtype.kind not in "biuf":
+        raise _NotNumbers(_KINDS.get(array.dtype.kind, str(array.dtype)))
+    converted = array.astype(_FLOAT, copy=False)
+    return converted if converted.flags.forc and converted.flags.aligned else converted.copy("K")
 
 
 def _from_objects(array: NDArray[Any], name: str) -> Floats:
-    def number(value: Any) -> float:
-        if isinstance(value, list | tuple | np.ndarray) and value is not np.ma.masked:
+    def number(entry: Any) -> float:
+        value = plain(entry)
+        if isinstance(value, list | tuple) or getattr(value, "shape", ()) != ():
             raise _ragged(name)
-        if is_missing(value):
+        if not isinstance(value, dict) and is_missing(value):
             return np.nan
         is_real = isinstance(value, numbers.Real) or not isinstance(value, numbers.Complex)
         if not (isinstance(value, numbers.Number | np.bool_) and is_real):
             kind = "text" if isinstance(value, str | bytes) else type(value).__name__
-            raise _not_numbers(name, f"{kind} ({value!r:.40})")
+            raise _NotNumbers(f"{kind} ({value!r:.40})")
         return float(value)  # type: ignore[arg-type]
 
     return np.fromiter(map(number, array.flat), _FLOAT, array.size).reshape(array.shape)

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from jelrs._utils.types import Codes
-
-from .arrays import as_array, as_frame, is_missing, is_pandas
-from .factorize import number_labels
+from .factorize import Numbered, as_labels, is_pandas_text
+from .missing import is_missing, plain
 
 _MOST_LISTED = 10
 
@@ -24,8 +22,7 @@ class Classes(NamedTuple):
     @classmethod
     def of(cls, values: Any, name: str) -> Self:
         if is_pandas_text(values):
-            codes, found = values.factorize(use_na_sentinel=False)
-            return cls._sorted(found.tolist(), codes.astype(np.uint32), name)
+            return cls._sorted(Numbered.of(values, name), name)
         array = as_labels(values, name)
         if (flags := as_flags(array)) is not None:
             # A table of one label is rare, so the first entries nearly always settle it.
@@ -33,14 +30,12 @@ class Classes(NamedTuple):
                 if part.any() and not part.all():
                     return cls(tuple(np.arange(2).astype(array.dtype).tolist()), flags)
             return cls(tuple(array.flat[:1].tolist()), np.zeros_like(flags))
-        order: Any = "F" if array.flags.f_contiguous else "C"
-        flat = array.ravel(order)
-        codes, firsts = number_labels(flat, name)
-        return cls._sorted(flat[firsts].tolist(), codes.reshape(array.shape, order=order), name)
+        return cls._sorted(Numbered.of(array, name), name)
 
     @classmethod
-    def _sorted(cls, found: list[Any], codes: Codes, name: str) -> Self:
-        found = [label.item() if isinstance(label, np.generic) else label for label in found]
+    def _sorted(cls, numbered: Numbered, name: str) -> Self:
+        codes, found = numbered.codes, numbered.labels.tolist()
+        found = [label.item() if isinstance(label, np.generic) else plain(label) for label in found]
         found = [None if is_missing(label) else label for label in found]
         labels = sort_labels([label for label in found if label is not None], f"`{name}`")
         return cls(tuple(found), codes).among(labels)
@@ -65,11 +60,6 @@ class Classes(NamedTuple):
         """1 for this label and 0 for the others, stored as the `codes` are."""
         values = [int(label == positive) for label in self.labels]
         return self.codes if values == [0, 1] else self.mapped(values)
-
-
-def is_pandas_text(values: Any) -> bool:
-    """A series of text or categories, which pandas numbers without making an object of each row."""
-    return is_pandas(values) and values.ndim == 1 and values.dtype.kind == "O"
 
 
 def as_flags(array: NDArray[Any]) -> NDArray[np.uint8] | None:
@@ -117,15 +107,3 @@ def positive_label(labels: Sequence[Any], positive: Any, title: str) -> Any:
 def listed(labels: Sequence[Any]) -> str:
     shown = ", ".join(f"{label!r:.30}" for label in labels[:_MOST_LISTED])
     return shown + (f" and {len(labels) - _MOST_LISTED:,} more" * (len(labels) > _MOST_LISTED))
-
-
-def as_labels(values: Any, name: str) -> NDArray[Any]:
-    if isinstance(values, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
-    array, wrapped = as_array(values, name), None if is_pandas(values) else as_frame(values)
-    if array.dtype == object and wrapped is not None and array.ndim == 1 and wrapped.null_count():
-        # Arrow's dictionaries give a null some other label.
-        return np.where(wrapped.is_null().to_numpy(), np.array(None), array)
-    # NumPy would turn the NaN or the numbers in a list of text into text too.
-    is_text = array.dtype.kind in "US" and isinstance(values, list | tuple)
-    return np.array(values, object) if is_text else array

@@ -98,8 +98,10 @@ def statuses(failures: Failures, count: int) -> NDArray[np.str_]:
     return status
 
 
-def missing_value(name: str, place: str) -> ValueError:
-    return ValueError(
-        f"`{name}` has a missing value (NaN, null or masked) at {place}: "
+def missing_value(name: str, place: str, may_omit: bool) -> ValueError:
+    remedy = (
         'pass `nan_policy="omit"` to leave such rows out'
+        if may_omit
+        else "a time series can have no gaps, so fill it in or keep a stretch that has none"
     )
+    return ValueError(f"`{name}` has a missing value (NaN, null or masked) at {place}: {remedy}")

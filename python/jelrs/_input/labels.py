@@ -1,5 +1,6 @@
 """The labels that a result takes from frames and from its statistic."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from jelrs._utils.types import Shape
 
-from .arrays import as_frame, is_pandas
+from .alignment import require_order, require_same_columns
+from .frames import library
 
 # What each axis of the components is called, and its labels.
 Axes: TypeAlias = tuple[tuple[str, Sequence[Any]], ...]
@@ -22,9 +24,14 @@ class Labels(NamedTuple):
     library: str | None = None
     # What a plot calls its two axes, if the estimate is a curve along the components' labels.
     curve: tuple[str, str] | None = None
+    # Each argument that came as a table, and its columns' labels, for messages.
+    tables: tuple[tuple[str, Sequence[Any]], ...] = ()
 
     def axes(self, batch: Shape, components: Shape) -> dict[str, Sequence[Any]]:
         """The name and labels of every axis of the estimate. The default labels count from 0."""
+        if len(self.components) > len(components):
+            # A transform has mixed the columns, so its own outputs name every axis.
+            return dict(self.components)
         named = [] if self.columns is None else [("column", self.columns)]
         return dict(
             [
@@ -41,6 +48,17 @@ class Labels(NamedTuple):
             for place in places
         ]
 
+    def name_columns(self, message: str) -> str:
+        """Puts a table's labels in place of the positions that a kernel knows."""
+        tables = dict(self.tables)
+
+        def label(found: re.Match[str]) -> str:
+            if (labels := tables.get(found["table"])) is None:
+                return found[0]
+            return f"column {labels[int(found['place'])]!r:.60} of `{found['table']}`"
+
+        return re.sub(r"column (?P<place>\d+) of `(?P<table>\w+)`", label, message)
+
     @property
     def variable(self) -> str:
         """The names of the series that the data came as."""
@@ -50,9 +68,15 @@ class Labels(NamedTuple):
         """Of a difference, whose two sides are matched by position."""
         same_axes = len(self.components) == len(other.components)
         pairs = zip(self.components, other.components, strict=True) if same_axes else ()
-        components = tuple(
-            (name, matched(own, others, "-") or ()) for (name, own), (_, others) in pairs
-        )
+        components: Axes = ()
+        for (name, own), (_, others) in pairs:
+            require_order(own, others)
+            components += ((name, _side_by_side(own, others, "-")),)
+        # A batch may meet the labelled outputs of a callable or a transform.
+        for first, second in ((self, other), (other, self)):
+            if first.columns is not None and second.columns is None and not first.components:
+                for _, others in second.components[:1]:
+                    require_same_columns(first.columns, others)
         curve = None
         if self.curve and self.components == other.components:
             curve = self.curve[0], f"difference in {self.curve[1]}"
@@ -72,34 +96,15 @@ def data_labels(given: Mapping[str, Any]) -> Labels:
     """The frame library that the data came in, and the names of its series."""
     labels = NO_LABELS
     for argument, values in given.items():
-        if type(values) is np.ndarray or (library := _library(values)) is None:
+        if type(values) is np.ndarray or (source := library(values)) is None:
             continue
         is_named = len(getattr(values, "shape", ())) == 1 and getattr(values, "name", None) not in (
             None,
             "",
         )
         series = ((argument, values.name),) if is_named else ()
-        labels = Labels(series=labels.series + series, library=labels.library or library)
+        labels = Labels(series=labels.series + series, library=labels.library or source)
     return labels
-
-
-def value_axes(pandas_axes: Sequence[Any] | None) -> Axes:
-    """From the axes of a pandas object that a function returned."""
-    names = ("component",) if len(pandas_axes or ()) == 1 else ("row", "component")
-    return tuple(
-        (name, labels.tolist()) for name, labels in zip(names, pandas_axes or (), strict=False)
-    )
-
-
-def require_order(own: Sequence[Any], others: Sequence[Any]) -> None:
-    """Refuses the same labels in two orders. Different sets of labels pair by position."""
-    known = set(own)
-    for mine, other in zip(own, others, strict=False):
-        if other != mine and other in known and set(others) == known:
-            raise ValueError(
-                f"the same labels come in two orders ({mine!r} meets {other!r}), and they are "
-                "matched by position: reorder one side"
-            )
 
 
 def text(label: Any) -> str:
@@ -116,27 +121,20 @@ def numbered(name: str, shape: Shape) -> Axes:
     )
 
 
-def _library(values: Any) -> str | None:
-    modules = (cls.__module__.partition(".")[0] for cls in type(values).__mro__)
-    return next((name for name in modules if name in ("pandas", "polars", "pyarrow")), None)
-
-
-def column_labels(values: Any, axis: int) -> Sequence[Any] | None:
-    """The labels across the observations, if `values` is a frame."""
-    if _library(values) is None or len(getattr(values, "shape", ())) != 2:
-        return None
-    if is_pandas(values):
-        return list(values.axes[1 - axis % 2].tolist())
-    return list(as_frame(values).columns) if axis % 2 == 0 else None
-
-
 def matched(
     own: Sequence[Any] | None, others: Sequence[Any] | None, sign: str
 ) -> Sequence[Any] | None:
-    """Labels for two sides that pair by position. Unequal ones are joined by `sign`."""
-    if own is None or others is None or list(own) == list(others):
+    """The columns' labels for two sides that pair by position."""
+    if own is None or others is None:
         return others if own is None else own
-    require_order(own, others)
+    require_same_columns(own, others)
+    return _side_by_side(own, others, sign)
+
+
+def _side_by_side(own: Sequence[Any], others: Sequence[Any], sign: str) -> Sequence[Any]:
+    """Unequal labels are joined by `sign`."""
+    if list(own) == list(others):
+        return own
     return [
         a if a == b else f"{text(a)} {sign} {text(b)}" for a, b in zip(own, others, strict=True)
     ]

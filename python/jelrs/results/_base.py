@@ -19,9 +19,11 @@ from jelrs._estimates.replicates import Replicates
 from jelrs._inference.block_correction import BlockCorrection, BlockReport, block_report
 from jelrs._inference.floors import Floors
 from jelrs._inference.null_distributions import NullDistribution
-from jelrs._input.arrays import as_float_array, row_labels
+from jelrs._input.alignment import require_order
+from jelrs._input.arrays import as_float_array
 from jelrs._input.failures import Failure, Failures, JelWarning, statuses
-from jelrs._input.labels import require_order, text
+from jelrs._input.frames import entry_labels, is_table, row_labels
+from jelrs._input.labels import text
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, read_only, shaped
 from jelrs._utils.progress import Watch
@@ -536,9 +538,11 @@ class Result(StatisticMembers, Tabular, ABC):
 
     def _values(self, value: Any) -> Floats:
         info = self._estimates.info
-        if info.shape and (index := row_labels(value)) is not None and value.ndim == 1:
-            *_, labels = info.axes.values()
-            require_order(labels, index.tolist())
+        if info.shape and (given := entry_labels(value)) is not None:
+            *others, labels = info.axes.values()
+            require_order(labels, given)
+            if others and is_table(value) and (index := row_labels(value)) is not None:
+                require_order(others[-1], index.tolist())
         return as_float_array(value, "value")
 
     def _hypotheses(self, value: Any, alternative: Alternative) -> Hypotheses:

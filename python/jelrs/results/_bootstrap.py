@@ -10,6 +10,7 @@ import numpy as np
 
 from jelrs import _core
 from jelrs._core import Status
+from jelrs._estimates.recheck import Recheck
 from jelrs._estimates.replicates import Replicates
 from jelrs._evaluators.base import Evaluator
 from jelrs._inference.block_correction import BlockCorrection
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 Method: TypeAlias = Literal["bca", "percentile", "basic", "normal", "studentized"]
 # Standard errors, accelerations, and the elements that have neither.
 _Jackknife: TypeAlias = tuple[Floats, Floats, Failures]
+
+_NO_JACKKNIFE = '. This method needs the jackknife; `method="percentile"` does not'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +82,7 @@ class BootstrapResult(Result):
     _verb = "bootstrap"
     _estimates: Replicates
     _evaluator: Evaluator
+    _recheck: Recheck | None
     _seed: int
     _residual_order: int | None
     _n_failed: Indices
@@ -90,6 +94,7 @@ class BootstrapResult(Result):
         cls,
         replicates: Replicates,
         evaluator: Evaluator,
+        recheck: Recheck | None,
         seed: int,
         correction: BlockCorrection | None,
         residual_order: int | None,
@@ -99,9 +104,10 @@ class BootstrapResult(Result):
         n_failed = np.count_nonzero(
             failed.reshape(-1, info.n_components, values.shape[1]).any(axis=1), axis=1
         )
-        replicates.refuse(
-            replicates.too_many_failures(np.count_nonzero(failed, axis=1), "replicates")
-        )
+        counts, hint = np.count_nonzero(failed, axis=1), info.design.rare_class_hint
+        if residual_order is not None:
+            hint = ""
+        replicates.refuse(_with_hint(replicates.too_many_failures(counts, "replicates"), hint))
         tolerance = 4 * _core.REFIT_ROUNDING * np.abs(replicates.estimate)
         is_constant = _core.is_constant(values, tolerance, info.workers)
         message = (
@@ -115,7 +121,7 @@ class BootstrapResult(Result):
             with contextlib.suppress(*UNDEFINED):
                 early = _jackknife(evaluator)
         local = evaluator.local()
-        return cls(replicates, correction, local, seed, residual_order, n_failed, early)
+        return cls(replicates, correction, local, recheck, seed, residual_order, n_failed, early)
 
     @property
     def bootstrap_distribution(self) -> Floats:
@@ -430,7 +436,12 @@ class BootstrapResult(Result):
 
     @functools.cached_property
     def _jackknife(self) -> _Jackknife:
-        return self._early_jackknife or _jackknife(self._evaluator)
+        return self._early_jackknife or _jackknife(self._unchanged_evaluator())
+
+    def _unchanged_evaluator(self) -> Evaluator:
+        if self._recheck is not None:
+            self._recheck()
+        return self._evaluator
 
     @functools.cached_property
     def _bias_corrected(self) -> tuple[Pivot, Failures]:
@@ -464,7 +475,7 @@ class BootstrapResult(Result):
                 "a studentized interval needs 3 units in every stratum: a resample draws one fewer"
             )
         # A replicate and its standard error must be of one statistic, on the same rows.
-        evaluator, drawn = self._evaluator.for_deletions(), estimates
+        evaluator, drawn = self._unchanged_evaluator().for_deletions(), estimates
         if evaluator is not self._evaluator:
             drawn = evaluator.replicates(
                 estimates.info.design, self._seed, self._estimates.count, None
@@ -509,6 +520,5 @@ def _jackknife(evaluator: Evaluator) -> _Jackknife:
     return spread[0], spread[3], _with_hint(pseudo_values.failures)
 
 
-def _with_hint(failures: Failures) -> Failures:
-    hint = '. This method needs the jackknife; `method="percentile"` does not'
+def _with_hint(failures: Failures, hint: str = _NO_JACKKNIFE) -> Failures:
     return {e: failure._replace(message=failure.message + hint) for e, failure in failures.items()}

@@ -14,6 +14,7 @@ from jelrs._estimates.counts import CountData
 from jelrs._estimates.function import Function
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
+from jelrs._estimates.recheck import Recheck
 from jelrs._estimates.transform import estimates_alone, refuse_tied_inputs
 from jelrs._inference.calibration import Calibration
 from jelrs._inference.floors import Floored
@@ -32,6 +33,7 @@ from jelrs._input.failures import Failure, Failures, raise_or_warn, statuses
 from jelrs._utils import validation
 from jelrs._utils.arrays import allocate, pick, shaped
 from jelrs._utils.dispatcher import LOCAL, Dispatcher
+from jelrs._utils.progress import Watch
 from jelrs._utils.types import Alternative, Floats, Indices
 from jelrs.stats import Statistic
 
@@ -98,6 +100,8 @@ class JelResult(DeletionResult):
     _jackknife: Callable[[], DeletionResult] | None
     # The elements that have the score interval.
     _counts: CountData | None = None
+    # Of the user's functions that its members still call.
+    _rechecks: tuple[Recheck, ...] = ()
 
     @classmethod
     def _from_estimates(
@@ -559,6 +563,15 @@ class JelResult(DeletionResult):
     def _overridden(self, elements: Indices, other: Method) -> Self:
         return replace(self, _inference=Overridden(self._inference, elements, other))
 
+    def _rechecking(self, *rechecks: Recheck | None) -> Self:
+        given = tuple(own for own in rechecks if own is not None)
+        return replace(self, _rechecks=self._rechecks + given) if given else self
+
+    def _watched(self) -> Watch:
+        for recheck in self._rechecks:
+            recheck()
+        return super()._watched()
+
     def _transform(self, f: Function) -> Self:
         source, has_blocks = self._estimates, self._estimates.info.design.blocks is not None
         # Blocks keep their own intervals, which tied quantiles do not have.
@@ -566,7 +579,7 @@ class JelResult(DeletionResult):
             return super()._transform(f)
         with self._watched():
             direct = DirectOutputs.find(f, self._inference, source, self._unanswered, self._counts)
-        outputs, counts = direct.mapped, direct.counts
+        outputs, counts, rechecks = direct.mapped, direct.counts, (*self._rechecks, f.recheck())
         if has_blocks or not direct.are_all:
             whole = transformed(f, self._pseudo_values, curved=not has_blocks)
             whole.move_estimates(outputs, f.value[outputs])
@@ -574,14 +587,17 @@ class JelResult(DeletionResult):
             single_rows = self._single_row_pseudo_values
             single_rows = single_rows and transformed(f, single_rows, curved=False)
             result = self._derive(whole, single_rows, counts)
-            return result._overridden(outputs, direct.monotone) if direct.monotone else result
+            if direct.monotone is None:
+                return result if counts is None else result._rechecking(*rechecks)
+            return result._overridden(outputs, direct.monotone)._rechecking(*rechecks)
 
         # No interval needs the leave-one-out values, so `f` is not called on them until asked.
         estimates = estimates_alone(f, source, direct.inputs, direct.is_lost)
         with self._watched():
             method = direct.method(estimates)
         deletions = functools.partial(_transformed_deletions, f, self)
-        return self._without_deletions(estimates, method, self._calibration, deletions, counts)
+        result = self._without_deletions(estimates, method, self._calibration, deletions, counts)
+        return result._rechecking(*rechecks)
 
     def _check_comparable(self, other: Self) -> None:
         if self._calibration[:2] == other._calibration[:2]:
@@ -652,11 +668,12 @@ class JelResult(DeletionResult):
         likelihood, (apart, together) = self._likelihood, self._joint_shape
         caveat = self._statistic and self._statistic._joint_caveat(likelihood.extras)
         found, failures = allocate((math.prod(apart), length), f"the results of {what}"), {}
+        watch = self._watched()
         for group in range(len(found)):
             elements = group * math.prod(together) + chosen
             try:
                 self._check_joint(what, elements)
-                with self._watched():
+                with watch:
                     found[group] = work(elements)
             except ValueError as refusal:
                 if not apart:
@@ -671,10 +688,14 @@ class JelResult(DeletionResult):
         columns, needed = elements // info.n_components, _UNITS_PER_DIMENSION * len(elements)
         units = pick(likelihood.sizes.positive_weight_units(info.design), columns).max()
         if units < needed:
+            design = info.design
+            can_screen = design.has_single_rows and design.weights is None and not design.stratified
             raise ValueError(
                 f"{what} of {len(elements)} components needs at least {needed} units, and has "
-                f"{units}: with fewer it rejects far too often. Use `high_dimensional_mean_test`, "
-                "or `screen` the columns"
+                f"{units}: with fewer it rejects far too often. The means of two independent "
+                "samples have `high_dimensional_mean_test`. Else take each element alone, by `test`"
+                + " or `screen`"
+                * can_screen
             )
         if lost := likelihood.failures.keys() & elements.tolist():
             raise ValueError(

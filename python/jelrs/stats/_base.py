@@ -33,6 +33,8 @@ class Tags(NamedTuple):
     optional: tuple[str, ...] = ()
     # Arguments whose columns go to the kernel together. A 1-D one is one column.
     matrices: tuple[str, ...] = ()
+    # Matrices whose columns each get a slope.
+    predictors: tuple[str, ...] = ()
     # Arguments in which NaN has a meaning of its own.
     keeps_nan: tuple[str, ...] = ()
     # Arguments of which only the ranks are used.
@@ -247,6 +249,12 @@ class Statistic:
         ]
         listed = ", ".join(f"{name}={_brief(value)}" for name, value in given)
         return type(self).__name__ + (f"({listed})" if given else "")
+
+    @property
+    def _calls_python(self) -> bool:
+        """Whether one of its parameters is the user's function."""
+        fields = getattr(self, "__dataclass_fields__", ())
+        return any(callable(getattr(self, name, None)) for name in fields)
 
     @functools.cached_property
     def _kernel(self) -> str:

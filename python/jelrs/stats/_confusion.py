@@ -8,14 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jelrs._input.arrays import as_float_array
-from jelrs._input.classes import (
-    Classes,
-    as_labels,
-    is_pandas_text,
-    listed,
-    positive_label,
-    sort_labels,
-)
+from jelrs._input.classes import Classes, listed, positive_label, sort_labels
+from jelrs._input.factorize import as_labels, is_pandas_text
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
 from jelrs._utils.types import Floats

@@ -395,6 +395,7 @@ class SensitivitySpecificity(Statistic):
             ("score", "disease", "X") + ("probability",) * self.known_probability,
             optional=("X",),
             matrices=("X",),
+            predictors=("X",),
             keeps_nan=("disease",),
             counts="for jel",
             bounds=(0.0, 1.0),

@@ -14,7 +14,7 @@ from jelrs._input.labels import Axes
 
 from ._base import Arguments, Statistic, Tags
 from ._parameters import optional_label
-from ._predictions import refuse_both_columns
+from ._predictions import refuse_both_columns, require_class_order
 
 _LOSS = Tags(("y_true", "y_pred"), weights_refusal=None, bounds=(0.0, math.inf))
 
@@ -62,12 +62,7 @@ class _ProbabilityLoss(Statistic):
         return self._knowing(_classes=labels), {"y_true": classes.codes, "y_pred": chances}
 
     def _components(self, arguments: Arguments) -> Axes:
-        columns, labels = tuple(arguments.columns.get("y_pred", ())), self._classes
-        if columns != labels and set(columns) == set(labels):
-            raise ValueError(
-                f"the columns of `y_pred` are read by sorted label ({listed(labels)}), but are "
-                f"named {listed(columns)}: put them in that order"
-            )
+        require_class_order(self._classes, arguments.columns.get("y_pred"), "y_pred")
         return ()
 
 

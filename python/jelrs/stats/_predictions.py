@@ -1,7 +1,12 @@
 """Checks of a model's predictions, which several families of metrics share."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
+from jelrs._input.alignment import require_order
+from jelrs._input.classes import listed
 from jelrs._utils.types import Floats
 
 # Wide enough for probabilities that were computed in single precision.
@@ -30,3 +35,13 @@ def refuse_both_columns(values: Floats, name: str) -> None:
         "classes, but `y_true` has at most two labels: it needs one label in each row, and a row "
         "of every class"
     )
+
+
+def require_class_order(labels: Sequence[Any], columns: Sequence[Any] | None, name: str) -> None:
+    try:
+        require_order(labels, columns)
+    except ValueError as refusal:
+        raise ValueError(
+            f"the columns of `{name}` are read by sorted label ({listed(labels)}), so put them in "
+            f"that order: {refusal}"
+        ) from None

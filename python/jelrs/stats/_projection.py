@@ -124,7 +124,7 @@ class PLS(_Projection):
     scale: bool = False
     align: Literal["sign", "rotation"] = "sign"
 
-    _tags = Tags(("y", "X"), matrices=("y", "X"))
+    _tags = Tags(("y", "X"), matrices=("y", "X"), predictors=("X",))
     _outputs = ("coefficients", *_DIRECTIONS)
 
     def _components(self, arguments: Arguments) -> Axes:

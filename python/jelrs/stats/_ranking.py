@@ -8,16 +8,16 @@ import numpy as np
 
 from jelrs._design.design import Design
 from jelrs._estimates.counts import Counted
-from jelrs._input.arrays import as_array
 from jelrs._input.classes import Classes, listed, positive_label
-from jelrs._input.labels import Axes, require_order
+from jelrs._input.factorize import as_labels
+from jelrs._input.labels import Axes
 from jelrs._utils import validation
 from jelrs._utils.arrays import as_table
 
 from ._base import Arguments, Arrays, Statistic, Tags
 from ._counts import confusion, has_both_classes, of_flags, rows_of_weight
 from ._parameters import optional_label
-from ._predictions import refuse_both_columns
+from ._predictions import refuse_both_columns, require_class_order
 
 _PROBES = 128
 _ORDER = "The order is `(y_true, y_score)`"
@@ -74,7 +74,7 @@ class _Ranking(Statistic):
             y_true = y_true[:: 1 + len(y_true) // _PROBES]
         elif getattr(getattr(y_true, "dtype", None), "kind", "f") not in "fiu":
             return
-        array = as_array(y_true, "y_true")
+        array = as_labels(y_true, "y_true")
         if array.dtype.kind not in "fiu":
             return
         probes = array.flat[:: 1 + array.size // _PROBES].astype(float)
@@ -106,7 +106,7 @@ class _Ranking(Statistic):
                 f"column for each, by sorted label, but has the shape {scores.shape}. To rank one "
                 f"class against the rest, pass `positive=`. {_ORDER}"
             )
-        require_order(labels, arguments.columns.get("y_score", ()))
+        require_class_order(labels, arguments.columns.get("y_score"), "y_score")
         return (("class", labels),) if self.average is None else ()
 
 

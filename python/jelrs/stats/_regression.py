@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from jelrs._design.design import Design
+from jelrs._input.alignment import require_order, require_same_columns
 from jelrs._input.arrays import as_float_array
+from jelrs._input.frames import column_labels, row_labels
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
 from jelrs._utils.types import Floats
@@ -16,7 +18,7 @@ from ._base import Arguments, Arrays, Statistic, Tags
 from ._matrices import column_count, column_names, swapped
 
 # `y` counts as a matrix, so that a wide one gets the refusal that shows the right order.
-_REGRESSION = Tags(("y", "X"), matrices=("y", "X"))
+_REGRESSION = Tags(("y", "X"), matrices=("y", "X"), predictors=("X",))
 
 
 class _OneResponse(Statistic):
@@ -280,9 +282,13 @@ class VaryingCoefficientErrorVariance(_OneResponse):
     pieces: int | None = None
     intercept: bool = True
 
+    # The labels of `measurement_cov`, if it came from pandas.
+    _noisy_columns: ClassVar[list[Any] | None] = None
+
     _tags = Tags(
         ("y", "X", "W", "t"),
         matrices=("y", "X", "W"),
+        predictors=("X", "W"),
         bootstrap_refusal=(
             "repeated rows are overfitted, so the replicates lie well below the estimate"
         ),
@@ -299,6 +305,9 @@ class VaryingCoefficientErrorVariance(_OneResponse):
                 "`measurement_cov` must be a variance, a list of variances, or a symmetric "
                 f"positive semidefinite matrix, not {self.measurement_cov!r:.80}"
             )
+        labels = row_labels(self.measurement_cov)
+        self._set("_noisy_columns", None if labels is None else labels.tolist())
+        require_same_columns(self._noisy_columns, column_labels(self.measurement_cov))
         self._set("measurement_cov", _tuples(given.tolist()))
 
     def _components(self, arguments: Arguments) -> Axes:
@@ -307,6 +316,7 @@ class VaryingCoefficientErrorVariance(_OneResponse):
         width, shape = column_count(arrays["X"]), np.shape(self.measurement_cov)
         if shape not in ((), (width,), (width, width)):
             raise ValueError(f"`measurement_cov` has shape {shape}, but `X` has {width} columns")
+        require_order(arguments.columns.get("X", ()), self._noisy_columns)
         if width + 2 > len(arrays["X"]):
             raise ValueError(f"too few rows: `X` has {width} columns and {len(arrays['X'])} rows")
         return ()

@@ -76,7 +76,9 @@ class SurvivalProbability(Statistic):
 
 
 class _CensoredRegression(Statistic):
-    _tags = Tags(("time", "event", "X"), matrices=("X",), batches=False, equation="always")
+    _tags = Tags(
+        ("time", "event", "X"), matrices=("X",), predictors=("X",), batches=False, equation="always"
+    )
 
     def _components(self, arguments: Arguments) -> Axes:
         if (count := column_count(arguments.arrays["X"])) == 0:

@@ -5,6 +5,8 @@ every row is repeated, so that a unit can be deleted one copy at a time. A smoot
 proportions then moves a little with each copy. An order statistic stands still for most of them.
 """
 
+import functools
+
 import numpy as np
 
 from jelrs import _core
@@ -15,6 +17,7 @@ from jelrs._input.failures import Failures
 from jelrs._utils.types import Flags, Floats, Indices
 
 from .additivity import has_hidden_step
+from .containers import Container
 from .probes import Probes
 
 _MOST_CLASSES = 12
@@ -27,7 +30,7 @@ class Checks:
         self.probes, self.info, self.estimate = probes, info, estimate
 
     def constant_sample(self) -> Failures:
-        """All outputs, if a sample has the same values in all its rows of positive weight."""
+        """The columns in which a sample has the same values in all its rows of positive weight."""
         probes = self.probes
         counted = probes.rows if probes.design.weights is None else probes.rows[probes.weights > 0]
         arguments = [
@@ -35,12 +38,22 @@ class Checks:
             for container, places, first in probes.refits.by_argument(counted)
         ]
         samples = [[each] for each in arguments] if probes.refits.independent else [arguments]
+        failures: Failures = {}
         for sample, own in enumerate(samples):
-            if all(c.is_constant(rows) for c, rows in own) and not self._is_total_of(sample):
+            columns = functools.reduce(np.logical_and, (self._is_constant(*each) for each in own))
+            if columns.any() and not self._is_total_of(sample):
                 is_binary = all(c.is_binary(rows) for c, rows in arguments)
                 failure = constant_sample(self.info, sample, is_binary)
-                return dict.fromkeys(range(len(self.estimate)), failure)
-        return {}
+                elements = np.flatnonzero(columns.repeat(self.info.n_components)).tolist()
+                failures = dict.fromkeys(elements, failure) | failures
+        return failures
+
+    def _is_constant(self, container: Container, rows: Indices) -> Flags:
+        """For each column of the batch."""
+        if not self.info.batch or container.ndim == 1:
+            return np.full(self.info.n_columns, container.is_constant(rows))
+        values = container.take(rows)
+        return np.asarray(values == values[..., :1]).all(axis=-1).ravel()
 
     def _is_total_of(self, sample: int) -> bool:
         """A total of constant values, such as a population's size, varies with the weights."""
@@ -52,22 +65,26 @@ class Checks:
         is_own = np.arange(len(design.sizes)) == sample
         return self.probes.is_total(self.estimate, is_own.repeat(design.sizes))
 
-    def still_sample(self, left: Floats) -> Failures:
-        """All outputs, if no deletion from one of several samples changes any of them."""
+    def still_samples(self, left: Floats) -> Failures:
+        """The columns none of whose outputs changes with any deletion from one of the samples."""
         names, is_finite = self.info.design.names, np.asarray(np.isfinite(left).all(axis=1))
         if len(names) == 1 or not is_finite.any():
             return {}
-        left, estimate = left[is_finite], self.estimate[is_finite, None]
-        moves = np.abs(left - estimate) > _core.REFIT_ROUNDING * np.abs(estimate)
+        estimate, failures = self.estimate[:, None], Failures()
+        with np.errstate(invalid="ignore"):
+            moves = np.abs(left - estimate) > _core.REFIT_ROUNDING * np.abs(estimate)
         for name, units in zip(names, self._units_by_sample(), strict=True):
-            if not moves[:, units].any():
+            moving = (moves[:, units].any(axis=1) & is_finite).reshape(self.info.n_columns, -1)
+            if (is_still := ~moving.any(axis=1).repeat(moving.shape[1]) & is_finite).any():
                 message = (
                     f"no variation: no deletion from `{name}` changes it, as for a tied quantile, "
                     "an extreme or separated samples, so the jackknife would take that sample as "
                     "known exactly. Use a built-in or `bootstrap`, or pass `check=False`"
                 )
-                return self.info.failures_where(is_finite, Status.NO_VARIATION, message)
-        return {}
+                failures = (
+                    self.info.failures_where(is_still, Status.NO_VARIATION, message) | failures
+                )
+        return failures
 
     def _units_by_sample(self) -> list[Indices]:
         """Samples may share clusters."""

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
-from jelrs._input.arrays import as_float_array, as_frame, is_missing, is_pandas
+from jelrs._input.arrays import as_float_array
+from jelrs._input.missing import is_missing, missing_entries
 from jelrs._utils.types import Codes, Flags, Indices
 
 _FIRST_ROWS = 32
@@ -20,6 +21,8 @@ class Container(ABC):
 
     size: int
     ndim: int
+    # The places of the columns in which each drawn copy of a cluster gets a label of its own.
+    relabelled: Sequence[int] = ()
 
     @abstractmethod
     def take(self, rows: Indices) -> Any: ...
@@ -36,6 +39,14 @@ class Container(ABC):
     def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
         """These rows as one or more arrays, with the rows along the first axis."""
 
+    @abstractmethod
+    def columns(self) -> Iterator[Any]:
+        """Those that could hold the clusters' labels."""
+
+    @abstractmethod
+    def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
+        """A resample. `clusters` numbers the drawn copies of clusters."""
+
     def is_constant(self, rows: Indices) -> bool:
         return self._holds(rows, lambda values: values == values[:1])
 
@@ -51,10 +62,6 @@ class Container(ABC):
         except Exception:
             return False
 
-    def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
-        """A resample. `clusters` numbers the drawn copies of clusters."""
-        return self.take(rows)
-
     def without_each(self, rows: Indices, places: range) -> Iterator[Any]:
         """These rows without the one at each place in turn."""
         return (self.take(np.delete(rows, place)) for place in places)
@@ -64,46 +71,46 @@ class Container(ABC):
         return values.copy()
 
 
-def as_container(data: Any, name: str, axis: int, groups: Any) -> Container:
-    container: Container
-    if (frame := as_frame(data)) is not None:
-        if axis not in (0, -len(frame.shape)):
-            raise ValueError(
-                f"a callable gets the rows of a frame, so `axis` must be 0, not {axis}"
-            )
-        container = Frame(frame, groups)
-    elif isinstance(data, list | tuple) and axis == 0:
-        container = Items(data)
-    elif isinstance(data, str | bytes | Mapping) or np.ndim(data) == 0:
-        raise TypeError(f"`{name}` must be an array, a list or a frame, not {type(data).__name__}")
-    else:
-        container = Array(np.asanyarray(data), axis)
-    if container.size == 0:
-        raise ValueError(f"`{name}` is empty: it must have a row for each observation")
-    return container
+def new_labels(own: NDArray[Any], clusters: Codes) -> NDArray[Any]:
+    """A label for each drawn copy, of the same kind as the user's `own`."""
+    kind = own.dtype.kind
+    if kind in "biuf":
+        return clusters.astype(np.float64 if kind == "f" else np.int64)
+    if kind in "mM":
+        return clusters.astype(f"{kind}8[D]").astype(own.dtype)
+    pairs = zip(own.tolist(), clusters.tolist(), strict=True)
+    return np.array([f"{label}#{draw}" for label, draw in pairs], object)
 
 
-def _widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """64 bits, because pseudo-values multiply rounding error by n and short integers overflow."""
+def widened(item: Any) -> Any:
+    """A copy in 64 bits: pseudo-values multiply rounding by n, and short integers overflow."""
+    if isinstance(item, np.ndarray | np.number):
+        values = item.astype(_wide_type(item.dtype), order="C")
+        if values.dtype.kind == "O":
+            for place, entry in enumerate(values.flat):
+                values.flat[place] = widened(entry)
+        return values
+    if type(item) in (list, tuple):
+        return type(item)(map(widened, item))
+    if type(item) is dict:
+        return {key: widened(value) for key, value in item.items()}
+    return copy.copy(item) if isinstance(item, list | dict | set) else item
+
+
+def _wide_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.names:
+        return np.dtype((dtype.type, [(name, _wide_type(dtype[name])) for name in dtype.names]))
+    if dtype.subdtype:
+        return np.dtype((_wide_type(dtype.base), dtype.shape))
     if dtype.kind in "fiu" and dtype.itemsize < 8:
         return np.dtype("f8" if dtype.kind == "f" else "i8")
     return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
-def _missing_entries(values: NDArray[Any]) -> Flags:
-    if values.dtype.names:
-        return np.asarray(
-            np.any([_missing_entries(values[name]) for name in values.dtype.names], 0)
-        )
-    data = np.asarray(values)
-    found = np.vectorize(is_missing, [bool])(data) if data.dtype.kind == "O" else data != data
-    return np.asarray(found | np.ma.getmaskarray(values))
-
-
 class Array(Container):
     def __init__(self, values: NDArray[Any], axis: int) -> None:
         self.axis = normalize_axis_index(axis if values.ndim > 1 else 0, values.ndim, "`axis`")
-        self.values = values.astype(_widened(values.dtype), order="C")
+        self.values: NDArray[Any] = widened(values)
         self.size, self.ndim = values.shape[self.axis], values.ndim
 
     def take(self, rows: Indices) -> Any:
@@ -111,13 +118,38 @@ class Array(Container):
 
     def missing(self) -> Flags:
         others = tuple(axis for axis in range(self.ndim) if axis != self.axis)
-        return np.asarray(_missing_entries(self.values).any(axis=others))
+        return np.asarray(missing_entries(self.values).any(axis=others))
 
     def rows_last(self) -> NDArray[Any]:
         return np.moveaxis(self.values, self.axis, -1)
 
     def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
         yield np.moveaxis(self.take(rows), self.axis, 0)
+
+    def columns(self) -> Iterator[Any]:
+        yield from self._columns(self.values)
+
+    def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
+        taken = self.take(rows)
+        if clusters is None or not self.relabelled:
+            return taken
+        if taken.dtype.kind in "US":
+            # The new labels are longer.
+            taken = taken.astype(f"{taken.dtype.kind}{taken.dtype.itemsize + 11}")
+        columns = self._columns(taken)
+        for place in self.relabelled:
+            columns[place][:] = new_labels(columns[place], clusters)
+        return taken
+
+    def _columns(self, values: NDArray[Any]) -> Any:
+        """Views of a table's columns, or of the fields of records."""
+        if self.ndim > 1:
+            return np.moveaxis(values, self.axis, -1) if self.ndim == 2 else []
+        names = values.dtype.names
+        fields = [values] if names is None else [values[name] for name in names]
+        return [
+            own for own in fields if own.ndim == 1 and (not names or own.dtype.kind not in "US")
+        ]
 
     def without_each(self, rows: Indices, places: range) -> Iterator[Any]:
         # One row changes from each deletion to the next, and a copy is cheaper than a gather.
@@ -134,24 +166,14 @@ class Items(Container):
         self.kind = tuple if isinstance(items, tuple) else list
         self.size, self.ndim = len(items), 1 + any(isinstance(item, list | tuple) for item in items)
         self.are_mutable = any(isinstance(item, list | dict | set) for item in items)
-        self.items = np.fromiter(
-            map(copy.copy, items) if self.are_mutable else items, object, self.size
-        )
+        self.items = np.fromiter(map(widened, items), object, self.size)
 
     def take(self, rows: Indices) -> Any:
         items = self.items[rows].tolist()
         return self.kind(map(copy.copy, items) if self.are_mutable else items)
 
     def missing(self) -> Flags:
-        def has_missing(item: Any) -> bool:
-            cells = item.values() if isinstance(item, dict) else item
-            return (
-                any(map(has_missing, cells))
-                if isinstance(item, list | tuple | dict)
-                else is_missing(item)
-            )
-
-        return np.fromiter(map(has_missing, self.items), bool, self.size)
+        return np.fromiter(map(is_missing, self.items), bool, self.size)
 
     def rows_last(self) -> NDArray[Any]:
         values = np.array(self.items.tolist())
@@ -162,88 +184,14 @@ class Items(Container):
     def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
         yield self.items[rows]
 
-    def like(self, values: NDArray[np.float64]) -> Any:
-        return self.kind(values.tolist())
-
-
-class Frame(Container):
-    """A frame or series of pandas, polars or pyarrow."""
-
-    def __init__(self, data: Any, groups: Any) -> None:
-        import narwhals as nw
-
-        self.size, self.ndim = len(data), len(data.shape)
-        # Taking all rows makes the copy.
-        data = data[np.arange(self.size)]
-        wider = {nw.Float32: nw.Float64} | dict.fromkeys(
-            [nw.Int8, nw.Int16, nw.Int32, nw.UInt8, nw.UInt16, nw.UInt32], nw.Int64
-        )
-        if self.ndim == 1:
-            data = data.cast(wider[type(data.dtype)]) if type(data.dtype) in wider else data
-        elif short := {name: wider[type(d)] for name, d in data.schema.items() if type(d) in wider}:
-            data = data.with_columns(
-                *(data.get_column(name).cast(dtype) for name, dtype in short.items())
-            )
-        self.native = data.to_native()
-        self.group_columns = self._columns_equal_to(groups)
-
-    @property
-    def data(self) -> Any:
-        return as_frame(self.native)
-
-    def _columns(self) -> list[Any]:
-        return [self.data] if self.ndim == 1 else list(self.data.iter_columns())
-
-    def _columns_equal_to(self, groups: Any) -> list[Any]:
-        if self.ndim == 1 or not hasattr(groups, "__len__") or len(groups) != self.size:
-            return []
-        labels = np.asarray(groups, dtype=object)
-        columns = [column for column in self._columns() if not column.is_null().any()]
-        equal = [c.name for c in columns if np.array_equal(c.to_numpy().astype(object), labels)]
-        return [name for name in equal if name == getattr(groups, "name", None)] or equal
-
-    def take(self, rows: Indices) -> Any:
-        return self.native.take(rows) if is_pandas(self.native) else self.data[rows].to_native()
+    def columns(self) -> Iterator[Any]:
+        if not any(isinstance(item, list | tuple | Mapping | set) for item in self.items):
+            yield self.items
 
     def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
-        import narwhals as nw
-
-        taken = self.take(rows)
-        if is_pandas(taken):
-            taken = taken.reset_index(drop=True)
-        if clusters is None or not self.group_columns:
-            return taken
-        data = as_frame(taken)
-        for name in self.group_columns:
-            column = data.get_column(name)
-            labels: Any = clusters.astype(np.int64)
-            if not column.dtype.is_numeric():
-                labels = [
-                    f"{label}#{draw}"
-                    for label, draw in zip(column.to_list(), labels.tolist(), strict=True)
-                ]
-            data = data.with_columns(nw.new_series(name, labels, backend=data.implementation))
-        return data.to_native()
-
-    def missing(self) -> Flags:
-        found = np.zeros(self.size, bool)
-        for column in self._columns():
-            found |= column.is_null().to_numpy()
-            if column.dtype.is_float():
-                found |= np.isnan(as_float_array(column.to_native(), "data"))
-        return found
-
-    def rows_last(self) -> NDArray[Any]:
-        values = np.asarray(self.data.to_numpy())
-        return np.moveaxis(
-            values if values.dtype.kind in "biuf" else as_float_array(self.native, "data"), 0, -1
-        )
-
-    def entries(self, rows: Indices) -> Iterator[NDArray[Any]]:
-        return (column[rows].to_numpy() for column in self._columns())
+        if clusters is None or not self.relabelled:
+            return self.take(rows)
+        return self.kind(new_labels(np.array(self.take(rows)), clusters).tolist())
 
     def like(self, values: NDArray[np.float64]) -> Any:
-        import narwhals as nw
-
-        data = self.data
-        return nw.new_series(data.name, values.copy(), backend=data.implementation).to_native()
+        return self.kind(values.tolist())

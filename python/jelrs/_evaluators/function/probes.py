@@ -1,18 +1,20 @@
 """The few extra calls that find out what kind of function the user's is."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from jelrs import _core
 from jelrs._design.strata import Strata
+from jelrs._estimates.recheck import agree
 from jelrs._utils.types import Flags, Floats, Indices
 
 from .refits import Refits
 
 _COPIES = 8
+# The calls that measure a function's own noise, and what one unit changes.
+_REPEATS, _DELETIONS = 4, 3
 
 
 class Probes(NamedTuple):
@@ -26,6 +28,12 @@ class Probes(NamedTuple):
     def weights(self) -> Floats:
         weights = self.design.weights
         return np.ones(len(self.rows)) if weights is None else weights
+
+    @property
+    def unit_of_row(self) -> Indices:
+        """Of rows or clusters, not blocks."""
+        clusters = self.design.cluster_of_row
+        return np.arange(len(self.rows)) if clusters is None else clusters.astype(np.intp)
 
     @property
     def has_equal_units(self) -> bool:
@@ -84,10 +92,49 @@ class Probes(NamedTuple):
             lambda: self.refits.on_resample(self.rows[places], self.weights[places], labels)
         )
 
+    def orders(self) -> Iterator[Indices]:
+        """Ranks for the units, the same in every call: shuffled, reversed, and moved up by one."""
+        rng, units = np.random.default_rng(0), np.arange(self.design.n_units)
+        yield from (rng.permutation(units), -units, np.roll(units, 1))
+        while True:
+            yield rng.permutation(units)
+
+    def in_order(self, ranks: Indices | None) -> Floats:
+        """On all units once, laid out as a resample is. None leaves the rows and labels alone."""
+        refits, design, units = self.refits, self.design, self.unit_of_row
+        if ranks is None:
+            return self._attempt(lambda: refits.on_resample(self.rows, self.weights))
+        draws = np.argsort(np.lexsort((ranks, design.stratum_of_unit))).astype(np.uint32)[units]
+        places = np.lexsort((draws, np.arange(len(design.sizes)).repeat(design.sizes)))
+        labels = None if design.cluster_of_row is None else draws[places]
+        return self._attempt(
+            lambda: refits.on_resample(self.rows[places], self.weights[places], labels)
+        )
+
+    def renumbered(self) -> Floats:
+        """On the rows as they are, with each cluster under the number of another."""
+        cycle = next(self.orders())
+        labels = np.roll(cycle, 1)[np.argsort(cycle)].astype(np.uint32)[self.unit_of_row]
+        arguments = self.refits.arguments(self.rows, self.weights, True, labels)
+        return self._attempt(lambda: self.refits.function.one(*arguments))
+
+    def on_most(self, *, drawn: bool) -> Floats:
+        """Without a quarter of the units, as a resample or as a deletion would be handed over."""
+        gone = next(self.orders())[: max(1, self.design.n_units // 4)]
+        kept = self.design.rows_without(gone.tolist())
+        arguments = self.refits.arguments(self.rows[kept], self.weights[kept], drawn)
+        return self._attempt(lambda: self.refits.function.one(*arguments))
+
+    def gives(self, value: Floats, estimate: Floats) -> bool:
+        """Whether `value` is the estimate, but for the noise of an optimizer or a simulation."""
+        known = np.isfinite(estimate)
+        if agree(value[known], estimate[known]):
+            return True
+        again = np.array([self.reweighted(1.0) for _ in range(_REPEATS)])
+        left = [self.without(unit[None]) for unit in next(self.orders())[:_DELETIONS]]
+        with np.errstate(all="ignore"):
+            slack = 10 * np.ptp(again, axis=0) + 0.01 * np.fmax.reduce(np.abs(left - again[0]))
+        return agree(value[known], estimate[known], np.nan_to_num(slack, posinf=0)[known])
+
     def _attempt(self, call: Callable[[], Floats | float]) -> Floats:
-        try:
-            with np.errstate(all="ignore"):
-                return np.array(call(), ndmin=1)
-        # The user did not ask for these calls, so no error in them may end the verb.
-        except Exception:
-            return np.full(math.prod(self.refits.function.shape), np.nan)
+        return self.refits.function.attempt(call)

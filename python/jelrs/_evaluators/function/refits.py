@@ -1,8 +1,10 @@
 """Calls the user's function on some of the rows, and without each unit in turn."""
 
+import copy
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +25,9 @@ class Refits:
     An `out` has a row of the function's values for each deletion.
     """
 
+    # Whether the function takes many resamples in one call, along an axis before the rows'.
+    stacks = False
+
     def __init__(
         self,
         function: UserFunction,
@@ -30,8 +35,6 @@ class Refits:
         independent: bool,
         weighted: bool,
     ) -> None:
-        if function.vectorized:
-            containers = [Array(container.rows_last(), -1) for container in containers]
         self.function, self.containers = function, containers
         self.independent, self.weighted = independent, weighted
         sizes = [container.size for container in containers]
@@ -39,9 +42,20 @@ class Refits:
         self.firsts = [0, *itertools.accumulate(sizes[:-1])] if independent else [0] * len(sizes)
 
     @property
+    def width(self) -> int:
+        """The number of the function's outputs."""
+        return math.prod(self.function.shape)
+
+    @property
     def grain(self) -> int:
         """Work that is split at multiples of this makes the same calls, and so the same bits."""
-        return self._chunk_length(_CHUNK) if self.function.vectorized else 1
+        return self._chunk_length(_CHUNK) if self.stacks else 1
+
+    def on(self, containers: Sequence[Container]) -> Self:
+        """The same, on other containers of the same rows."""
+        moved = copy.copy(self)
+        moved.containers = containers
+        return moved
 
     def by_argument(self, rows: Indices) -> Iterator[tuple[Container, slice, int]]:
         """Each argument's container, the places of its rows in `rows`, and its first row."""
@@ -86,6 +100,13 @@ class Refits:
     ) -> Floats:
         return np.array(self.function.one(*self.arguments(rows, weights, True, clusters)), ndmin=1)
 
+    def stacked(self, rows: Indices, drawn: Indices) -> list[Any]:
+        """The arrays of several resamples of `rows` at once. `drawn` has a row for each."""
+        return [
+            container.take(drawn[:, places] - first if first else drawn[:, places])
+            for container, places, first in self.by_argument(rows)
+        ]
+
     def deletes_plain_rows(self, design: _core.Design) -> bool:
         """Whether one row is all that changes from each deletion to the next."""
         return design.deletes_single_rows and not self.weighted
@@ -103,7 +124,7 @@ class Refits:
             calls = self._without_units(rows, design, units, False)
             return self._call_each(calls, units, name_unit, out)
         deletions = self._without_rows(rows, units)
-        if not self.function.vectorized:
+        if not self.stacks:
             return self._call_each(zip(deletions, itertools.repeat(None)), units, name_unit, out)
         for chunk in self.chunks(len(units)):
             arrays = list(itertools.islice(deletions, len(chunk)))

@@ -13,6 +13,7 @@ from jelrs._input.failures import MOST_FAILED, UNDEFINED
 from jelrs._utils import progress
 from jelrs._utils.types import Floats, Indices
 
+from .probes import Probes
 from .refits import Refits
 
 # The arguments of one call for each of some resamples, made as they are needed. Beside them, a
@@ -28,6 +29,8 @@ class Resamples(NamedTuple):
     design: _core.Design
     seed: int
     workers: int | None
+    # Ends the message on too many failures.
+    hint: str
 
     def replicates(
         self, residual_order: int | None, total: int, numbers: range, out: Floats
@@ -52,6 +55,14 @@ class Resamples(NamedTuple):
             out.T,
             np.inf,
         )
+
+    def in_row_order(self, number: int) -> Floats:
+        """One replicate again, with its units in the order of the data."""
+        rows, design = self._resample(number)
+        probes = Probes(self.refits, rows, design)
+        first_rows = np.full(design.n_units, rows.max())
+        np.minimum.at(first_rows, probes.unit_of_row, rows)
+        return probes.in_order(first_rows)
 
     def _fill(
         self,
@@ -80,7 +91,7 @@ class Resamples(NamedTuple):
                     if error_count > most_errors:
                         raise ValueError(
                             f"over {MOST_FAILED:.0%} of the replicates failed. The first raised "
-                            f"{first_error!r}"
+                            f"{first_error!r}{self.hint}"
                         ) from first_error
 
     def _resample(self, number: int) -> tuple[Indices, _core.Design]:
@@ -101,12 +112,7 @@ class Resamples(NamedTuple):
             # Some rows were omitted, so the design numbers the others differently.
             drawn = self.rows[drawn]
         calls = (refits.arguments(rows, None, True) for rows in drawn)
-        if not self._is_stacked(numbers):
-            return calls, None
-        return calls, [
-            container.take(drawn[:, places] - first if first else drawn[:, places])
-            for container, places, first in refits.by_argument(self.rows)
-        ]
+        return calls, refits.stacked(self.rows, drawn) if self._is_stacked(numbers) else None
 
     def _draw_residuals(self, series: Floats, order: int, numbers: range) -> Drawn:
         (container,) = self.refits.containers
@@ -116,4 +122,4 @@ class Resamples(NamedTuple):
         return calls, [drawn.copy()] if self._is_stacked(numbers) else None
 
     def _is_stacked(self, numbers: range) -> bool:
-        return self.refits.function.vectorized and len(numbers) > 1
+        return self.refits.stacks and len(numbers) > 1

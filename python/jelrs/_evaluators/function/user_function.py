@@ -1,83 +1,91 @@
 """Calls the user's function and checks what it returns."""
 
+import copy
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from jelrs._input.arrays import as_float_array, is_pandas
+from jelrs._input.outputs import Outputs
+from jelrs._utils.signatures import parameters
 from jelrs._utils.types import Floats, Shape
 
-
-def parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(function).parameters
-    except (TypeError, ValueError):
-        # Some compiled functions have no signature.
-        return {}
+# NumPy's name, and scikit-learn's.
+_WEIGHTS = ("weights", "sample_weight")
 
 
 class UserFunction:
     """The first call fixes the shape and labels that all later results must have."""
 
-    def __init__(
-        self, function: Callable[..., Any], keys: Sequence[str] | None, vectorized: bool
-    ) -> None:
-        self.function, self.keys, self.vectorized = function, keys, vectorized
-        self.title = getattr(function, "__name__", None) or type(function).__name__
-        takes_axis = any(
-            p.name == "axis" or p.kind is p.VAR_KEYWORD for p in parameters(function).values()
+    def __init__(self, function: Callable[..., Any], keys: Sequence[str] | None) -> None:
+        self.function, self.keys, accepted = function, keys, parameters(function) or {}
+        self.title: str = getattr(function, "__name__", None) or type(function).__name__
+        self.parameters = list(accepted)
+        self.required = [p.name for p in accepted.values() if p.default is inspect.Parameter.empty]
+        self.weights_name = next((name for name in _WEIGHTS if name in accepted), None)
+        self.has_axis = "axis" in accepted
+        self.takes_axis = self.has_axis or any(p.kind is p.VAR_KEYWORD for p in accepted.values())
+        # Whether it has an axis without being told one.
+        self.has_own_axis = (isinstance(function, partial) and "axis" in function.keywords) or (
+            self.has_axis and type(accepted["axis"].default) is int
         )
-        self.options = {"axis": -1} if vectorized and takes_axis else {}
-        self.is_simple = keys is None and not self.options
-        self.shape: Shape = ()
-        self.labels: Any = None
+        self.options: dict[str, Any] = {}
+        self.outputs = Outputs(self.title)
+
+    @property
+    def shape(self) -> Shape:
+        return self.outputs.shape
+
+    @property
+    def argument_order(self) -> list[str]:
+        """A dict's keys, in the order of the function's parameters."""
+        keys = self.keys or ()
+        named = [name for name in self.parameters if name in keys]
+        return named + [key for key in keys if key not in named]
+
+    def along(self, axis: int) -> Self:
+        """A copy that is told this axis, if it can be."""
+        told = copy.copy(self)
+        told.options = {"axis": axis} if self.takes_axis else {}
+        return told
 
     def call(self, arrays: Sequence[Any], weights: Any) -> Any:
-        options = self.options if weights is None else self.options | {"weights": weights}
+        options = self.options
+        if weights is not None and self.weights_name:
+            if self.keys is not None and isinstance(weights, tuple):
+                weights = tuple(weights[self.keys.index(key)] for key in self.argument_order)
+            options = options | {self.weights_name: weights}
         if self.keys is None:
             return self.function(*arrays, **options)
         return self.function(**dict(zip(self.keys, arrays, strict=True)), **options)
 
     def first(self, arrays: Sequence[Any], weights: Any) -> Floats:
-        value = self.call(arrays, weights)
-        numbers = self._numbers(value)
-        if numbers.size == 0:
-            raise ValueError(
-                f"{self.title} returned an empty array: it must return at least one number"
-            )
-        self.shape, self.labels = numbers.shape, value.axes if is_pandas(value) else None
+        self.outputs, numbers = Outputs.first(self.title, self.call(arrays, weights))
         return numbers.flatten()
 
     def one(self, arrays: Sequence[Any], weights: Any) -> Floats | float:
         """The flattened value, which may be the function's own buffer."""
-        if self.is_simple and weights is None:
+        if weights is None and self.keys is None and not self.options:
             value = self.function(*arrays)
         else:
             value = self.call(arrays, weights)
-        if isinstance(value, float) and not self.shape:
+        shape = self.outputs.shape
+        if isinstance(value, float) and not shape:
             return value
-        if self.labels is not None and is_pandas(value) and value.ndim == len(self.labels):
-            # Counts and group summaries come in an order that depends on the rows.
-            for axis, labels in enumerate(self.labels):
-                if (
-                    not value.axes[axis].equals(labels)
-                    and labels.is_unique
-                    and value.axes[axis].is_unique
-                ):
-                    value = value.reindex(labels, axis=axis)
-        numbers = self._numbers(value)
-        if numbers.shape != self.shape:
+        numbers = self.outputs.read(value)
+        if numbers.shape != shape:
             raise ValueError(
-                f"{self.title} returned the shape {self.shape} on all rows but {numbers.shape} on "
+                f"{self.title} returned the shape {shape} on all rows but {numbers.shape} on "
                 "others: its result must always have one shape"
             )
-        return numbers.ravel() if self.shape else numbers.item()
+        return numbers.ravel() if shape else numbers.item()
 
     def many(self, arrays: Sequence[Any], count: int) -> Floats:
         """A row of values for each of `count` resamples. `count` must not be in `shape`."""
-        numbers = self._numbers(self.call(arrays, None))
+        numbers = self.outputs.read(self.call(arrays, None))
         if numbers.shape == (*self.shape, count):
             return numbers.reshape(-1, count).T
         if numbers.shape == (count, *self.shape):
@@ -88,9 +96,16 @@ class UserFunction:
             "it cannot, pass `vectorized=False`"
         )
 
-    def _numbers(self, value: Any) -> Floats:
-        if value is None:
-            raise TypeError(f"{self.title} returned None: it must return a number or an array")
-        return as_float_array(
-            np.nan if value is np.ma.masked else value, f"the result of {self.title}"
-        )
+    def attempt(self, call: Callable[[], Floats | float]) -> Floats:
+        """The value of an extra call, or NaN if the function cannot take it."""
+        found = quietly(lambda: np.array(call(), ndmin=1))
+        return np.full(math.prod(self.shape), np.nan) if isinstance(found, Exception) else found
+
+
+def quietly(call: Callable[[], Any]) -> Any:
+    """Its value or its exception. The user did not ask for the call, so it may not end the verb."""
+    try:
+        with np.errstate(all="ignore"):
+            return call()
+    except Exception as error:
+        return error
