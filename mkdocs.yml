@@ -25,7 +25,8 @@ nav:
   - Getting started: index.md
   - Which method to use: choosing.md
   - Using it:
-      - Data and callables: data.md
+      - Data: data.md
+      - Your own function: callables.md
       - Results, frames and plots: results.md
       - Weights, clusters and strata: designs.md
       - Time series: time_series.md

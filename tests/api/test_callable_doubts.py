@@ -4,6 +4,7 @@ import functools
 import pickle
 import sys
 import types
+from operator import itemgetter
 
 import narwhals as nw
 import numpy as np
@@ -74,6 +75,12 @@ DAYS = FRAME.assign(g=pd.to_datetime(CLUSTER, unit="D", utc=True))
         (FRAME.set_index(["g", FRAME.index]), lambda d: d.groupby(level=0).v.mean().mean()),
         (np.c_[V, CLUSTER], lambda t: mean_of_means(t[:, 0], t[:, 1])),
         (FRAME[["v", "year"]].to_records(), lambda r: mean_of_means(r.v, r.year)),
+        (np.c_[V, CLUSTER].view(np.matrix), lambda t: mean_of_means(*t.A.T)),
+        (
+            FRAME.to_dict("records"),
+            lambda rows: mean_of_means(*zip(*map(itemgetter("v", "g"), rows), strict=True)),
+        ),
+        (list(zip(V, CLUSTER, strict=True)), lambda rows: mean_of_means(*np.transpose(rows))),
         ((V, CLUSTER), mean_of_means),
         ((V, LABELS["text"]), mean_of_means),
         ((V, LABELS["text"].tolist()), mean_of_means),
@@ -101,6 +108,19 @@ def test_one_column_is_relabelled_while_another_is_read():
     fit = boot(FRAME, lambda d: mean_of_means(d.v + d.year, d.g), groups=CLUSTER)
     expected = boot(MEANS + 2000 + np.arange(len(MEANS)), "mean")
     assert_allclose(fit.bootstrap_distribution, expected.bootstrap_distribution)
+
+
+def test_grouping_by_labels_that_are_also_read_is_refused():
+    def trend(rows, by="year"):
+        return np.polyfit(rows.groupby(by).year.first(), rows.groupby(by).v.mean(), 1)[0]
+
+    with pytest.raises(ValueError, match="one column to group by and another to read"):
+        boot(FRAME, trend, groups=FRAME.year)
+    expected = boot(np.c_[np.arange(len(MEANS)), MEANS], lambda t: np.polyfit(*t.T, 1)[0])
+    fit = boot(FRAME, lambda rows: trend(rows, "g"), groups=FRAME.year)
+    assert_allclose(fit.bootstrap_distribution, expected.bootstrap_distribution, 1e-6)
+    assert jel(FRAME, trend, groups=FRAME.year).status == "ok"
+    assert boot(FRAME, lambda d: (d.v + d.year).max(), groups=FRAME.year).status == "ok"
 
 
 def test_the_noise_of_an_optimizer_does_not_pass_for_reading_the_labels():
@@ -330,6 +350,13 @@ def test_a_dict_labels_the_outputs_and_is_matched_by_key(verb):
     fit = verb(np.append(1, V), summary)
     assert fit.to_frame()["component"].tolist() == ["mean", "sd"]
     assert_allclose(numbers(fit), numbers(verb(np.append(1, V), lambda v: [v.mean(), v.std()])))
+
+
+def test_a_method_of_pandas_gets_pandas_and_may_return_na():
+    fit = jackknife(pd.Series(V), pd.Series.std)
+    assert fit.standard_error == pytest.approx(jackknife(V, "std").standard_error)
+    with pytest.raises(ValueError, match="replicates failed"):
+        boot(pd.Series(V, dtype="Float64"), lambda s: s[s == V[0]].mean())
 
 
 def test_an_arrow_scalar_is_a_number():

@@ -158,9 +158,10 @@ def test_weights_may_be_a_table_of_one_column():
         lambda X: jel((W, RATING > 2, X), stats.SensitivitySpecificity(1)),
     ],
 )
-def test_a_category_is_not_a_slope(convert, call):
+@pytest.mark.parametrize("levels", [RATING, TEXT])
+def test_a_category_is_not_a_slope(convert, call, levels):
     with pytest.raises(TypeError, match="'race' of `X` is categorical"):
-        call(convert(pd.DataFrame({"age": X, "race": pd.Categorical(RATING)})))
+        call(convert(pd.DataFrame({"age": X, "race": pd.Categorical(levels)})))
 
 
 def test_a_category_of_zero_and_one_is_an_indicator():

@@ -59,11 +59,12 @@ def bootstrap(
         than it needs, which is called a batch.
     statistic : str, Statistic or callable
         A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
-        function of the data that returns a number or an array. A function gets the rows in
-        the container that was passed, so a list stays a list.
+        function of the data that returns a number, an array or a dict. A function gets the
+        rows in the container that was passed, so a list stays a list. One with an `axis`
+        parameter gets arrays, and runs on every column of a table.
     check : bool, default True
-        Refuse a sample that has the same values in all its rows, which would otherwise count
-        as known exactly.
+        Refuse a constant sample, and a callable that is random or depends on the rows' order.
+        False also skips the few calls that find out what a callable reads.
     n_resamples : int, default 9999
         The number of replicates.
     rng : int, numpy.random.Generator or None, default None
@@ -81,7 +82,7 @@ def bootstrap(
         cluster in all of them.
     vectorized : bool or None, default None
         Whether a callable takes many resamples at once, with `axis=-1`. None is True if it
-        has an `axis` parameter and the data are 1-D.
+        has an `axis` parameter.
     nan_policy : {"raise", "omit", "pass"}, default "raise"
         "raise" refuses missing values, "omit" drops their rows column by column, and "pass"
         leaves them to a callable.
@@ -95,14 +96,15 @@ def bootstrap(
     progress : bool or None, default None
         None shows a bar in a terminal or notebook once a call has run for 2 s. True shows
         it at once and anywhere, and False never.
-    weights : array_like, tuple or None, default None
+    weights : array_like, tuple, dict or None, default None
         Each row's sampling weight, on any scale. These are not counts. A zero weight puts a
         row outside the subpopulation. For independent samples, a tuple with one array for
-        each. Only some built-ins take weights, and a callable with a `weights` parameter.
-    groups : array_like, int, tuple or None, default None
+        each, or a dict by their names, as for `groups` and `strata`. Only some built-ins take
+        weights, and a callable with a `weights` or `sample_weight` parameter.
+    groups : array_like, int, tuple, dict or None, default None
         Each row's cluster, which then becomes the unit. For independent samples, a tuple
         with one array for each. `groups=10` puts row i in group i mod 10.
-    strata : array_like, tuple or None, default None
+    strata : array_like, tuple, dict or None, default None
         Each row's stratum. For independent samples, a tuple with one array for each. Every
         stratum needs 2 units, and for a statistic without weights they must average 5.
     blocks : Blocks or None, default None

@@ -56,8 +56,9 @@ def screen(
         than it needs, which is called a batch.
     statistic : str, Statistic or callable
         A statistic from `jelrs.stats`, its snake_case name if it needs no parameters, or a
-        function of the data that returns a number or an array. A function gets the rows in
-        the container that was passed, so a list stays a list.
+        function of the data that returns a number, an array or a dict. A function gets the
+        rows in the container that was passed, so a list stays a list. One with an `axis`
+        parameter gets arrays, and runs on every column of a table.
     value : float or array_like
         The parameter's value under the null hypothesis: one number, or one for each element
         of the estimate.
@@ -78,7 +79,7 @@ def screen(
         same rows.
     vectorized : bool or None, default None
         Whether a callable takes many resamples at once, with `axis=-1`. None is True if it
-        has an `axis` parameter and the data are 1-D.
+        has an `axis` parameter.
     nan_policy : {"raise", "omit", "pass"}, default "raise"
         "raise" refuses missing values, "omit" drops their rows column by column, and "pass"
         leaves them to a callable.

@@ -11,8 +11,9 @@ from jelrs._input import frames
 from jelrs._input.alignment import require_same_columns
 from jelrs._input.arrays import as_float_array, refuse_list_of_arrays, split_arrays
 from jelrs._input.classes import as_flags
+from jelrs._input.factorize import Numbered
 from jelrs._input.labels import Labels, data_labels, matched, numbered
-from jelrs._utils.arrays import as_table
+from jelrs._input.missing import missing_entries
 from jelrs._utils.types import Floats, Shape
 from jelrs.stats._base import Arguments, Statistic, Tags
 
@@ -67,6 +68,8 @@ def rows_first(
     """Float views with the rows along the first axis, and the shape of the batch."""
     arrays, batch, has_columns = {}, (), False
     for name, values in given.items():
+        if name in tags.predictors and frames.library(values):
+            _refuse_categories(title, name, values)
         if name in tags.encoded:
             array = values
         elif tags.counts != "never" and (flags := _integer_flags(values)) is not None:
@@ -114,8 +117,6 @@ def shape_and_labels(
     labels, names = data_labels(given), dict[str, Sequence[Any]]()
     if labels.library:
         for name, values in given.items():
-            if name in tags.predictors:
-                _refuse_categories(statistic._title, name, values)
             if (columns := frames.column_labels(values, axis)) is not None:
                 if is_batch:
                     labels = labels._replace(columns=matched(labels.columns, columns, "&"))
@@ -137,9 +138,9 @@ def shape_and_labels(
 
 def _refuse_categories(title: str, name: str, values: Any) -> None:
     """A category of 0 and 1 is its own indicator."""
-    for place in frames.categorical_columns(values):
-        column = as_table(as_float_array(values, name))[:, place]
-        if not np.isin(column[~np.isnan(column)], (0, 1)).all():
+    for place, column in frames.categorical_columns(values).items():
+        levels = Numbered.of(column, name).labels
+        if not set(levels[~missing_entries(levels)].tolist()) <= {0, 1}:
             which = frames.name_column(values, place) or "a column"
             raise TypeError(
                 f"{which} of `{name}` is categorical, and {title} would fit its labels as one "

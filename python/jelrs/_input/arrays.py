@@ -27,14 +27,13 @@ def as_float_array(values: Any, name: str) -> Floats:
         flags = values.flags
         if flags.forc and flags.aligned:
             return values
-    columns, place = None, 0
+    place = 0
     try:
-        if frames.library(values) is None or (array := all_numbers(values)) is None:
-            columns = frames.as_columns(values)
-        else:
+        is_frame = frames.library(values) is not None
+        if is_frame and (array := all_numbers(values)) is not None:
             return _as_floats(array, None, name)
-        if columns is None:
-            return _as_floats(*as_array(values, name), name)
+        if not is_frame or (columns := frames.as_columns(values)) is None:
+            return _as_floats(*_as_array(values, name), name)
         # Each column is converted alone, so that no other's type can change its values.
         table = np.empty((len(values), len(columns)), order="F")
         for place, column in enumerate(columns):
@@ -45,7 +44,7 @@ def as_float_array(values: Any, name: str) -> Floats:
         raise _not_numbers(name, f"{error} in {where}" if where else str(error)) from None
 
 
-def as_array(values: Any, name: str) -> tuple[NDArray[Any], Flags | None]:
+def _as_array(values: Any, name: str) -> tuple[NDArray[Any], Flags | None]:
     """`np.asarray` and the mask that it drops. What is no array at all is refused."""
     values = plain(values)
     if isinstance(values, Mapping | set | frozenset) or hasattr(values, "__next__"):

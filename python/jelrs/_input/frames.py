@@ -1,5 +1,6 @@
 """Frames and series of pandas, polars and pyarrow, read through narwhals."""
 
+import functools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -12,9 +13,13 @@ from jelrs._utils.types import Flags
 
 def library(values: Any) -> str | None:
     """The frame library that `values` belongs to."""
-    if type(values) is np.ndarray:
-        return None
-    modules = (cls.__module__.partition(".")[0] for cls in type(values).__mro__)
+    kind: Any = type(values)
+    return _library(kind)
+
+
+@functools.lru_cache
+def _library(kind: Any) -> str | None:
+    modules = (cls.__module__.partition(".")[0] for cls in kind.__mro__)
     return next((name for name in modules if name in ("pandas", "polars", "pyarrow")), None)
 
 
@@ -106,11 +111,12 @@ def is_categorical(column: Any) -> bool:
     return column.dtype in (nw.Categorical, nw.Enum)
 
 
-def categorical_columns(values: Any) -> list[int]:
-    """Their positions."""
+def categorical_columns(values: Any) -> dict[int, Any]:
+    """By their places."""
     if is_pandas(values) and all(dtype.kind != "O" for dtype in pandas_dtypes(values)):
-        return []
-    return [place for place, own in enumerate(as_columns(values) or ()) if is_categorical(own)]
+        return {}
+    columns = enumerate(as_columns(values) or ())
+    return {place: column.to_native() for place, column in columns if is_categorical(column)}
 
 
 def pandas_dtypes(values: Any) -> set[Any]:

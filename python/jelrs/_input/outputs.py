@@ -10,7 +10,7 @@ from jelrs._utils.types import Floats, Shape
 from .arrays import as_float_array
 from .frames import is_pandas
 from .labels import Axes, numbered
-from .missing import plain
+from .missing import is_missing, plain
 
 
 class Outputs(NamedTuple):
@@ -51,7 +51,7 @@ class Outputs(NamedTuple):
             value = self._in_order(value)
         elif value is None:
             raise TypeError(f"{self.title} returned None: it must return a number or an array")
-        elif plain(value) is None:
+        elif not hasattr(value, "__len__") and is_missing(value):
             value = np.nan
         return as_float_array(value, f"the result of {self.title}")
 

@@ -116,8 +116,9 @@ class DeletionResult(Result):
         Parameters
         ----------
         f : callable
-            A smooth function that returns a number or an array. It is called on the whole
-            estimate, on each leave-one-out value and, by `jel`, on other values nearby.
+            A smooth function that returns a number or an array, or a dict or Series that labels
+            its outputs. It is called on the whole estimate, on each leave-one-out value and on
+            other values nearby.
 
         Returns
         -------

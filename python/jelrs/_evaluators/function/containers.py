@@ -1,8 +1,9 @@
 """A callable's data, from which it gets copies of rows in the container that was passed."""
 
 import copy
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -141,8 +142,9 @@ class Array(Container):
             columns[place][:] = new_labels(columns[place], clusters)
         return taken
 
-    def _columns(self, values: NDArray[Any]) -> Any:
+    def _columns(self, array: NDArray[Any]) -> Any:
         """Views of a table's columns, or of the fields of records."""
+        values = np.asarray(array)
         if self.ndim > 1:
             return np.moveaxis(values, self.axis, -1) if self.ndim == 2 else []
         names = values.dtype.names
@@ -185,13 +187,38 @@ class Items(Container):
         yield self.items[rows]
 
     def columns(self) -> Iterator[Any]:
-        if not any(isinstance(item, list | tuple | Mapping | set) for item in self.items):
-            yield self.items
+        for key in self._keys:
+            cells = self.items if key is None else (row[key] for row in self.items)
+            yield np.fromiter(cells, object, self.size)
 
     def drawn(self, rows: Indices, clusters: Codes | None) -> Any:
-        if clusters is None or not self.relabelled:
-            return self.take(rows)
-        return self.kind(new_labels(np.array(self.take(rows)), clusters).tolist())
+        taken = self.take(rows)
+        if clusters is None:
+            return taken
+        for place in self.relabelled:
+            key = self._keys[place]
+            own = np.array(taken if key is None else [row[key] for row in taken])
+            labels = new_labels(own, clusters).tolist()
+            taken = self.kind(map(functools.partial(_with_cell, key), taken, labels))
+        return taken
+
+    @functools.cached_property
+    def _keys(self) -> list[Any]:
+        """Of the cells that every row has. None stands for the whole item."""
+        first, kinds = self.items[0], set(map(type, self.items))
+        if kinds == {dict}:
+            return [key for key in first if all(key in row for row in self.items)]
+        if kinds <= {list, tuple}:
+            return list(range(min(map(len, self.items))))
+        return [None] * (not any(issubclass(kind, list | tuple | dict) for kind in kinds))
 
     def like(self, values: NDArray[np.float64]) -> Any:
         return self.kind(values.tolist())
+
+
+def _with_cell(key: Any, row: Any, value: Any) -> Any:
+    if key is None:
+        return value
+    if isinstance(row, dict):
+        return row | {key: value}
+    return type(row)([*row[:key], value, *row[key + 1 :]])

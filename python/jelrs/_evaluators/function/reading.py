@@ -170,7 +170,7 @@ def _settle_doubts(part: Part, estimate: Floats, design: Design, keywords: Keywo
         refits.stacks = can_stack(probes)
     relabelling.choose_index(probes, estimate, keywords)
     if has_clusters:
-        relabelling.choose_labels(probes, estimate, design)
+        relabelling.choose_labels(probes, estimate, design, keywords)
 
 
 def _names(keys: tuple[Any, ...] | None, accepted: list[str], count: int) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from jelrs import _core
 from jelrs._design.design import Clusters, Design
 from jelrs._evaluators.base import Keywords
 from jelrs._input.factorize import Numbered, as_labels, factorize_pairs, first_difference
@@ -39,7 +40,7 @@ def choose_index(probes: Probes, estimate: Floats, keywords: Keywords) -> None:
         frame.keeps_index = True
 
 
-def choose_labels(probes: Probes, estimate: Floats, design: Design) -> None:
+def choose_labels(probes: Probes, estimate: Floats, design: Design, keywords: Keywords) -> None:
     candidates = list(_cluster_columns(probes.refits, design))
 
     def survives(columns: Sequence[tuple[Container, int]]) -> bool:
@@ -52,6 +53,25 @@ def choose_labels(probes: Probes, estimate: Floats, design: Design) -> None:
     for column in candidates if len(candidates) > 1 else ():
         chosen += [column] * survives([*chosen, column])
     _relabel(probes.refits, chosen)
+    if keywords.draws and _merges_copies(probes, estimate):
+        raise ValueError(
+            f"{probes.refits.function.title} groups the rows by the clusters' labels and also "
+            "reads their values, so it would take the drawn copies of a cluster for one, and the "
+            "standard error would be too small. Give it one column to group by and another to "
+            "read, or use `jel` or `jackknife`"
+        )
+
+
+def _merges_copies(probes: Probes, estimate: Floats) -> bool:
+    """Whether an output that most deletions change stands still when clusters are repeated."""
+    order = next(probes.orders())
+    rounding = _core.REFIT_ROUNDING * np.abs(estimate)
+    with np.errstate(invalid="ignore"):
+        is_still = np.abs(probes.repeated_units(1 + order % 3) - estimate) <= rounding
+        if not is_still.any():
+            return False
+        moves = np.abs([probes.without(unit[None]) - estimate for unit in order[:5]]) > rounding
+    return bool((is_still & (moves.mean(axis=0) > 0.7)).any())
 
 
 def assume_labels(refits: Refits, design: Design, groups: Any) -> None:

@@ -26,7 +26,8 @@ class UserFunction:
         self.parameters = list(accepted)
         self.required = [p.name for p in accepted.values() if p.default is inspect.Parameter.empty]
         self.weights_name = next((name for name in _WEIGHTS if name in accepted), None)
-        self.has_axis = "axis" in accepted
+        # A method such as `pd.Series.std` has an axis, but takes no array.
+        self.has_axis = "axis" in accepted and self.parameters[0] != "self"
         self.takes_axis = self.has_axis or any(p.kind is p.VAR_KEYWORD for p in accepted.values())
         # Whether it has an axis without being told one.
         self.has_own_axis = (isinstance(function, partial) and "axis" in function.keywords) or (
