@@ -34,7 +34,7 @@ CALLABLE = [
     ),
     lambda **on: jackknife(pd.DataFrame(TABLE[:, 0]), lambda rows: rows.mean(), groups=10, **on),
     lambda **on: bootstrap(
-        LONG[:900], lambda x, axis: x @ X[np.arange(x.shape[-1]) % 70] / 900, **DRAWS, **on
+        LONG[:900], lambda x, axis: x @ np.full(x.shape[-1], 1 / x.shape[-1]), **DRAWS, **on
     ),
     lambda **on: bootstrap(X, lambda x: x.std(), scheme=ARResiduals(1), **DRAWS, **on),
 ]

@@ -38,7 +38,7 @@ def function_evaluator(
     keys = tuple(data) if isinstance(data, Mapping) else None
     given = split_arrays(data, single=True) if keys is None else tuple(data.values())
     user = UserFunction(function, keys)
-    names = _names(keys, user.parameters, len(given))
+    names = _names(keys, user.positional, len(given))
     if are_samples := len(given) > 1 and _are_independent(keywords, len(given)):
         keywords = keywords.by_sample(data, names, user.argument_order)
     containers = [_container(*each, keywords.axis) for each in zip(given, names, strict=True)]

@@ -24,6 +24,7 @@ class UserFunction:
         self.function, self.keys, accepted = function, keys, parameters(function) or {}
         self.title: str = getattr(function, "__name__", None) or type(function).__name__
         self.parameters = list(accepted)
+        self.positional = [p.name for p in accepted.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
         self.required = [p.name for p in accepted.values() if p.default is inspect.Parameter.empty]
         self.weights_name = next((name for name in _WEIGHTS if name in accepted), None)
         # A method such as `pd.Series.std` has an axis, but takes no array.
