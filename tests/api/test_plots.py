@@ -1,5 +1,7 @@
 """Plots draw the result's own numbers, and show labels as plain text."""
 
+import io
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -16,6 +18,11 @@ matplotlib.use("agg")
 LABELS = [r"$\nosuch$ costs", "_price in $ or $^"]
 FRAME = pd.DataFrame(np.random.default_rng(0).exponential(size=(80, 2)), columns=LABELS)
 X = FRAME.iloc[:, 0].to_numpy()
+
+
+def drawn(text):
+    """The characters that matplotlib draws."""
+    return text.get_text().replace(r"\$", "$") if text.get_parse_math() else text.get_text()
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +54,20 @@ def test_labels_stay_text_on_the_axes_given(plot, is_given):
     ax.figure.canvas.draw()
     assert given in (None, ax)
     assert len(pyplot.get_fignums()) == 1
-    assert any(LABELS[1] in text.get_text().replace("\n", " ") for text in ax.findobj(Text))
+    assert any(LABELS[1] in drawn(text).replace("\n", " ") for text in ax.findobj(Text))
+
+
+@pytest.mark.parametrize("parse_math", [True, False])
+@pytest.mark.parametrize("plot", [jel(FRAME).plot, screen(FRAME, "mean", 1, rng=0).plot])
+def test_labels_stay_text_on_shared_axes(plot, parse_math):
+    with matplotlib.rc_context({"text.parse_math": parse_math}):
+        figure, axes = pyplot.subplots(1, 2, sharex=True, sharey=True)
+        plot(ax=axes[1])
+        later = figure.add_subplot(3, 3, 1, sharey=axes[1])
+        axes[1].tick_params(labelleft=True, reset=True)
+        figure.savefig(io.BytesIO())
+        for ax in (*axes, later):
+            assert sorted(map(drawn, ax.get_yticklabels())) == sorted(LABELS)
 
 
 def test_the_forest_and_the_band_show_the_intervals():

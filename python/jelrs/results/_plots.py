@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from matplotlib import pyplot
+from matplotlib import pyplot, rcParams
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from jelrs._input.labels import text
-from jelrs._utils.types import Floats
+from jelrs._utils.types import Floats, Indices
 
 Ends: TypeAlias = tuple[Any, Any]
 
@@ -35,7 +35,7 @@ def forest(
     shown = np.clip(ends, *ax.set_xlim(ax.get_xlim())) if np.isinf(ends).any() else ends
     ax.hlines(rows, *shown, color=points.get_color(), linewidth=0.5 if is_crowded else 1.4)
     named = rows[:: -(-len(rows) // _MOST_LABELS)]
-    ax.set_yticks(named, [names[row] for row in named], **_PLAIN)
+    _name_ticks(ax, named, [names[row] for row in named])
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     return _label(ax, f"{title}, with {_percent(level)} interval")
@@ -111,6 +111,7 @@ def profile(
         textcoords="offset points",
         ha="center",
         size="small",
+        **_PLAIN,
     )
     ax.set_ylim(0, 2.5 * critical)
     return _label(ax, name, "-2 log likelihood ratio")
@@ -184,6 +185,14 @@ def _axes(ax: Axes | None, height: float = 3.6) -> Axes:
         _, ax = pyplot.subplots(figsize=(5.6, height), layout="constrained")
         ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def _name_ticks(ax: Axes, rows: Indices, names: Sequence[str]) -> None:
+    """Ticks are made anew on a redraw and on axes that share these, so their text is escaped."""
+    if rcParams["text.parse_math"]:
+        names = [name.replace("$", r"\$") for name in names]
+    for shared in ax.get_shared_y_axes().get_siblings(ax):
+        shared.set_yticks(rows, names, usetex=False)
 
 
 def _label(ax: Axes, across: str, up: str = "") -> Axes:
