@@ -200,9 +200,6 @@ def test_numba_kernels():
     assert_allclose(check_threads(statistic, x).pseudo_values, known.pseudo_values, atol=1e-10)
     check_bootstrap(statistic, stats.GiniMeanDifference(), [x])
 
-    with pytest.raises(ValueError, match="may raise"):
-        stats.UStatistic(numba.cfunc("float64(float64, float64)")(lambda a, b: 1 / (a + b)), 2)
-
     @numba.cfunc("intc(CPointer(float64), intp, CPointer(float64), voidptr)")
     def of_rows(rows, size, value, data):
         value[0] = abs(rows[0] - rows[1])

@@ -1,6 +1,7 @@
 """Parameters that the user defines by a function: estimating equations and maximum likelihood."""
 
 import inspect
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -66,12 +67,15 @@ class _OfFunction(Statistic):
 
     def _adapter(self, arrays: Arrays) -> Callable[..., Floats]:
         """The function as Rust calls it. Its arrays are copies, so it may change them."""
-        name, function = self._function_name, getattr(self, self._function_name)
+        # The collector cannot see a cycle through Rust. A result keeps the statistic itself.
+        name, statistic = self._function_name, weakref.proxy(self)
         dimensions = 1 + self._returns_columns
 
         @np.errstate(all="ignore")
         def adapter(theta: Floats, *matrices: Floats) -> Floats:
-            value = function(theta[:, 0], *like_arguments(matrices, arrays.values()))
+            value = getattr(statistic, name)(
+                theta[:, 0], *like_arguments(matrices, arrays.values())
+            )
             rows, found = len(matrices[0]), as_float_array(value, f"{name}(...)")
             if found.shape[:1] != (rows,) or found.ndim > dimensions:
                 wanted = f"({rows},) or ({rows}, r)" if dimensions > 1 else f"({rows},)"

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from jelrs._design.design import Design
 from jelrs._input.arrays import as_float_array
 from jelrs._input.labels import Axes, numbered
 from jelrs._utils import validation
-from jelrs._utils.types import Floats, Shape
+from jelrs._utils.types import Floats, Indices, Shape
 
 from ._base import Arguments, Arrays, Statistic, Tags
 from ._compiled import Compiled, recognise
@@ -20,6 +20,8 @@ from ._matrices import like_arguments
 
 # The kernel is first called on this many choices, to learn the shape of its values.
 _TRIAL = 7
+# A kernel that a worker compiles is checked on at most this many choices.
+_CHECKED = 100_000
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,8 @@ class UStatistic(Statistic):
       `int (double *rows, intptr_t size, double *value, void *user_data)`. The second gets the
       chosen rows one after another, writes one value, and returns 1.
 
-    A `cfunc` of doubles is refused if it may raise, as a division may without
-    `error_model="numpy"`. Values must be finite. Under `bootstrap` that includes equal arguments,
-    since a resample may hold a row twice.
+    If a compiled kernel raises, as on a division by zero, the call is refused. Values must be
+    finite. Under `bootstrap` that includes equal arguments, since a resample may hold a row twice.
 
     There may be up to 1e10 choices. All leave-one-out values come from one pass over them, in
     memory proportional to the data. It takes no weights.
@@ -109,6 +110,9 @@ class UStatistic(Statistic):
                 f"`kernel` takes {compiled.doubles} arguments, but `degree` gives it {sum(degrees)}"
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"kernel": self._compiled or self.kernel}
+
     @functools.cached_property
     def _compiled(self) -> Compiled | None:
         return recognise(self.kernel)
@@ -142,20 +146,42 @@ class UStatistic(Statistic):
             return ()
         trial = []
         for array, degree in zip(arrays.values(), self._degrees, strict=True):
-            rows = np.flatnonzero(np.isfinite(array).reshape(len(array), -1).all(axis=1))
+            rows = _complete_rows(array)
             # Without a complete row, the data are refused before the shape matters.
             if not len(rows):
                 return ()
             trial += [array[rows[(np.arange(_TRIAL) + k) % len(rows)]] for k in range(degree)]
         return self._values(trial).shape[1:]
 
+    def _for_workers(self, arrays: Arrays) -> Self:
+        """With some rows and their estimate, by which a worker checks what it has compiled."""
+        if self._compiled is None:
+            return self
+        most, samples = int(_CHECKED ** (1 / sum(self._degrees))), []
+        for array, degree in zip(arrays.values(), self._degrees, strict=True):
+            rows = _complete_rows(array)
+            samples.append(array[rows[:: max(1, len(rows) // max(most, degree + 3))]])
+        return self._knowing(_check=(samples, self(*samples)))
+
+    def _refuse_other_kernel(self) -> None:
+        samples, expected = vars(self)["_check"]
+        found = UStatistic(self.kernel, self.degree)(*samples)
+        if not math.isclose(found, expected, rel_tol=1e-9):
+            raise ValueError(
+                "the `cfunc` gives other values where a worker compiles it again, as when a "
+                "variable that it reads has changed since. Define it again, or leave out `executor`"
+            )
+
     def _bind(self, arrays: Arrays, design: Design, for_equation: bool) -> object:
+        compiled = self._compiled
+        if compiled is not None and compiled.original is None and "_check" in vars(self):
+            self._refuse_other_kernel()
         samples = zip(arrays.values(), self._degrees, strict=True)
         slots = [array for array, degree in samples for _ in range(degree)]
         return self._with_parameters(
             degrees=self._degrees,
             components=math.prod(self._value_shape(arrays)),
-            compiled=self._compiled,
+            compiled=compiled and compiled.native(),
             function=lambda *rows: np.asfortranarray(self._values(like_arguments(rows, slots))),
         )
 
@@ -167,3 +193,7 @@ class UStatistic(Statistic):
                 f"({count},) or ({count}, d), not {values.shape}"
             )
         return values
+
+
+def _complete_rows(array: Floats) -> Indices:
+    return np.flatnonzero(np.isfinite(array).reshape(len(array), -1).all(axis=1))

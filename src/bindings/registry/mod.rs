@@ -24,9 +24,10 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyString;
 use strum::VariantNames;
 
-use super::callback::Callback;
+use super::callback::{Callback, exit};
 use crate::kernels::shared::counts::{Counted, OfCounts};
 use crate::kernels::statistic::{Statistic, UserFunction};
 
@@ -62,7 +63,7 @@ struct Fields<'a, 'py>(&'a Bound<'py, PyAny>);
 
 impl<'py> Fields<'_, 'py> {
     fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
-        self.0.getattr(name)?.extract().map_err(Into::into)
+        exit::getattr(self.0, &PyString::new(self.0.py(), name))?.extract().map_err(Into::into)
     }
 
     /// An attribute that holds one value or a tuple of them.
@@ -79,7 +80,7 @@ impl<'py> Fields<'_, 'py> {
 
     /// An attribute that is a function, as `Callback` needs it.
     fn function(&self, name: &str) -> PyResult<Arc<dyn UserFunction>> {
-        Ok(Arc::new(Callback(self.0.getattr(name)?.unbind())))
+        Ok(Arc::new(Callback(self.get(name)?)))
     }
 }
 
@@ -101,7 +102,8 @@ fn find<T>(
     families: &[impl Fn(&str, &Fields) -> PyResult<Option<T>>],
     statistic: &Bound<'_, PyAny>,
 ) -> PyResult<T> {
-    let name: PyBackedStr = statistic.getattr(intern!(statistic.py(), "_kernel"))?.extract()?;
+    let name: PyBackedStr =
+        exit::getattr(statistic, intern!(statistic.py(), "_kernel"))?.extract()?;
     let found = families.iter().find_map(|family| family(&name, &Fields(statistic)).transpose());
     found
         .unwrap_or_else(|| Err(PyTypeError::new_err(format!("{name} is not a built-in statistic"))))

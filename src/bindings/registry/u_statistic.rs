@@ -1,6 +1,7 @@
 //! U-statistics of the user's kernel.
 
 mod compiled;
+mod unraisable;
 
 use std::sync::Arc;
 

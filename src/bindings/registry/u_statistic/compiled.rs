@@ -6,31 +6,33 @@ use std::mem::transmute;
 use pyo3::ffi;
 use pyo3::prelude::*;
 
+use super::unraisable::Trap;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::statistic::Array;
 use crate::kernels::statistics::u_statistic::{Batch, Kernel, Workspace};
 
 /// The callback of `scipy.ndimage.generic_filter`: numbers, how many, the result, and user data.
-type Filter = extern "C" fn(*mut f64, isize, *mut f64, *mut c_void) -> c_int;
+type Filter = extern "C-unwind" fn(*mut f64, isize, *mut f64, *mut c_void) -> c_int;
 
 #[derive(Clone, Copy)]
 enum Function {
-    One(extern "C" fn(f64) -> f64),
-    Two(extern "C" fn(f64, f64) -> f64),
-    Three(extern "C" fn(f64, f64, f64) -> f64),
-    Four(extern "C" fn(f64, f64, f64, f64) -> f64),
+    One(extern "C-unwind" fn(f64) -> f64),
+    Two(extern "C-unwind" fn(f64, f64) -> f64),
+    Three(extern "C-unwind" fn(f64, f64, f64) -> f64),
+    Four(extern "C-unwind" fn(f64, f64, f64, f64) -> f64),
     /// With the address of its user data.
     Filter(Filter, usize),
 }
 
 pub struct Compiled {
     function: Function,
+    trap: Trap,
     /// Keeps the machine code and the user data alive.
     _owner: Py<PyAny>,
 }
 
 impl Compiled {
-    /// From a `jelrs.stats._compiled.Compiled`.
+    /// From a `jelrs.stats._compiled.Native`.
     pub fn new(compiled: &Bound<PyAny>) -> PyResult<Self> {
         let (capsule, doubles) = (compiled.getattr("capsule")?, compiled.getattr("doubles")?);
         let pointer = capsule.as_ptr();
@@ -54,7 +56,7 @@ impl Compiled {
                 None => Function::Filter(transmute(address), data.expose_provenance()),
             }
         };
-        Ok(Self { function, _owner: compiled.clone().unbind() })
+        Ok(Self { function, trap: Trap::new(compiled.py())?, _owner: compiled.clone().unbind() })
     }
 }
 
@@ -68,12 +70,18 @@ impl Kernel for Compiled {
     }
 
     fn evaluate(&self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()> {
+        self.trap.run(|| self.function.evaluate(arguments, batch, work))
+    }
+}
+
+impl Function {
+    fn evaluate(self, arguments: &[&Array], batch: &Batch, work: &mut Workspace) -> Result<()> {
         let Workspace { spare, values: out } = work;
         out.resize(batch.count, 0.0);
         for (start, places) in batch.runs() {
             let at = |slot: usize| arguments[slot].values[start[slot] as usize];
             let (firsts, out) = (&arguments[0].values[start[0] as usize..], &mut out[places]);
-            match self.function {
+            match self {
                 Function::One(f) => along(firsts, [], out, |a, []| f(a)),
                 Function::Two(f) => along(firsts, [1].map(at), out, |a, [b]| f(a, b)),
                 Function::Three(f) => along(firsts, [1, 2].map(at), out, |a, [b, c]| f(a, b, c)),
