@@ -1,4 +1,4 @@
-"""A whole screen, and a slow function on two processes."""
+"""A whole screen, a slow function on two processes, and large data on a Dask cluster."""
 
 import time
 
@@ -27,4 +27,20 @@ def slow_callable(rng):
     x = rng.normal(size=400)
     return Job(
         lambda: jelrs.jackknife(x, busy_mean, workers=2), lambda: jelrs.jackknife(x, busy_mean)
+    )
+
+
+@row(
+    "bootstrap of a mean, n = 2,000,000, 99 resamples, on 2 Dask workers",
+    "the same, in one process",
+    1 / 3,
+)
+def large_data_on_dask(rng):
+    from distributed import Client
+
+    client = Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    x, draws = rng.normal(size=2_000_000), {"n_resamples": 99, "rng": 0}
+    return Job(
+        lambda: jelrs.bootstrap(x, "mean", executor=client.get_executor(), **draws),
+        lambda: jelrs.bootstrap(x, "mean", **draws),
     )

@@ -1,14 +1,19 @@
 """Work sent to joblib's processes and to executors has the bits of a local run."""
 
+import ctypes
 import os
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
+from scipy import LowLevelCallable
 
 from jelrs import ARResiduals, Blocks, JelWarning, bootstrap, jackknife, jel, screen, stats
 
@@ -41,13 +46,18 @@ CALLABLE = [
 
 
 @pytest.fixture(scope="module")
-def executor():
+def client():
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
-        yield client.get_executor()
+        yield client
+
+
+@pytest.fixture
+def executor(client):
+    return client.get_executor()
 
 
 def assert_same_bits(fit, local):
@@ -140,3 +150,64 @@ def test_faults_keep_their_place_in_the_whole_batch():
 def test_a_statistic_with_a_lambda_runs_on_a_cluster(data, executor):
     statistic = stats.DistortionRisk(lambda share: share * (2 - share))
     assert_same_bits(jel(data, statistic, executor=executor), jel(data, statistic))
+
+
+def test_large_data_are_stored_once_and_then_freed(client, executor, monkeypatch):
+    sizes, submit, x = [], client.submit, np.tile(LONG, 200)
+
+    def measured(function, *task, **options):
+        sizes.append(len(pickle.dumps(task)))
+        return submit(function, *task, **options)
+
+    monkeypatch.setattr(client, "submit", measured)
+    draws = {"n_resamples": 16, "rng": 0}
+    fit = bootstrap(x, "mean", executor=executor, **draws)
+    assert_array_equal(
+        fit.bootstrap_distribution, bootstrap(x, "mean", **draws).bootstrap_distribution
+    )
+    assert x.nbytes < sum(sizes) < 1.1 * x.nbytes
+    parent = os.getpid()
+    with pytest.raises(KeyError) as kept:
+        jackknife(x, lambda x: {parent: x.mean()}[os.getpid()], groups=8, executor=executor)
+    for _ in range(1000):
+        if not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+            break
+        time.sleep(0.01)
+    else:
+        pytest.fail(f"tasks stay in the cluster while {kept} is kept")
+
+
+@pytest.mark.parametrize(
+    "stop", [lambda client, pool: client.close(), lambda client, pool: pool.shutdown(wait=False)]
+)
+def test_closing_a_client_or_its_executor_ends_the_call(stop, client):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        # No worker has this resource, so the tasks wait.
+        pool = own.get_executor(resources={"absent": 1})
+        (timer := threading.Timer(0.5, stop, (own, pool))).start()
+        with pytest.raises(CancelledError):
+            jackknife(X[:4], lambda x: x.mean(), executor=pool)
+        timer.join()
+
+
+def test_a_cfunc_is_compiled_again_and_checked(executor):
+    power = 0.5
+    kernel = numba.cfunc("float64(float64, float64)", error_model="numpy")(
+        lambda a, b: min(abs(a - b) ** power, 1 / abs(a - b))
+    )
+    statistic = stats.UStatistic(kernel, 2)
+    assert_same_bits(
+        bootstrap(X, statistic, executor=executor, **DRAWS), bootstrap(X, statistic, **DRAWS)
+    )
+    power = 2.0
+    with pytest.raises(ValueError, match="has changed since"):
+        jel(X, stats.UStatistic(kernel, 2), executor=executor)
+
+
+def test_a_low_level_callable_runs_only_in_its_own_process(executor):
+    signature = ctypes.CFUNCTYPE(*[ctypes.c_double] * 3)
+    statistic = stats.UStatistic(LowLevelCallable(signature(max)), 2)
+    with ThreadPoolExecutor(2) as pool:
+        assert_same_bits(jel(X, statistic, executor=pool), jel(X, statistic))
+    with pytest.raises(ValueError, match="Leave out `executor`"):
+        jel(X, statistic, executor=executor)

@@ -1,7 +1,6 @@
 """Checks of keywords and parameters. Each returns the value in its plain form."""
 
 import numbers
-import os
 from collections.abc import Collection
 from typing import Any, TypeVar
 
@@ -70,7 +69,10 @@ def threads(workers: object) -> int | None:
     if workers is None:
         return None
     if isinstance(workers, numbers.Integral) and workers == -1:
-        return os.cpu_count()
+        import joblib
+
+        # Unlike `os.cpu_count`, it heeds the process's affinity and a container's quota.
+        return int(joblib.cpu_count())
     return min(integer(workers, "workers", 1), _MOST_THREADS)
 
 
