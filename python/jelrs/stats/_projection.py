@@ -87,7 +87,8 @@ class PLS(_Projection):
     -----
     Each weight vector is the direction in which `X` covaries most with what is left of `y`, with
     its largest entry positive. Every refit centres and scales for itself. With one response the
-    estimates equal those of scikit-learn's `PLSRegression`, given the same `scale`.
+    estimates equal those of scikit-learn's `PLSRegression`, given the same `scale`. Its default is
+    True, and ours is False.
 
     The target is the population's fit with this many components, not the least-squares one. Weights
     and loadings have no joint test or region, because their entries constrain each other. It takes
