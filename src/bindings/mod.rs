@@ -106,14 +106,5 @@ fn run_on<T: Send>(
     threads: Threads,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    Ok(py.detach(|| parallel::run(threads, watch, work))?)
-}
-
-/// Runs the signal handlers and moves the progress bar. An exception from either stops the job, and
-/// waits in this thread's error indicator until the workers have stopped.
-fn watch(done: f64) -> bool {
-    Python::attach(|py| {
-        let report = || py.import("jelrs._utils.progress")?.call_method1("report", (done,));
-        py.check_signals().and_then(|()| report()).map_err(|error| error.restore(py)).is_err()
-    })
+    Ok(py.detach(|| parallel::run(threads, callback::watch, work))?)
 }

@@ -5,6 +5,7 @@ of a difference or a transform combines several. Rust crosses the variables of a
 """
 
 import functools
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -175,7 +176,8 @@ def _tabulate(
         (leaf.kernel, [source(index, leaf.columns) for index in leaf.variables], leaf.components)
         for leaf in expression.leaves
     ]
-    combination = expression.combination
+    # Weak, as `Callback` in Rust asks. `Prepared` keeps the expression.
+    combination = weakref.proxy(expression.combination)
     native = (
         combination.signs
         if isinstance(combination, Signs)

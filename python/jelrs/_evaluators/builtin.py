@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar, cast
@@ -86,6 +85,7 @@ class BuiltinEvaluator(Evaluator):
         if keywords.executor is not None:
             # A worker would name a missing value's place in its own columns, not in the batch.
             evaluator._refuse_missing()
+            evaluator.statistic = statistic._for_workers(arrays)
         return evaluator
 
     @property
@@ -256,24 +256,23 @@ class BuiltinEvaluator(Evaluator):
         """Has a kernel fill `out`, with the columns shared out. An array input is per column."""
         if self.dispatcher.executor is None:
             return self._call(kernel, design, *inputs, out)
-        width = self.info.n_components
+        width, info = self.info.n_components, self.info._replace(labels=NO_LABELS)
+        wide = {name: own for name, own in self.arrays.items() if own.ndim > 1 and info.batch}
+        # What every task needs. It gets its own columns of the wide arrays in place of the blanks.
+        blanks = dict.fromkeys(wide, np.empty(0))
+        shared = replace(self.local(), arrays=self.arrays | blanks, info=info, by_products={})
 
-        def of_span(elements: range) -> Callable[[Floats], "_core.Report"]:
+        def of_span(elements: range) -> tuple[dict[str, Floats], list[Any]]:
             columns = range(elements.start // width, elements.stop // width)
-            own = (each[columns] if isinstance(each, np.ndarray) else each for each in inputs)
-            return functools.partial(self._narrowed(columns)._call, kernel, design, *own)
+            own = [each[columns] if isinstance(each, np.ndarray) else each for each in inputs]
+            return {name: _columns(array, columns) for name, array in wide.items()}, own
 
-        return _joined(self.dispatcher.fill(out, 0, operator.call, of_span, grain=width), self.info)
+        def work(task: tuple[dict[str, Floats], list[Any]], part: Floats) -> "_core.Report":
+            (arrays, own), narrow = task, info._replace(batch=(len(part) // width,))
+            evaluator = replace(shared, arrays=shared.arrays | arrays, info=narrow)
+            return evaluator._call(kernel, design, *own, part)
 
-    def _narrowed(self, columns: range) -> Self:
-        def narrow(array: Floats) -> Floats:
-            if array.ndim == 1 or not self.info.batch:
-                return array
-            return np.moveaxis(array, 0, -1)[np.unravel_index(columns, array.shape[1:])].copy().T
-
-        arrays = {name: narrow(array) for name, array in self.arrays.items()}
-        info = self.info._replace(batch=(len(columns),), labels=NO_LABELS)
-        return replace(self, arrays=arrays, info=info, dispatcher=LOCAL)
+        return _joined(self.dispatcher.fill(out, 0, work, of_span, grain=width), self.info)
 
     def _estimates(
         self, kind: Callable[..., _Kind], design: Design, report: "_core.Report", *fields: Any
@@ -329,6 +328,10 @@ class BuiltinEvaluator(Evaluator):
             if (labels := dict(self.info.labels.tables).get(name)) is not None:
                 where = f" of column {labels[int(column[0])]!r:.60}"
             raise missing_value(name, f"row {row}{where}", not self.is_time_series) from None
+
+
+def _columns(array: Floats, columns: range) -> Floats:
+    return np.moveaxis(array, 0, -1)[np.unravel_index(columns, array.shape[1:])].copy().T
 
 
 def _joined(reports: Mapping[range, "_core.Report"], info: EstimateInfo) -> "_core.Report":

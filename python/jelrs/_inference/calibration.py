@@ -202,16 +202,19 @@ def resample_ratios(
     def resample(inputs: tuple[Floats, Indices], part: Floats) -> None:
         _core.resampled_ratios(inputs[0], seed, inputs[1], part, workers)
 
+    def resample_one(row: Floats, first: Indices, span: range, part: Floats) -> None:
+        resample((row, first + span.start), part)
+
     def inputs(rows: Floats, firsts: Indices, span: range) -> tuple[Floats, Indices]:
-        if len(rows) == 1:
-            return rows, firsts + span.start
         return rows[span.start : span.stop], firsts[span.start : span.stop]
 
     for elements in likelihood.spans():
-        rows = likelihood.rows(elements)
+        data = likelihood.rows(elements), firsts[elements]
         # One element is split by its resamples, and several by element.
-        axis, of_span = int(len(rows) == 1), functools.partial(inputs, rows, firsts[elements])
-        dispatcher.fill(out[elements], axis, resample, of_span)
+        if len(data[0]) == 1:
+            dispatcher.fill(out[elements], 1, functools.partial(resample_one, *data))
+        else:
+            dispatcher.fill(out[elements], 0, resample, functools.partial(inputs, *data))
 
 
 def _block_scale(design: Design) -> float:

@@ -86,7 +86,7 @@ class BootstrapResult(Result):
     _seed: int
     _residual_order: int | None
     _n_failed: Indices
-    # Made at once if there is an executor, which may be shut down when BCa asks for it.
+    # Made at once where an executor helps, since that may be shut down when BCa asks for it.
     _early_jackknife: _Jackknife | None
 
     @classmethod
@@ -117,7 +117,7 @@ class BootstrapResult(Result):
         replicates.mark_constant(info.failures_where(is_constant, Status.NO_VARIATION, message))
         info.raise_or_warn(replicates.failures)
         early = None
-        if evaluator.dispatcher.executor is not None and not _is_serial(replicates, residual_order):
+        if _jackknifes_early(evaluator, replicates) and not _is_serial(replicates, residual_order):
             with contextlib.suppress(*UNDEFINED):
                 early = _jackknife(evaluator)
         local = evaluator.local()
@@ -510,6 +510,12 @@ class BootstrapResult(Result):
 
 def _is_serial(replicates: Replicates, residual_order: int | None) -> bool:
     return replicates.info.design.blocks is not None or residual_order is not None
+
+
+def _jackknifes_early(evaluator: Evaluator, replicates: Replicates) -> bool:
+    """Only a callable's is worth sending out, and not if it would dwarf the call that was made."""
+    is_modest = replicates.info.design.n_units <= 20 * replicates.count
+    return evaluator.dispatcher.executor is not None and evaluator.statistic is None and is_modest
 
 
 def _jackknife(evaluator: Evaluator) -> _Jackknife:

@@ -209,6 +209,10 @@ class Statistic:
         """The object from whose attributes the registry in Rust reads the parameters."""
         return self
 
+    def _for_workers(self, arrays: Arrays) -> Self:
+        """The statistic to send to an executor with these data."""
+        return self
+
     def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
         """The columns that are count data, if any are."""
         return None
