@@ -210,6 +210,7 @@ def test_a_function_that_has_changed_is_refused():
     changing = [
         boot(V, lambda v: np.mean(v**power)),
         boot(V, stats.UStatistic(lambda a, b: (a + b) ** power, 2)),
+        boot(V, stats.MaximumLikelihood(lambda theta, v: -((v**power - theta[0]) ** 2), [0])),
         jel(V, stats.EstimatingEquations(lambda theta, v: v**power - theta[0], [0])),
     ]
     mapped = changing[-1].transform(np.exp)

@@ -233,7 +233,7 @@ def _bootstrap(
     if check:
         evaluator.check_replicates(replicates, seed)
     open_ends(evaluator, replicates, by_likelihood=False)
-    recheck = evaluator.recheck() if check else None
+    recheck = evaluator.recheck(replicates) if check else None
     return BootstrapResult._from_estimates(replicates, evaluator, recheck, seed, correction, order)
 
 

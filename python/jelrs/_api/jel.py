@@ -252,7 +252,7 @@ def run_jel(
             calibration.for_equation(rows), blocks, kept.equation
         )
         jackknife = functools.partial(run_jackknife, kept, blocks, check=False, allow_ties=True)
-        recheck = kept.recheck() if check else None
+        recheck = kept.recheck(likelihood) if check else None
     else:
         pseudo_values, single_rows = delete_units(rows, blocks, evaluator.pseudo_values)
         if check:

@@ -156,7 +156,7 @@ class Evaluator(ABC):
         """Refuses a statistic, or data, that the bootstrap cannot handle."""
         self.check_variation(replicates)
 
-    def recheck(self) -> Recheck | None:
+    def recheck(self, estimates: Estimates) -> Recheck | None:
         """For a result that will call the user's function again, a check that it is unchanged."""
         return None
 

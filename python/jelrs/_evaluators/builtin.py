@@ -197,10 +197,12 @@ class BuiltinEvaluator(Evaluator):
         self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts)
         return ratios
 
-    def recheck(self) -> Recheck | None:
+    def recheck(self, estimates: Estimates) -> Recheck | None:
         if not self.statistic._calls_python:
             return None
-        return Recheck.of(self.info.title, self.local()._estimate_again)
+        return Recheck.of(
+            self.info.title, functools.partial(self.local()._fingerprint, estimates.extras)
+        )
 
     def for_deletions(self) -> Self:
         if (statistic := self.tags.deleted_as) is None:
@@ -246,7 +248,10 @@ class BuiltinEvaluator(Evaluator):
             self._refuse_missing()
             raise
 
-    def _estimate_again(self) -> Floats:
+    def _fingerprint(self, extras: Mapping[str, Floats]) -> Floats:
+        """Numbers that change if the user's function does."""
+        if (values := self.statistic._fingerprint(self.arrays, extras)) is not None:
+            return values
         numbers: Floats = self._call(_core.Batch.estimate, self.info.design)["numbers"][0]
         return numbers
 

@@ -223,6 +223,10 @@ class Statistic:
         """Those that the kernel cannot give, because they need what `_encode` has dropped."""
         return {}
 
+    def _fingerprint(self, arrays: Arrays, extras: Mapping[str, Floats]) -> Floats | None:
+        """Numbers that change if the user's function does, if any cost less than the estimate."""
+        return None
+
     def _check_inference(self) -> None:
         """Refuses parameters that have an estimate, but no valid interval or test."""
 

@@ -11,7 +11,8 @@ import numpy as np
 from jelrs._design.design import Design
 from jelrs._input.arrays import as_float_array, split_arrays
 from jelrs._input.labels import Axes, numbered
-from jelrs._utils import validation
+from jelrs._utils import signatures, validation
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Arrays, Statistic, Tags
@@ -64,6 +65,15 @@ class _OfFunction(Statistic):
 
     def _components(self, arguments: Arguments) -> Axes:
         return numbered("component", (len(self.start),)) if len(self.start) > 1 else ()
+
+    def _fingerprint(self, arrays: Arrays, extras: Mapping[str, Floats]) -> Floats | None:
+        if "parameters" not in extras:
+            return None
+        tables = [as_table(array) for array in arrays.values()]
+        rows = ~np.any([np.isnan(table).any(axis=1) for table in tables], axis=0)
+        theta = extras["parameters"][:1].T.copy()
+        values = self._adapter(arrays)(theta, *(table[rows] for table in tables))
+        return np.append(values.sum(axis=0), np.abs(values).sum(axis=0))
 
     def _adapter(self, arrays: Arrays) -> Callable[..., Floats]:
         """The function as Rust calls it. Its arrays are copies, so it may change them."""
@@ -266,10 +276,9 @@ class MaximumLikelihood(_OfFunction):
 
 def _data_parameters(function: Callable[..., Any]) -> tuple[list[str], int, bool]:
     """The names of the parameters after theta, how many are required, and if more may follow."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
+    if (accepted := signatures.parameters(function)) is None:
         return [], 0, True
+    parameters = accepted.values()
     named = [parameter for parameter in parameters if parameter.kind in _POSITIONAL][1:]
     required = sum(parameter.default is parameter.empty for parameter in named)
     is_open = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)

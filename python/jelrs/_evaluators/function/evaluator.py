@@ -100,7 +100,7 @@ class FunctionEvaluator(Evaluator):
             is_doubtful = row_order.moves_outlier(resamples, replicates.values[own], errors[own])
             row_order.check(part.probes(design), self.estimate[own], errors[own], is_doubtful)
 
-    def recheck(self) -> Recheck:
+    def recheck(self, estimates: Estimates) -> Recheck:
         return Recheck(self.info.title, self.local()._is_unchanged)
 
     def curvature(self, pseudo_values: PseudoValues) -> Floats | None:
