@@ -114,7 +114,8 @@ def shape_and_labels(
     are_matched: bool,
 ) -> tuple[Shape, Labels]:
     """The shape of the components, and the labels of the batch and the components."""
-    labels, names = data_labels(given), dict[str, Sequence[Any]]()
+    labels = data_labels(given)
+    names: dict[str, Sequence[Any]] = {}
     if labels.library:
         for name, values in given.items():
             if (columns := frames.column_labels(values, axis)) is not None:

@@ -564,8 +564,9 @@ class JelResult(DeletionResult):
         return replace(self, _inference=Overridden(self._inference, elements, other))
 
     def _rechecking(self, *rechecks: Recheck | None) -> Self:
-        given = tuple(own for own in rechecks if own is not None)
-        return replace(self, _rechecks=self._rechecks + given) if given else self
+        if not any(rechecks):
+            return self
+        return replace(self, _rechecks=(*self._rechecks, *filter(None, rechecks)))
 
     def _watched(self) -> Watch:
         for recheck in self._rechecks:
