@@ -31,6 +31,7 @@ nav:
       - Time series: time_series.md
       - Screens: screens.md
       - Scaling out: scaling_out.md
+      - Memory: memory.md
       - Coming from other packages: migrating.md
   - Methods:
       - JEL and the jackknife: jel.md

@@ -1,4 +1,7 @@
 //! The extension module `jelrs._core`.
 
-mod bindings;
+// First, so that its `vec!` macro is in scope for the bindings.
+#[macro_use]
 mod kernels;
+
+mod bindings;

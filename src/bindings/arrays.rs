@@ -2,11 +2,13 @@
 
 use std::ops::Deref;
 
-use ndarray::{Array2, Dimension};
+use ndarray::Dimension;
 use numpy::{
     Element, IntoPyArray, Ix1, Ix2, PyArray1, PyArray2, PyReadonlyArray, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
+
+use crate::kernels::numeric::{Vec, memory};
 
 /// An array borrowed for reading. It is copied only if it is misaligned, as arrays that are
 /// unpickled from Dask's network buffers can be.
@@ -46,5 +48,16 @@ pub fn rows<'a>(array: &'a Input2<f64>) -> Vec<&'a [f64]> {
 
 /// One row for each of the `K` numbers that every item has.
 pub fn stack<'py, const K: usize>(py: Python<'py>, items: &[[f64; K]]) -> Output2<'py> {
-    Array2::from_shape_fn((K, items.len()), |(k, item)| items[item][k]).into_pyarray(py)
+    let mut table = memory::table(0.0, (K, items.len()));
+    table.indexed_iter_mut().for_each(|((k, item), entry)| *entry = items[item][k]);
+    table.into_pyarray(py)
+}
+
+impl<T: Element> IntoPyArray for Vec<T> {
+    type Item = T;
+    type Dim = Ix1;
+
+    fn into_pyarray(self, py: Python<'_>) -> Output1<'_, T> {
+        self.into_std().into_pyarray(py)
+    }
 }

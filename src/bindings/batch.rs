@@ -1,6 +1,6 @@
 //! A built-in statistic on its data: the estimate, the pseudo-values and the replicates.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ndarray::{Array2, ArrayViewMut2};
 use numpy::{IxDyn, PyReadwriteArray2};
@@ -9,6 +9,7 @@ use pyo3::types::PyDict;
 
 use super::arrays::{Input, Input1};
 use super::design::NativeDesign;
+use super::guard::guarded;
 use super::prepared::NativePrepared;
 use super::report::Report;
 use super::{registry, run_on, threads};
@@ -22,6 +23,7 @@ use crate::kernels::engine::variation::ConstantSample;
 use crate::kernels::engine::{pseudo_values, shuffle};
 use crate::kernels::error::Result;
 use crate::kernels::numeric::parallel::Threads;
+use crate::kernels::numeric::{Vec, memory};
 use crate::kernels::statistic::{Array, Statistic};
 
 /// Every output has a row for each element.
@@ -57,13 +59,19 @@ impl NativeBatch {
             components: self.components,
             omit: self.omit,
         };
-        let cost = cost_per_row.saturating_mul(self.design.row_count() * self.components);
+        // A wide matrix may be slow however few its rows, and only work on the pool can be stopped.
+        let matrices = self.roles.iter().zip(&views).filter(|(role, _)| role.is_matrix);
+        let cost =
+            cost_per_row.saturating_mul(self.design.row_count() * self.components).saturating_add(
+                matrices.map(|(_, view)| view.len()).sum::<usize>() / self.columns.max(1),
+            );
         // A kernel may refuse such a column for another cause, so these are kept apart from its outcome.
         let constants = Mutex::new(Vec::new());
         let outcomes = run_on(py, self.threads, || {
             batch.map(out, cost.saturating_add(self.statistic.tags().fixed_cost), |column, out| {
                 if let Some(found) = ConstantSample::find(&column.data, &column.design) {
-                    constants.lock().expect("no holder panics").push((column.index, found));
+                    let mut constants = constants.lock().unwrap_or_else(PoisonError::into_inner);
+                    constants.push((column.index, found));
                 }
                 let mut noted = None;
                 let mut note = |fit: &Fit| {
@@ -77,7 +85,7 @@ impl NativeBatch {
             })
         })?;
         let mut report = Report::new(self.columns, self.components);
-        for (column, found) in constants.into_inner().expect("no holder panics") {
+        for (column, found) in constants.into_inner().unwrap_or_else(PoisonError::into_inner) {
             report.add_constant_sample(column, found);
         }
         let record = |(column, outcome)| match outcome {
@@ -100,7 +108,7 @@ impl NativeBatch {
     }
 
     fn no_output(&self) -> Array2<f64> {
-        Array2::zeros((self.columns * self.components, 0))
+        memory::table(0.0, (self.columns * self.components, 0))
     }
 }
 
@@ -118,47 +126,57 @@ impl NativeBatch {
         omit: bool,
         workers: Option<usize>,
     ) -> PyResult<Self> {
-        let (statistic, (columns, components)) = (registry::kernel(statistic)?, shape);
-        let role = |(name, is_matrix, keeps_nan, accepts_infinity)| Role {
-            name,
-            is_matrix,
-            keeps_nan,
-            accepts_infinity,
-        };
-        Ok(Self {
-            threads: if statistic.tags().calls_python { Threads::Caller } else { threads(workers) },
-            statistic,
-            arrays,
-            roles: roles.into_iter().map(role).collect(),
-            design: design.0.clone(),
-            columns,
-            components,
-            omit,
+        guarded(|| {
+            let (statistic, (columns, components)) = (registry::kernel(statistic)?, shape);
+            let role = |(name, is_matrix, keeps_nan, accepts_infinity)| Role {
+                name,
+                is_matrix,
+                keeps_nan,
+                accepts_infinity,
+            };
+            Ok(Self {
+                threads: if statistic.tags().calls_python {
+                    Threads::Caller
+                } else {
+                    threads(workers)
+                },
+                statistic,
+                arrays,
+                roles: roles.into_iter().map(role).collect(),
+                design: design.0.clone(),
+                columns,
+                components,
+                omit,
+            })
         })
     }
 
     fn estimate<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (estimates, report) =
-            self.run(py, self.no_output().view_mut(), 2, |column, _, note| {
-                self.fit(column).inspect(|fit| note(fit)).map(|fit| fit.estimate)
-            })?;
-        report.with_estimates(py, estimates.iter().map(Option::as_ref))
+        guarded(|| {
+            let (estimates, report) =
+                self.run(py, self.no_output().view_mut(), 2, |column, _, note| {
+                    self.fit(column).inspect(|fit| note(fit)).map(|fit| fit.estimate)
+                })?;
+            report.with_estimates(py, estimates.iter().map(Option::as_ref))
+        })
     }
 
     fn pseudo_values<'py>(
         &self,
         mut out: PyReadwriteArray2<'py, f64>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let py = out.py();
-        let (columns, report) = self.run(py, out.as_array_mut(), 3, |column, out, note| {
-            let fit = self.fit(column)?;
-            pseudo_values::of_fit(&fit, fit.fitted.as_ref(), &fit.estimate, out)
-                .inspect(|_| note(&fit))
-        })?;
-        let numbered = |(column, found): (usize, Option<Vec<_>>)| {
-            (column * self.components..).zip(found.into_iter().flatten())
-        };
-        report.with_elements(py, columns.into_iter().enumerate().flat_map(numbered))
+        guarded(|| {
+            let py = out.py();
+            let (columns, report) = self.run(py, out.as_array_mut(), 3, |column, out, note| {
+                let fit = self.fit(column)?;
+                pseudo_values::of_fit(&fit, fit.fitted.as_ref(), &fit.estimate, out)
+                    .inspect(|_| note(&fit))
+            })?;
+            let numbered = |(column, found): (usize, Option<Vec<_>>)| {
+                (column * self.components..).zip(found.into_iter().flatten())
+            };
+            report.with_elements(py, columns.into_iter().enumerate().flat_map(numbered))
+        })
     }
 
     /// Fits the statistic to its own copy of the data, for later calls: on its equation if
@@ -168,21 +186,23 @@ impl NativeBatch {
         py: Python<'py>,
         is_equation: bool,
     ) -> PyResult<(NativePrepared, Bound<'py, PyDict>)> {
-        let (columns, report) =
-            self.run(py, self.no_output().view_mut(), 3, |column, _, note| {
-                let Column { index, data, design, former_units } = column;
-                let data = data.into_iter().map(Array::into_owned).collect();
-                self.fit(Column { index, data, design, former_units }).inspect(|fit| note(fit))
-            })?;
-        let estimates = columns.iter().map(|fit| fit.as_ref().map(|fit| &fit.estimate));
-        let report = report.with_estimates(py, estimates)?;
-        let prepared = NativePrepared {
-            fits: Prepared { columns, components: self.components },
-            is_equation,
-            threads: self.threads,
-            units: self.design.unit_count(),
-        };
-        Ok((prepared, report))
+        guarded(|| {
+            let (columns, report) =
+                self.run(py, self.no_output().view_mut(), 3, |column, _, note| {
+                    let Column { index, data, design, former_units } = column;
+                    let data = data.into_iter().map(Array::into_owned).collect();
+                    self.fit(Column { index, data, design, former_units }).inspect(|fit| note(fit))
+                })?;
+            let estimates = columns.iter().map(|fit| fit.as_ref().map(|fit| &fit.estimate));
+            let report = report.with_estimates(py, estimates)?;
+            let prepared = NativePrepared {
+                fits: Prepared { columns, components: self.components },
+                is_equation,
+                threads: self.threads,
+                units: self.design.unit_count(),
+            };
+            Ok((prepared, report))
+        })
     }
 
     /// Fills `out` with bootstrap replicates, from number `first` on.
@@ -194,32 +214,36 @@ impl NativeBatch {
         residual_order: Option<usize>,
         mut out: PyReadwriteArray2<'py, f64>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (py, out, resamples) = (out.py(), out.as_array_mut(), Resamples { seed, first });
-        let count = out.ncols();
-        let (estimates, report) = self.run(py, out, count, |column, out, note| {
-            let series = residual_order.map(|order| (column.data[0].values.clone(), order));
-            let (statistic, fit) = (self.statistic.as_ref(), self.fit(column)?);
-            match series {
-                Some((series, order)) => {
-                    replicates::of_residuals(statistic, &fit, &series, order, resamples, out)?
+        guarded(|| {
+            let (py, out, resamples) = (out.py(), out.as_array_mut(), Resamples { seed, first });
+            let count = out.ncols();
+            let (estimates, report) = self.run(py, out, count, |column, out, note| {
+                let series = residual_order.map(|order| (column.data[0].clone().values, order));
+                let (statistic, fit) = (self.statistic.as_ref(), self.fit(column)?);
+                match series {
+                    Some((series, order)) => {
+                        replicates::of_residuals(statistic, &fit, &series, order, resamples, out)?
+                    }
+                    None => replicates::of_rows(&fit, is_only_column, resamples, out)?,
                 }
-                None => replicates::of_rows(&fit, is_only_column, resamples, out)?,
-            }
-            note(&fit);
-            Ok(fit.estimate)
-        })?;
-        report.with_estimates(py, estimates.iter().map(Option::as_ref))
+                note(&fit);
+                Ok(fit.estimate)
+            })?;
+            report.with_estimates(py, estimates.iter().map(Option::as_ref))
+        })
     }
 
     /// Fills `out` with the jackknife standard error within each of those replicates.
     fn replicate_errors(&self, seed: u64, mut out: PyReadwriteArray2<f64>) -> PyResult<()> {
-        let (py, out, resamples) = (out.py(), out.as_array_mut(), Resamples { seed, first: 0 });
-        let count = out.ncols();
-        self.run(py, out, count, |column, out, _| {
-            let (data, fit) = (column.data.clone(), self.fit(column)?);
-            replicates::standard_errors(self.statistic.as_ref(), &fit, &data, resamples, out)
+        guarded(|| {
+            let (py, out, resamples) = (out.py(), out.as_array_mut(), Resamples { seed, first: 0 });
+            let count = out.ncols();
+            self.run(py, out, count, |column, out, _| {
+                let (data, fit) = (column.data.clone(), self.fit(column)?);
+                replicates::standard_errors(self.statistic.as_ref(), &fit, &data, resamples, out)
+            })
+            .map(drop)
         })
-        .map(drop)
     }
 
     /// Fills `out` with the signed ratios at `null`, on shuffles of the data.
@@ -231,12 +255,14 @@ impl NativeBatch {
         firsts: Input1<isize>,
         mut out: PyReadwriteArray2<'py, f64>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (py, out, firsts) = (out.py(), out.as_array_mut(), firsts.as_array());
-        let count = out.ncols();
-        let (_, report) = self.run(py, out, 15 * count, |column, out, _| {
-            let resamples = Resamples { seed, first: firsts[column.index] as usize };
-            shuffle::signed_ratios(self.statistic.as_ref(), &column, null, resamples, out)
-        })?;
-        report.with_estimates(py, [].into_iter())
+        guarded(|| {
+            let (py, out, firsts) = (out.py(), out.as_array_mut(), firsts.as_array());
+            let count = out.ncols();
+            let (_, report) = self.run(py, out, 15 * count, |column, out, _| {
+                let resamples = Resamples { seed, first: firsts[column.index] as usize };
+                shuffle::signed_ratios(self.statistic.as_ref(), &column, null, resamples, out)
+            })?;
+            report.with_estimates(py, [].into_iter())
+        })
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ndarray::Array1;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -11,6 +10,7 @@ use pyo3::types::PyDict;
 use super::arrays::{Input1, Input2, Output1, Output2, stack};
 use super::callback::Callback;
 use super::design::NativeDesign;
+use super::guard::guarded;
 use super::report::Report;
 use super::{registry, run_on, threads};
 use crate::kernels::engine::counts::{
@@ -18,6 +18,7 @@ use crate::kernels::engine::counts::{
 };
 use crate::kernels::error::Result;
 use crate::kernels::numeric::parallel::{self, Threads};
+use crate::kernels::numeric::{Vec, memory};
 use crate::kernels::statistic::FitInfo;
 
 #[pyclass(frozen, name = "Counts", module = "jelrs._core")]
@@ -48,45 +49,53 @@ pub fn tabulate<'py>(
     numbers: Input1<'py, isize>,
     workers: Option<usize>,
 ) -> PyResult<(NativeCounts, Bound<'py, PyDict>)> {
-    let (py, numbers) = (numbers.py(), numbers.as_slice()?);
-    let (combination, threads) = match combination.is_callable() {
-        true => (Combination::Function(Arc::new(Callback(combination.unbind()))), Threads::Caller),
-        false => (Combination::Signs(combination.extract()?), threads(workers)),
-    };
-    let mut work = Elements {
-        design: &design.0,
-        sources: Vec::new(),
-        leaves: Vec::new(),
-        combination: &combination,
-        numbers,
-    };
-    for &(ref codes, ref columns, levels, sample, scaled_with) in &sources {
-        let codes = match codes {
-            AnyCodes::Bytes(codes) => Codes::Bytes(codes.as_array()),
-            AnyCodes::Floats(codes) => Codes::Floats(codes.as_array()),
+    guarded(|| {
+        let (py, numbers) = (numbers.py(), numbers.as_slice()?);
+        let (combination, threads) = match combination.is_callable() {
+            true => {
+                (Combination::Function(Arc::new(Callback(combination.unbind()))), Threads::Caller)
+            }
+            false => (Combination::Signs(combination.extract()?), threads(workers)),
         };
-        work.sources.push(Source {
-            codes,
-            columns: columns.as_slice()?,
-            levels,
-            sample,
-            scaled_with,
-        });
-    }
-    for (statistic, sources, components) in &leaves {
-        let formula = registry::formula(statistic)?;
-        work.leaves.push(Leaf { formula, sources: *sources, components: components.as_slice()? });
-    }
-    let Tabulated { elements, refusals, omitted } = run_on(py, threads, || work.tabulate())?;
-    let mut report = Report::new(elements.len(), 1);
-    refusals.iter().for_each(|(element, refusal)| report.refuse_column(*element, refusal));
-    for (element, sizes) in omitted {
-        report.add_fit(element, FitInfo::default(), Some(sizes));
-    }
-    let estimate =
-        |element: &Option<Element>| element.as_ref().map_or(f64::NAN, |own| own.estimate);
-    let report = report.with_numbers(py, elements.iter().map(estimate).collect())?;
-    Ok((NativeCounts { elements, combination, threads }, report))
+        let mut work = Elements {
+            design: &design.0,
+            sources: Vec::new(),
+            leaves: Vec::new(),
+            combination: &combination,
+            numbers,
+        };
+        for &(ref codes, ref columns, levels, sample, scaled_with) in &sources {
+            let codes = match codes {
+                AnyCodes::Bytes(codes) => Codes::Bytes(codes.as_array()),
+                AnyCodes::Floats(codes) => Codes::Floats(codes.as_array()),
+            };
+            work.sources.push(Source {
+                codes,
+                columns: columns.as_slice()?,
+                levels,
+                sample,
+                scaled_with,
+            });
+        }
+        for (statistic, sources, components) in &leaves {
+            let formula = registry::formula(statistic)?;
+            work.leaves.push(Leaf {
+                formula,
+                sources: *sources,
+                components: components.as_slice()?,
+            });
+        }
+        let Tabulated { elements, refusals, omitted } = run_on(py, threads, || work.tabulate())?;
+        let mut report = Report::new(elements.len(), 1);
+        refusals.iter().for_each(|(element, refusal)| report.refuse_column(*element, refusal));
+        for (element, sizes) in omitted {
+            report.add_fit(element, FitInfo::default(), Some(sizes));
+        }
+        let estimate =
+            |element: &Option<Element>| element.as_ref().map_or(f64::NAN, |own| own.estimate);
+        let report = report.with_numbers(py, elements.iter().map(estimate).collect())?;
+        Ok((NativeCounts { elements, combination, threads }, report))
+    })
 }
 
 impl NativeCounts {
@@ -118,13 +127,14 @@ impl NativeCounts {
                 if let Some(&found) = known.get(&key) {
                     return Ok(found);
                 }
+                memory::make_place(&mut known);
                 work(element, input).inspect(|&found| _ = known.insert(key, found))
             };
             items.iter().map(each).collect::<Result<Vec<_>>>()
         };
         let cost = cost_each * length.min(items.len());
-        Ok(run_on(py, self.threads, || parallel::tracked_map(items.chunks(length), cost, task))?
-            .concat())
+        let parts = || parallel::tracked_map(items.chunks(length), cost, task);
+        Ok(Vec::joined(&run_on(py, self.threads, parts)?))
     }
 }
 
@@ -132,9 +142,12 @@ impl NativeCounts {
 impl NativeCounts {
     /// A row of lower ends and a row of upper ends, given each element's critical value.
     fn intervals<'py>(&self, critical: Input1<'py, f64>) -> PyResult<Output2<'py>> {
-        let items: Vec<_> = critical.as_array().iter().copied().enumerate().collect();
-        let interval = |element: &Element, critical| element.interval(&self.combination, critical);
-        Ok(stack(critical.py(), &self.map(critical.py(), &items, interval)?))
+        guarded(|| {
+            let items: Vec<_> = critical.as_array().iter().copied().enumerate().collect();
+            let interval =
+                |element: &Element, critical| element.interval(&self.combination, critical);
+            Ok(stack(critical.py(), &self.map(critical.py(), &items, interval)?))
+        })
     }
 
     /// X^2 over the design effect, negative where the data lie below the value.
@@ -143,11 +156,14 @@ impl NativeCounts {
         elements: Input1<'py, isize>,
         values: Input1<f64>,
     ) -> PyResult<Output1<'py, f64>> {
-        let (py, elements) = (elements.py(), elements.as_slice()?.iter().map(|&own| own as usize));
-        let items: Vec<_> = elements.zip(values.as_array().iter().copied()).collect();
-        let found = self.map(py, &items, |element, value| {
-            Ok([element.signed_statistic(&self.combination, value)?])
-        })?;
-        Ok(Array1::from_vec(found.into_flattened()).into_pyarray(py))
+        guarded(|| {
+            let (py, elements) =
+                (elements.py(), elements.as_slice()?.iter().map(|&own| own as usize));
+            let items: Vec<_> = elements.zip(values.as_array().iter().copied()).collect();
+            let found = self.map(py, &items, |element, value| {
+                Ok([element.signed_statistic(&self.combination, value)?])
+            })?;
+            Ok(found.into_flattened().into_pyarray(py))
+        })
     }
 }

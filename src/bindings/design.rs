@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray2};
+use numpy::{IntoPyArray, PyReadwriteArray2};
 use pyo3::prelude::*;
 
 use super::arrays::{Input1, Output1};
+use super::guard::guarded;
 use super::report::{Omitted, omitted};
 use super::run;
 use crate::kernels::design::{Design, Strata, Units, labels};
 use crate::kernels::engine::omission::{Omission, SampleSizes};
 use crate::kernels::engine::replicates::Resamples;
+use crate::kernels::numeric::Vec;
 use crate::kernels::sampling::{Scheme, Stream};
 
 /// Each label's number in order of first appearance, and where each number first appears.
@@ -18,9 +20,11 @@ use crate::kernels::sampling::{Scheme, Stream};
 pub fn number_labels<'py>(
     labels: Input1<'py, i64>,
 ) -> PyResult<(Output1<'py, u32>, Output1<'py, u32>)> {
-    let (py, labels) = (labels.py(), labels.as_slice()?);
-    let (numbers, firsts) = py.detach(|| labels::number(labels));
-    Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
+    guarded(|| {
+        let (py, labels) = (labels.py(), labels.as_slice()?);
+        let (numbers, firsts) = py.detach(|| labels::number(labels));
+        Ok((numbers.into_pyarray(py), firsts.into_pyarray(py)))
+    })
 }
 
 /// From the fields of `jelrs._design.strata.Strata`.
@@ -31,7 +35,7 @@ impl<'py> FromPyObject<'_, 'py> for Strata {
         let (sizes, of_unit, reweighted, block_share): (_, Option<Input1<u32>>, _, _) =
             object.extract()?;
         let of_unit = of_unit.as_ref().map(|codes| codes.as_slice()).transpose()?;
-        let of_unit = of_unit.map(|codes| codes.iter().copied().collect());
+        let of_unit = guarded(|| Ok(of_unit.map(|codes| codes.iter().copied().collect())))?;
         Ok(Self { sizes, of_unit, reweighted, block_share })
     }
 }
@@ -50,38 +54,46 @@ impl NativeDesign {
         blocks: Option<(usize, usize, bool)>,
         weighs_by_size: bool,
     ) -> PyResult<Self> {
-        let units = match (clusters, blocks) {
-            (Some((of_row, positional)), _) => {
-                Units::clusters(of_row.to_vec()?, strata.sizes.iter().sum(), positional)
-            }
-            (_, Some((length, step, stationary))) => Units::Blocks { length, step, stationary },
-            _ => Units::Rows,
-        };
-        let weights = weights.map(|weights| weights.to_vec()).transpose()?;
-        Ok(Self(
-            Design { sizes, weights, units, strata, is_missing: Vec::new(), weighs_by_size }.into(),
-        ))
+        guarded(|| {
+            let units = match (clusters, blocks) {
+                (Some((of_row, positional)), _) => Units::clusters(
+                    of_row.as_slice()?.into(),
+                    strata.sizes.iter().sum(),
+                    positional,
+                ),
+                (_, Some((length, step, stationary))) => Units::Blocks { length, step, stationary },
+                _ => Units::Rows,
+            };
+            let weights = weights.map(|weights| weights.as_slice().map(Vec::from)).transpose()?;
+            Ok(Self(
+                Design { sizes, weights, units, strata, is_missing: Vec::new(), weighs_by_size }
+                    .into(),
+            ))
+        })
     }
 
     #[getter]
-    fn sizes(&self) -> Vec<usize> {
-        self.0.sizes.clone()
+    fn sizes(&self) -> &[usize] {
+        &self.0.sizes
     }
 
     #[getter]
-    fn weights<'py>(&self, py: Python<'py>) -> Option<Output1<'py, f64>> {
-        self.0.weights.as_ref().map(|weights| PyArray1::from_slice(py, weights))
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Option<Output1<'py, f64>>> {
+        guarded(|| Ok(self.0.weights.as_ref().map(|weights| weights.clone().into_pyarray(py))))
     }
 
     #[getter]
-    fn cluster_of_row<'py>(&self, py: Python<'py>) -> Option<Output1<'py, u32>> {
-        let Units::Clusters { of_row, .. } = &self.0.units else { return None };
-        Some(PyArray1::from_slice(py, of_row))
+    fn cluster_of_row<'py>(&self, py: Python<'py>) -> PyResult<Option<Output1<'py, u32>>> {
+        guarded(|| {
+            let Units::Clusters { of_row, .. } = &self.0.units else { return Ok(None) };
+            Ok(Some(Vec::from(&of_row[..]).into_pyarray(py)))
+        })
     }
 
     #[getter]
-    fn stratum_of_unit<'py>(&self, py: Python<'py>) -> Output1<'py, u32> {
-        PyArray1::from_iter(py, (0..self.0.unit_count()).map(|unit| self.0.strata.of(unit) as u32))
+    fn stratum_of_unit<'py>(&self, py: Python<'py>) -> PyResult<Output1<'py, u32>> {
+        let strata = (0..self.0.unit_count()).map(|unit| self.0.strata.of(unit) as u32);
+        guarded(|| Ok(Vec::from_iter(strata).into_pyarray(py)))
     }
 
     #[getter]
@@ -102,13 +114,13 @@ impl NativeDesign {
     }
 
     /// For each unit, whether any of its rows has a positive weight.
-    fn positive_weight_units<'py>(&self, py: Python<'py>) -> Output1<'py, bool> {
-        self.0.positive_weight_units().into_pyarray(py)
+    fn positive_weight_units<'py>(&self, py: Python<'py>) -> PyResult<Output1<'py, bool>> {
+        guarded(|| Ok(self.0.positive_weight_units().into_pyarray(py)))
     }
 
     /// Each cluster's weight in each sample, sample after sample.
-    fn cluster_weights<'py>(&self, py: Python<'py>) -> Option<Output1<'py, f64>> {
-        self.0.cluster_weights().map(|weights| weights.into_pyarray(py))
+    fn cluster_weights<'py>(&self, py: Python<'py>) -> PyResult<Option<Output1<'py, f64>>> {
+        guarded(|| Ok(self.0.cluster_weights().map(|weights| weights.into_pyarray(py))))
     }
 
     /// The design without the incomplete rows, the rows that supply its values, the numbers that
@@ -117,21 +129,32 @@ impl NativeDesign {
         &self,
         complete: Input1<'py, bool>,
     ) -> PyResult<(Self, Output1<'py, u32>, Output1<'py, u32>, Omitted)> {
-        let Omission { design, rows, former_units } = Omission::new(&self.0, complete.as_slice()?)?;
-        let sizes = omitted(0, SampleSizes::new(&self.0, &design, former_units.as_deref()));
-        let units = former_units.unwrap_or_else(|| (0..design.unit_count() as u32).collect());
-        let [rows, units] = [rows, units].map(|indices| indices.into_pyarray(complete.py()));
-        Ok((Self(design.into()), rows, units, sizes))
+        guarded(|| {
+            let Omission { design, rows, former_units } =
+                Omission::new(&self.0, complete.as_slice()?)?;
+            let sizes = omitted(0, SampleSizes::new(&self.0, &design, former_units.as_deref()));
+            let units = former_units.unwrap_or_else(|| (0..design.unit_count() as u32).collect());
+            let [rows, units] = [rows, units].map(|indices| indices.into_pyarray(complete.py()));
+            Ok((Self(design.into()), rows, units, sizes))
+        })
     }
 
     /// For each row, whether it remains once these units are deleted.
-    fn rows_without<'py>(&self, py: Python<'py>, units: Vec<usize>) -> Output1<'py, bool> {
-        self.0.rows_without(&units).into_pyarray(py)
+    fn rows_without<'py>(
+        &self,
+        py: Python<'py>,
+        units: Vec<usize>,
+    ) -> PyResult<Output1<'py, bool>> {
+        guarded(|| Ok(self.0.rows_without(&units).into_pyarray(py)))
     }
 
     /// All rows' weights once these units are deleted.
-    fn weights_without<'py>(&self, py: Python<'py>, units: Vec<usize>) -> Output1<'py, f64> {
-        self.0.weights_without(&units).into_pyarray(py)
+    fn weights_without<'py>(
+        &self,
+        py: Python<'py>,
+        units: Vec<usize>,
+    ) -> PyResult<Output1<'py, f64>> {
+        guarded(|| Ok(self.0.weights_without(&units).into_pyarray(py)))
     }
 
     /// The rows of one replicate, sample after sample, and their design.
@@ -140,10 +163,12 @@ impl NativeDesign {
         py: Python<'py>,
         seed: u64,
         replicate: usize,
-    ) -> (Output1<'py, isize>, Self) {
-        let resample = Scheme::new(&self.0).resample(Stream::new(seed, replicate));
-        let rows = PyArray1::from_iter(py, resample.rows.iter().map(|&row| row as isize));
-        (rows, Self(resample.design.into()))
+    ) -> PyResult<(Output1<'py, isize>, Self)> {
+        guarded(|| {
+            let resample = Scheme::new(&self.0).resample(Stream::new(seed, replicate));
+            let rows = Vec::from_iter(resample.rows.iter().map(|&row| row as isize));
+            Ok((rows.into_pyarray(py), Self(resample.design.into())))
+        })
     }
 
     /// Fills each row of `out` with the rows of one resample, if the design `draws_plain_rows`.
@@ -154,16 +179,18 @@ impl NativeDesign {
         mut out: PyReadwriteArray2<isize>,
         workers: Option<usize>,
     ) -> PyResult<()> {
-        let (py, out) = (out.py(), out.as_array_mut());
-        run(py, workers, || {
-            let (scheme, cost) = (Scheme::new(&self.0), out.ncols() / 2);
-            Resamples { seed, first }.draw(out, cost, |stream, out| {
-                let mut slots = out.iter_mut();
-                scheme.draw_rows(stream, |_, _, row| {
-                    *slots.next().expect("the resamples are of one length") = row as isize;
+        guarded(|| {
+            let (py, out) = (out.py(), out.as_array_mut());
+            run(py, workers, || {
+                let (scheme, cost) = (Scheme::new(&self.0), out.ncols() / 2);
+                Resamples { seed, first }.draw(out, cost, |stream, out| {
+                    let mut slots = out.iter_mut();
+                    scheme.draw_rows(stream, |_, _, row| {
+                        *slots.next().expect("the resamples are of one length") = row as isize;
+                    });
                 });
-            });
-            Ok(())
+                Ok(())
+            })
         })
     }
 }

@@ -1,11 +1,12 @@
 //! Empirical likelihood on pseudo-values. Values are measured from the origins of their rows, or
 //! from the estimates under a rule that centres them.
 
-use numpy::{PyArray1, PyReadwriteArray2};
+use numpy::{IntoPyArray, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::arrays::{Input1, Input2, Output1, Output2, rows, stack};
+use super::guard::guarded;
 use super::{map, run};
 use crate::kernels::engine::entries;
 use crate::kernels::error::Result;
@@ -13,7 +14,7 @@ use crate::kernels::likelihood::region;
 use crate::kernels::likelihood::rule::{Inference, Rule, UnitWeights, size_curvature};
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::likelihood::vector::VectorEl;
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Vec, parallel};
 
 fn solve_cost(rows: &[&[f64]]) -> usize {
     300 + 2 * rows[0].len()
@@ -72,12 +73,16 @@ pub fn intervals<'py>(
     critical: Input1<f64>,
     workers: Option<usize>,
 ) -> PyResult<Output2<'py>> {
-    let (all, critical) = (Elements::new(&values, rule, &curvature)?, critical.as_slice()?);
-    let ends = map(values.py(), workers, 0..all.rows.len(), solve_cost(&all.rows), |element| {
-        let critical = critical[element.min(critical.len() - 1)];
-        all.infer(element, |inference| inference.interval(critical)).unwrap_or([f64::NAN; 2])
-    })?;
-    Ok(stack(values.py(), &ends))
+    guarded(|| {
+        let (all, critical) = (Elements::new(&values, rule, &curvature)?, critical.as_slice()?);
+        let ends =
+            map(values.py(), workers, 0..all.rows.len(), solve_cost(&all.rows), |element| {
+                let critical = critical[element.min(critical.len() - 1)];
+                all.infer(element, |inference| inference.interval(critical))
+                    .unwrap_or([f64::NAN; 2])
+            })?;
+        Ok(stack(values.py(), &ends))
+    })
 }
 
 /// The ratio for each element at its `tested` value, negative where the data lie below that.
@@ -90,12 +95,16 @@ pub fn signed_ratios<'py>(
     tested: Input1<f64>,
     workers: Option<usize>,
 ) -> PyResult<Output1<'py, f64>> {
-    let all = Elements::new(&values, rule, &curvature)?;
-    let tests = elements.as_slice()?.iter().zip(tested.as_slice()?);
-    let ratios = map(values.py(), workers, tests, solve_cost(&all.rows), |(&element, &value)| {
-        all.infer(element as usize, |inference| inference.signed_ratio(value)).unwrap_or(f64::NAN)
-    })?;
-    Ok(PyArray1::from_vec(values.py(), ratios))
+    guarded(|| {
+        let all = Elements::new(&values, rule, &curvature)?;
+        let tests = elements.as_slice()?.iter().zip(tested.as_slice()?);
+        let ratios =
+            map(values.py(), workers, tests, solve_cost(&all.rows), |(&element, &value)| {
+                all.infer(element as usize, |inference| inference.signed_ratio(value))
+                    .unwrap_or(f64::NAN)
+            })?;
+        Ok(ratios.into_pyarray(values.py()))
+    })
 }
 
 /// Fills a row of `out` with the maximising weights for each element at its `tested` value.
@@ -109,15 +118,20 @@ pub fn weights(
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (all, mut out) = (Elements::new(&values, rule, &curvature)?, out.as_array_mut());
-    let tests =
-        elements.as_slice()?.iter().zip(tested.as_slice()?).zip(out.outer_iter_mut().map(entries));
-    map(values.py(), workers, tests, solve_cost(&all.rows), |((&element, &value), out)| {
-        let row = all.rows[element as usize];
-        out.fill(f64::NAN);
-        all.infer(element as usize, |inference| inference.solve(value).weights(row, out));
+    guarded(|| {
+        let (all, mut out) = (Elements::new(&values, rule, &curvature)?, out.as_array_mut());
+        let tests = elements
+            .as_slice()?
+            .iter()
+            .zip(tested.as_slice()?)
+            .zip(out.outer_iter_mut().map(entries));
+        map(values.py(), workers, tests, solve_cost(&all.rows), |((&element, &value), out)| {
+            let row = all.rows[element as usize];
+            out.fill(f64::NAN);
+            all.infer(element as usize, |inference| inference.solve(value).weights(row, out));
+        })
+        .map(drop)
     })
-    .map(drop)
 }
 
 /// The a of each element's Bartlett factor 1 + a / N.
@@ -126,10 +140,13 @@ pub fn bartlett<'py>(
     values: Input2<'py, f64>,
     workers: Option<usize>,
 ) -> PyResult<Output1<'py, f64>> {
-    let rows = rows(&values);
-    let constant = |row: &&[f64]| ScalarEl::of_present(row, |el| el.bartlett()).unwrap_or(f64::NAN);
-    let constants = map(values.py(), workers, &rows, rows[0].len(), constant)?;
-    Ok(PyArray1::from_vec(values.py(), constants))
+    guarded(|| {
+        let rows = rows(&values);
+        let constant =
+            |row: &&[f64]| ScalarEl::of_present(row, |el| el.bartlett()).unwrap_or(f64::NAN);
+        let constants = map(values.py(), workers, &rows, rows[0].len(), constant)?;
+        Ok(constants.into_pyarray(values.py()))
+    })
 }
 
 fn on_vector<T: Send>(
@@ -151,9 +168,11 @@ pub fn joint_ratio<'py>(
     adjusted: bool,
     workers: Option<usize>,
 ) -> PyResult<(f64, usize, Output1<'py, f64>)> {
-    let (maximum, rank) =
-        on_vector(&values, workers, |el| Ok((el.solve(&mean, adjusted)?, el.rank())))?;
-    Ok((maximum.ratio, rank, PyArray1::from_vec(values.py(), maximum.weights)))
+    guarded(|| {
+        let (maximum, rank) =
+            on_vector(&values, workers, |el| Ok((el.solve(&mean, adjusted)?, el.rank())))?;
+        Ok((maximum.ratio, rank, maximum.weights.into_pyarray(values.py())))
+    })
 }
 
 /// The two coordinates of `count` points round the region of two elements.
@@ -165,6 +184,9 @@ pub fn boundary<'py>(
     count: usize,
     workers: Option<usize>,
 ) -> PyResult<Output2<'py>> {
-    let points = on_vector(&values, workers, |el| region::boundary(el, critical, adjusted, count))?;
-    Ok(stack(values.py(), &points))
+    guarded(|| {
+        let points =
+            on_vector(&values, workers, |el| region::boundary(el, critical, adjusted, count))?;
+        Ok(stack(values.py(), &points))
+    })
 }

@@ -6,6 +6,7 @@ mod batch;
 mod callback;
 mod counts;
 mod design;
+mod guard;
 mod high_dimensional;
 mod likelihood;
 mod prepared;
@@ -21,6 +22,7 @@ use pyo3::types::IntoPyDict;
 use strum::VariantNames;
 
 use crate::kernels::error::{Error, Result, Status};
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::parallel::{self, Threads};
 
 create_exception!(jelrs._core, MissingValue, PyException, "The data hold NaN, and may not.");
@@ -46,7 +48,8 @@ mod _core {
     };
 
     #[pymodule_init]
-    fn add_constants(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    fn initialize(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::guard::install(module.py())?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))?;
         module.add("Status", super::status_enum(module.py())?)?;
         module.add("REFIT_ROUNDING", crate::kernels::statistic::REFIT_ROUNDING)

@@ -12,6 +12,7 @@ use crate::kernels::engine::omission::SampleSizes;
 use crate::kernels::engine::pseudo_values::Element;
 use crate::kernels::engine::variation::ConstantSample;
 use crate::kernels::error::Refusal;
+use crate::kernels::numeric::{Vec, memory};
 use crate::kernels::statistic::FitInfo;
 
 /// A refused element: its index, status, message, and the unit whose deletion caused it.
@@ -68,10 +69,11 @@ impl Report {
         let shape = (self.columns, values.len());
         if self.columns == 1 {
             // An extra may be as long as the data, so it is not copied.
-            self.extras.extend(Array2::from_shape_vec(shape, values).map(|row| (name, row)));
+            self.extras
+                .extend(Array2::from_shape_vec(shape, values.into_std()).map(|row| (name, row)));
         } else {
             let all = self.extras.entry(name);
-            let all = all.or_insert_with(|| Array2::from_elem(shape, f64::NAN));
+            let all = all.or_insert_with(|| memory::table(f64::NAN, shape));
             all.row_mut(column).assign(&aview1(&values));
         }
     }
@@ -88,12 +90,8 @@ impl Report {
     }
 
     /// The dict, with each element's estimate.
-    pub fn with_numbers(
-        self,
-        py: Python<'_>,
-        estimates: Array1<f64>,
-    ) -> PyResult<Bound<'_, PyDict>> {
-        self.into_dict(py, estimates.insert_axis(Axis(0)))
+    pub fn with_numbers(self, py: Python<'_>, estimates: Vec<f64>) -> PyResult<Bound<'_, PyDict>> {
+        self.into_dict(py, Array1::from(estimates.into_std()).insert_axis(Axis(0)))
     }
 
     /// The dict, with what goes with each element's row of pseudo-values.
@@ -102,7 +100,7 @@ impl Report {
         py: Python<'_>,
         elements: impl Iterator<Item = (usize, Element)>,
     ) -> PyResult<Bound<'_, PyDict>> {
-        let mut numbers = Array2::from_elem((3, self.columns * self.components), f64::NAN);
+        let mut numbers = memory::table(f64::NAN, (3, self.columns * self.components));
         for (index, element) in elements {
             let Element { estimate, origin, tolerance, degenerate, exact, curvature } = element;
             if let Some(curvature) = curvature {

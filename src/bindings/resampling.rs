@@ -5,6 +5,7 @@ use numpy::PyReadwriteArray2;
 use pyo3::prelude::*;
 
 use super::arrays::{Input1, Input2, rows};
+use super::guard::guarded;
 use super::run;
 use crate::kernels::engine::autoregressive::Autoregressive;
 use crate::kernels::engine::calibration;
@@ -21,15 +22,17 @@ pub fn resampled_ratios(
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (rows, firsts, mut out) = (rows(&values), firsts.as_array(), out.as_array_mut());
-    let cost = out.ncols() * (200 + 2 * rows[0].len());
-    run(values.py(), workers, || {
-        let elements = out.axis_chunks_iter_mut(Axis(0), 1).enumerate();
-        parallel::tracked_map(elements, cost, |(element, out)| {
-            let resamples = Resamples { seed, first: firsts[element] as usize };
-            calibration::signed_ratios(rows[element], resamples, out)
+    guarded(|| {
+        let (rows, firsts, mut out) = (rows(&values), firsts.as_array(), out.as_array_mut());
+        let cost = out.ncols() * (200 + 2 * rows[0].len());
+        run(values.py(), workers, || {
+            let elements = out.axis_chunks_iter_mut(Axis(0), 1).enumerate();
+            parallel::tracked_map(elements, cost, |(element, out)| {
+                let resamples = Resamples { seed, first: firsts[element] as usize };
+                calibration::signed_ratios(rows[element], resamples, out)
+            })
+            .map(drop)
         })
-        .map(drop)
     })
 }
 
@@ -41,9 +44,11 @@ pub fn resampled_joint_ratios(
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (rows, out) = (rows(&values), out.as_array_mut());
-    run(values.py(), workers, || {
-        calibration::joint_ratios(&rows, Resamples { seed, first: 0 }, out)
+    guarded(|| {
+        let (rows, out) = (rows(&values), out.as_array_mut());
+        run(values.py(), workers, || {
+            calibration::joint_ratios(&rows, Resamples { seed, first: 0 }, out)
+        })
     })
 }
 
@@ -57,10 +62,12 @@ pub fn simulate_autoregression(
     mut out: PyReadwriteArray2<f64>,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (values, out) = (series.as_slice()?, out.as_array_mut());
-    run(series.py(), workers, || {
-        let (model, cost) = (Autoregressive::fit(values, order)?, values.len() * (2 + order));
-        Resamples { seed, first }.draw(out, cost, |stream, out| model.simulate(stream, out));
-        Ok(())
+    guarded(|| {
+        let (values, out) = (series.as_slice()?, out.as_array_mut());
+        run(series.py(), workers, || {
+            let (model, cost) = (Autoregressive::fit(values, order)?, values.len() * (2 + order));
+            Resamples { seed, first }.draw(out, cost, |stream, out| model.simulate(stream, out));
+            Ok(())
+        })
     })
 }

@@ -82,19 +82,6 @@ pub fn contain<T>(outcome: Result<T>) -> Result<std::result::Result<T, Refusal>>
     }
 }
 
-/// Refuses arrays of this shape if the system would not grant the memory. Asking first avoids a
-/// failed allocation, which would abort the process.
-pub fn require_memory(shape: [usize; 2], what: &str) -> Result<()> {
-    let mut probe = Vec::<f64>::new();
-    let granted = probe.try_reserve_exact(shape[0].saturating_mul(shape[1])).is_ok();
-    std::hint::black_box(&probe);
-    if granted {
-        return Ok(());
-    }
-    let size = 8e-9 * shape[0] as f64 * shape[1] as f64;
-    refuse(Status::TooLarge, format!("{what} need {size:.1} GB of memory: too much"))
-}
-
 pub fn no_weighted_form<T>() -> Result<T> {
     refuse(Status::Unsupported, "the statistic has no weighted form")
 }

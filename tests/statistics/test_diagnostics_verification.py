@@ -65,6 +65,14 @@ def test_a_deletion_is_one_newton_step(method, known, groups):
     assert_same_spread(fit.leave_one_out, left)
 
 
+def test_clusters_of_one_row_are_rows_with_many_covariates():
+    data = SCORE, DISEASE, np.cos(np.outer(ROWS**2, [0.9, 1.3, 1.9, 2.9]))
+    fit = jackknife(data, SensitivitySpecificity(0.25), groups=ROWS[::-1])
+    assert_same_spread(
+        fit.leave_one_out, jackknife(data, SensitivitySpecificity(0.25)).leave_one_out
+    )
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_bootstrap_refits(method):
     fit = bootstrap((SCORE, DISEASE, X), SensitivitySpecificity(0.25, method), n_resamples=5, rng=0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jelrs._utils.arrays import count_below, pick
+from jelrs._utils.memory import scipy_special
 from jelrs._utils.types import Floats, Indices
 
 from .null_distributions import NullDistribution
@@ -100,8 +101,7 @@ class BiasCorrected(Pivot):
     def __init__(
         self, replicates: Distribution, estimate: Floats, ties: Floats, acceleration: Floats
     ) -> None:
-        from scipy import special
-
+        special = scipy_special()
         self.replicates, self.acceleration = replicates, acceleration
         edges = (estimate - ties, np.nextafter(estimate + ties, np.inf))
         twice_below = sum(count_below(replicates.rising, replicates.rows, edge) for edge in edges)
@@ -113,15 +113,13 @@ class BiasCorrected(Pivot):
         self.bias[elements] = self.acceleration[elements] = 0
 
     def ends(self, tails: Floats) -> Floats:
-        from scipy import special
-
+        special = scipy_special()
         with np.errstate(invalid="ignore"):
             z = self.bias + _bend(self.bias + special.ndtri(tails), self.acceleration)
         return self.replicates.quantiles(special.ndtr(z))
 
     def tails(self, elements: Indices, values: Floats) -> tuple[Floats, Floats]:
-        from scipy import special
-
+        special = scipy_special()
         bias, acceleration = self.bias[elements], self.acceleration[elements]
         with np.errstate(invalid="ignore"):
             largest, least = (
@@ -143,8 +141,7 @@ class Widened(Pivot):
     finest: Floats
 
     def ends(self, tails: Floats) -> Floats:
-        from scipy import special
-
+        special = scipy_special()
         critical = [self.null.critical_values(abs(1 - 2 * tail)) for tail in tails.ravel().tolist()]
         scores = np.copysign(np.sqrt(critical), tails - 0.5)
         is_beyond = special.ndtr(-np.abs(scores)) < self.finest
@@ -152,8 +149,7 @@ class Widened(Pivot):
         return np.where(is_beyond, np.copysign(np.inf, scores), ends)
 
     def tails(self, elements: Indices, values: Floats) -> tuple[Floats, Floats]:
-        from scipy import special
-
+        special = scipy_special()
         shares = np.maximum(self.pivot.tails(elements, values), pick(self.finest, elements))
         below, above = (
             self.null.pvalues(score * np.abs(score), elements, "less")

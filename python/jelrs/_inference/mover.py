@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jelrs._input.failures import Failures
+from jelrs._utils.memory import scipy_special
 from jelrs._utils.types import Alternative, Flags, Floats, Indices
 
 from .methods import Method, Selection, Tests
@@ -52,8 +53,7 @@ class Mover(Method):
     is_exact = True
 
     def intervals(self, level: float) -> tuple[Floats, Failures]:
-        from scipy import special
-
+        special = scipy_special()
         (own_a, lost_a), (own_b, lost_b) = self.a.distances(level), self.b.distances(level)
         lower_level = math.erf(special.erfinv(level) / math.sqrt(2))
         near_a, near_b = (term.distances(lower_level)[0] for term in (self.a, self.b))
@@ -62,8 +62,7 @@ class Mover(Method):
         return self.a.estimate - self.b.estimate + [[-1], [1]] * reach, lost_b | lost_a
 
     def tests(self, elements: Indices, values: Floats, alternative: Alternative) -> Tests:
-        from scipy import special
-
+        special = scipy_special()
         a, b = self.a.estimate[elements], self.b.estimate[elements]
         gaps = np.clip(values - (a - b), -1e300, 1e300)
         rounding = 4 * np.spacing(np.abs(a) + np.abs(b))

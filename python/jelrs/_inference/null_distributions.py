@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jelrs._utils.arrays import count_below, pick
+from jelrs._utils.memory import scipy_special
 from jelrs._utils.types import Alternative, Floats, Indices
 
 
@@ -45,15 +46,13 @@ class NullDistribution(ABC):
 
 @functools.lru_cache
 def _chi_square_quantile(dimension: int, level: float) -> Floats:
-    from scipy import special
-
+    special = scipy_special()
     return np.array([special.chdtri(dimension, 1 - level)])
 
 
 @functools.lru_cache
 def _f_quantile(dimension: int, denominator: float, scale: float, level: float) -> Floats:
-    from scipy import special
-
+    special = scipy_special()
     return np.array([scale * special.fdtri(dimension, denominator, level)])
 
 
@@ -67,8 +66,7 @@ class ChiSquare(NullDistribution):
         return _chi_square_quantile(self.dimension, level)
 
     def tail(self, ratios: Floats, elements: Indices) -> Floats:
-        from scipy import special
-
+        special = scipy_special()
         return np.asarray(special.chdtrc(self.dimension, self.statistic(ratios, elements)))
 
 
@@ -127,14 +125,12 @@ class ScaledF(NullDistribution):
     def critical_values(self, level: float) -> Floats:
         if len(self.denominator) == 1:
             return _f_quantile(self.dimension, self.denominator.item(), self.scale.item(), level)
-        from scipy import special
-
+        special = scipy_special()
         distinct, places = np.unique(self.denominator, return_inverse=True)
         return np.asarray(self.scale * special.fdtri(self.dimension, distinct, level)[places])
 
     def tail(self, ratios: Floats, elements: Indices) -> Floats:
-        from scipy import special
-
+        special = scipy_special()
         scaled = ratios / pick(self.scale, elements)
         return np.asarray(special.fdtrc(self.dimension, pick(self.denominator, elements), scaled))
 
@@ -152,8 +148,7 @@ class Resampled(NullDistribution):
         self.signed, self.count = signed, signed.shape[1]
         # Where no row has any influence, as before the first event, resamples show nothing.
         if (is_flat := ~signed.any(axis=1)).any():
-            from scipy import special
-
+            special = scipy_special()
             roots = special.ndtri(np.arange(1, self.count + 1) / (self.count + 1))
             signed[is_flat] = roots * np.abs(roots)
 

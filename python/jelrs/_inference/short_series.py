@@ -71,6 +71,8 @@ def with_floor(
         try:
             with warnings.catch_warnings(action="ignore", category=JelWarning):
                 errors = jackknife().spread()[0]
+        except MemoryError:
+            raise
         except ValueError:
             # A tied quantile has an interval, but no jackknife.
             return method

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .memory import TooLarge, start_blas
 from .types import Floats, Indices, Shape, Shaped
 
 _T = TypeVar("_T")
@@ -18,7 +19,10 @@ def allocate(shape: Shape, what: str, dtype: DTypeLike = np.float64) -> NDArray[
     except (MemoryError, ValueError):
         size = math.prod(shape) * np.dtype(dtype).itemsize / 1e9
         entries = " x ".join(f"{length:,}" for length in shape)
-        raise ValueError(f"{what} ({entries}) need {size:,.1f} GB of memory: too much") from None
+        amount = f"{size:,.1f} GB" if size >= 1 else f"{1000 * size:.1f} MB"
+        raise TooLarge(
+            f"{what} ({entries}) need {amount} of memory, which is more than is left"
+        ) from None
 
 
 def as_table(array: NDArray[Any]) -> NDArray[Any]:
@@ -57,5 +61,6 @@ def count_below(rising: Floats, rows: Indices, values: Floats) -> Indices:
 
 def cross_products(rows: Floats, out: Floats) -> None:
     """Fills each square matrix of `out` with the dot products of its share of the rows."""
+    start_blas()
     runs = rows.reshape(*out.shape[:2], -1)
     np.matmul(runs, runs.transpose(0, 2, 1), out=out)

@@ -2,6 +2,10 @@
 
 use super::{Design, Units};
 use crate::kernels::error::Result;
+use crate::kernels::numeric::{Vec, parallel};
+
+/// With more totals than this, one stratum or cluster can take too long to wait for.
+const WIDE: usize = 256;
 
 /// `add(row, copies, weight, totals)` adds that many copies of a row's terms, at that weight.
 /// Negative copies take them out.
@@ -26,6 +30,12 @@ impl Design {
         finish: impl Fn(usize, &[f64], &mut [f64]) -> Result<()> + Sync,
     ) -> Result<()> {
         let all = self.all_rows();
+        let add = |row, copies, weight, totals: &mut [f64]| {
+            if width > WIDE {
+                parallel::check_or_unwind();
+            }
+            add(row, copies, weight, totals)
+        };
         let reweights = self.stratum_reweights(width, &add);
         let rows_each = self.row_count().div_ceil(self.unit_count());
         let least = match self.units {

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::kernels::numeric::{Vec, memory};
+
 const UNSEEN: u32 = u32::MAX;
 
 /// Each item's number, and the first item with each number.
@@ -24,7 +26,11 @@ pub fn number(labels: &[i64]) -> (Vec<u32>, Vec<u32>) {
             .collect()
     } else {
         let mut slots = HashMap::new();
-        items.map(|(item, label)| assign(slots.entry(label).or_insert(UNSEEN), item)).collect()
+        let each = |(item, label)| {
+            memory::make_place(&mut slots);
+            assign(slots.entry(label).or_insert(UNSEEN), item)
+        };
+        items.map(each).collect()
     };
     (numbers, firsts)
 }

@@ -1,6 +1,6 @@
 //! The items that carry each label.
 
-use crate::kernels::numeric::Buffer;
+use crate::kernels::numeric::{Buffer, Vec};
 
 #[derive(Clone)]
 pub struct Members {

@@ -19,6 +19,7 @@ pub use strata::Strata;
 
 use super::error::{Result, Status, refuse};
 use super::numeric::parallel;
+use crate::kernels::numeric::Vec;
 
 #[derive(Clone)]
 pub struct Design {

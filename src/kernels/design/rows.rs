@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::kernels::error::{Result, no_weighted_form};
+use crate::kernels::numeric::Vec;
 
 #[derive(Clone, Copy)]
 pub enum Rows<'a> {
@@ -80,10 +81,11 @@ impl<'a> Rows<'a> {
         let weights = self.weights().map(|weights| &weights[rows.clone()]);
         let Some(counts) = self.counts() else { return weights.map(Cow::Borrowed) };
         let counts = counts[rows].iter().map(|&count| f64::from(count));
-        Some(match weights {
+        let masses: Vec<f64> = match weights {
             None => counts.collect(),
             Some(weights) => counts.zip(weights).map(|(count, weight)| count * weight).collect(),
-        })
+        };
+        Some(masses.into())
     }
 }
 

@@ -2,7 +2,7 @@
 //! independent series are strata too.
 
 use super::Members;
-use crate::kernels::numeric::Buffer;
+use crate::kernels::numeric::{Buffer, Vec};
 
 #[derive(Clone)]
 pub struct Strata {

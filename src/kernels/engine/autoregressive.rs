@@ -41,7 +41,7 @@ impl Autoregressive {
             (order..z.len()).map(|t| z[t] - predict(&coefficients, &z[..t])).collect();
         let mean = residuals.iter().sum::<f64>() / residuals.len() as f64;
         residuals.iter_mut().for_each(|residual| *residual -= mean);
-        Ok(Self { summary, coefficients, start: z[..order].to_vec(), residuals })
+        Ok(Self { summary, coefficients, start: z[..order].into(), residuals })
     }
 
     /// `series` is as long as the fitted one.

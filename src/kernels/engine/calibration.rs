@@ -6,6 +6,7 @@ use super::replicates::Resamples;
 use crate::kernels::error::Result;
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::likelihood::vector::VectorEl;
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::summary::Summary;
 use crate::kernels::sampling::Uniform;
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::ArrayViewMut2;
 
 use super::batch::Column;
 use super::entries;
 use super::omission::{SampleSizes, scatter};
 use crate::kernels::error::{Error, too_large};
+use crate::kernels::numeric::memory;
 use crate::kernels::statistic::prelude::*;
 
 pub struct Fit<'a> {
@@ -62,7 +63,7 @@ impl<'a> Fit<'a> {
         fill: impl FnOnce(&mut [f64]) -> Result<T>,
     ) -> Result<T> {
         let Some(former) = &self.former_units else { return fill(entries(out)) };
-        let mut remaining = Array2::zeros((out.nrows(), former.len()));
+        let mut remaining = memory::table(0.0, (out.nrows(), former.len()));
         let found = fill(entries(remaining.view_mut()))
             .map_err(|error| renumber(error, &self.former_units))?;
         out.fill(f64::NAN);

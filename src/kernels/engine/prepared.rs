@@ -99,7 +99,8 @@ impl<'a> Point<'a> {
             return Ok(ScalarEl::of_present(&self.row()?.0, work));
         };
         let repeated: Vec<_> = windows.iter().flat_map(Window::outside).collect();
-        let values = windows.into_iter().map(|window| window.values).reduce(|a, b| [a, b].concat());
+        let values =
+            windows.into_iter().map(|window| window.values).reduce(|a, b| Vec::joined(&[a, b]));
         Ok(ScalarEl::new(Points { values: &values.unwrap_or_default(), repeated: &repeated })
             .map(|el| work(&el)))
     }

@@ -106,6 +106,7 @@ pub fn fill(
             return too_large();
         }
         for unit in cancelled_units(values, extent, &element, design.pseudo_value_scale()) {
+            parallel::check()?;
             let mut refit = vec![0.0; estimates.len()];
             if contain(fitted.estimate(design.delete(unit, &mut Remainder::default()), &mut refit))?
                 .is_ok()

@@ -2,6 +2,7 @@
 
 use super::pseudo_values::Element;
 use crate::kernels::design::{Members, Strata};
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::summary::{Summary, unit_scale};
 
 pub struct Spread {

@@ -7,7 +7,7 @@ use super::adjustment;
 use super::vector::{self, Maximum};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Vec, parallel};
 
 const MOST_STEPS: usize = 500;
 const MOST_HALVINGS: usize = 60;
@@ -54,7 +54,7 @@ pub fn central_jacobian(
     let column = |parameter: usize| {
         let mut step = equation.step(parameter);
         for _ in 0..MOST_HALVINGS / 2 {
-            let (mut above, mut below) = (theta.to_vec(), theta.to_vec());
+            let (mut above, mut below) = (Vec::from(theta), Vec::from(theta));
             above[parameter] += step;
             below[parameter] -= step;
             let width = above[parameter] - below[parameter];
@@ -282,7 +282,8 @@ impl Descent<'_> {
 /// The inverse of Gauss-Newton's Hessian.
 fn gauss_newton(point: &Point, jacobian: &Matrix) -> Result<Matrix> {
     let (whitening, _) = linalg::whitening(&point.rows, Some(&point.maximum.weights))?;
-    let root = linalg::pseudo_inverse(&whitening.tr_mul(jacobian)).0 * point.rows.nrows() as f64;
+    let root =
+        linalg::pseudo_inverse(&linalg::cross(&whitening, jacobian)).0 * point.rows.nrows() as f64;
     Ok(&root * root.transpose() / 2.0)
 }
 
@@ -291,7 +292,7 @@ fn update(inverse: Matrix, moved: &Vector, change: &Vector) -> Option<Matrix> {
     let curvature = moved.dot(change);
     (curvature > 0.0).then(|| {
         let projection =
-            Matrix::identity(moved.len(), moved.len()) - moved * change.transpose() / curvature;
+            linalg::identity(moved.len(), moved.len()) - moved * change.transpose() / curvature;
         &projection * inverse * projection.transpose() + moved * moved.transpose() / curvature
     })
 }

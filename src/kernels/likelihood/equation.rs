@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::vector::Maximum;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::{Summary, parallel};
+use crate::kernels::numeric::{Summary, Vec, parallel};
 
 /// An end that lies further than this many steps from the centre is taken as never reached.
 const FURTHEST: f64 = 1e12;

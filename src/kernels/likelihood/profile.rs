@@ -7,7 +7,7 @@ use super::equation::{Joint, Likelihood, crossing};
 use super::vector::{Maximum, OUTSIDE};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::{Vec, parallel};
 
 /// The tolerance on the predicted decrease of the ratio. The last step removes most of that.
 const TOLERANCE: f64 = 1e-10;
@@ -56,7 +56,8 @@ impl Sandwich {
         let Some(jacobian) = equation.jacobian(estimate, &vec![1.0; rows.nrows()], &all)? else {
             return not_finite();
         };
-        let (inverse, has_full_rank) = linalg::pseudo_inverse(&whitening.tr_mul(&jacobian));
+        let (inverse, has_full_rank) =
+            linalg::pseudo_inverse(&linalg::cross(&whitening, &jacobian));
         if !has_full_rank {
             return refuse(
                 Status::NotIdentified,
@@ -66,7 +67,7 @@ impl Sandwich {
         let root = inverse.transpose();
         let (errors, bread) = (linalg::norms(&root), -whitening * &root);
         let root = linalg::scale_columns(root, errors.iter().map(|error| 1.0 / error));
-        Ok(Self { rows, bread, errors, correlation: root.tr_mul(&root) })
+        Ok(Self { rows, bread, errors, correlation: linalg::cross(&root, &root) })
     }
 }
 
@@ -149,7 +150,7 @@ impl<E: Equation> Profiled<'_, E> {
             adjusted,
             errors,
             floor: *floor,
-            fixed: fixed.to_vec(),
+            fixed: Vec::from(fixed),
             free: (0..centre.len()).filter(|k| !fixed.contains(k)).collect(),
             tangent: tangent.component_mul(errors),
             known: vec![(0.0, centre.clone(), None)],
@@ -206,6 +207,7 @@ impl Path<'_> {
     /// Extrapolates a start from the two nearest solved points. `None` if its ratio is infinite.
     fn start(&self, distance: f64, values: Option<&[f64]>) -> Result<Option<Point>> {
         let mut nearest: Vec<_> = self.known.iter().collect();
+        #[allow(clippy::disallowed_methods, reason = "the solved points are few")]
         nearest.sort_by(|a, b| (a.0 - distance).abs().total_cmp(&(b.0 - distance).abs()));
         let (from, theta, multiplier) = nearest[0];
         let slope = match nearest.iter().find(|other| other.0 != *from) {

@@ -11,7 +11,7 @@ use super::adjustment;
 use super::scalar::ScalarEl;
 use super::vector::VectorEl;
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{linalg, parallel, simd};
+use crate::kernels::numeric::{Vec, linalg, parallel, simd};
 
 pub(super) fn collinear<T>() -> Result<T> {
     refuse(

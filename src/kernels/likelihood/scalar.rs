@@ -231,6 +231,7 @@ impl<'a> ScalarEl<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernels::numeric::Vec;
 
     fn skewed(count: usize) -> Vec<f64> {
         (1..=count).map(|i| (2.0 * ((i * i) as f64).sin()).exp()).collect()
@@ -256,7 +257,7 @@ mod tests {
     #[test]
     fn multiplicities_equal_copies() {
         let values = skewed(30);
-        let copies = [values.clone(), vec![0.5; 200], vec![9.0; 3]].concat();
+        let copies = Vec::joined(&[values.clone(), vec![0.5; 200], vec![9.0; 3]]);
         let runs = Points { values: &values, repeated: &[(0.5, 200.0), (9.0, 3.0)] };
         let [runs, copies] = [runs, copies.as_slice().into()].map(|points| {
             let el = ScalarEl::new(points).unwrap();

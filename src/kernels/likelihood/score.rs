@@ -4,8 +4,8 @@
 //! not observed may take mass. The *root* is that of Pearson's X^2 between the counts and that fit.
 
 use crate::kernels::error::Result;
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::root::{Probe, search};
+use crate::kernels::numeric::{Vec, parallel};
 
 /// The count of an empty cell, which keeps the function and its gradient defined.
 const EMPTY: f64 = 1e-12;

@@ -8,7 +8,7 @@ use super::adjustment;
 use super::scalar::ScalarEl;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Column, Correlation, Matrix, Vector};
-use crate::kernels::numeric::{Extent, Summary, simd};
+use crate::kernels::numeric::{Extent, Summary, Vec, simd};
 
 const MOST_STEPS: usize = 300;
 /// A combination of standardized columns that varies less than this is constant.
@@ -101,7 +101,7 @@ impl<'a> VectorEl<'a> {
             varying.map(|s| 4.0 * f64::EPSILON * (s.centre * s.scale).abs() / s.m2.sqrt());
         let tolerance = rounding.fold(COLLINEAR, f64::max).min(1e-4);
         let stretch = correlation.whitening(1e3 * tolerance);
-        let eigen = centred(&linalg::transform(&columns, &stretch)?)?.symmetric_eigen();
+        let eigen = linalg::eigen(centred(&linalg::transform(&columns, &stretch)?)?);
         let axes = stretch * eigen.eigenvectors;
         let (along, across): (Vec<_>, Vec<_>) =
             (0..columns.len()).partition(|&j| eigen.eigenvalues[j] > 1e-6);

@@ -9,7 +9,10 @@ use std::mem::take;
 use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::sync::Mutex;
 
-use super::linalg::Matrix;
+use bytemuck::Zeroable;
+
+use super::Vec;
+use super::linalg::{self, Matrix};
 
 /// In bytes. The allocator reuses smaller blocks itself, and larger ones are too much to hold on to.
 const KEPT_SIZES: RangeInclusive<usize> = 128 << 10..=32 << 20;
@@ -26,18 +29,18 @@ impl<T: Copy + Send + 'static> Item for T {}
 #[derive(Clone, Default)]
 pub struct Buffer<T: Item>(Vec<T>);
 
-impl<T: Item + Default> Buffer<T> {
+impl<T: Item + Zeroable> Buffer<T> {
     /// Holds arbitrary values, all of which the caller must overwrite.
     pub fn stale(length: usize) -> Self {
-        let Some(mut spare) = take_spare(length) else { return Self(vec![T::default(); length]) };
-        spare.resize(length, T::default());
+        let Some(mut spare) = take_spare(length) else { return Self(Vec::zeros(length)) };
+        spare.resize(length, T::zeroed());
         Self(spare)
     }
 
     pub fn zeros(length: usize) -> Self {
-        let Some(mut spare) = take_spare(length) else { return Self(vec![T::default(); length]) };
+        let Some(mut spare) = take_spare(length) else { return Self(Vec::zeros(length)) };
         spare.clear();
-        spare.resize(length, T::default());
+        spare.resize(length, T::zeroed());
         Self(spare)
     }
 }
@@ -57,6 +60,13 @@ fn take_spare<T: Item>(length: usize) -> Option<Vec<T>> {
     let fits = |bytes: &usize| (needed..needed + needed / 4).contains(bytes);
     let index = spare.iter().rposition(|(bytes, values)| fits(bytes) && values.is::<Vec<T>>())?;
     spare.remove(index)?.1.downcast().ok().map(|values| *values)
+}
+
+/// Gives all spare memory back, as the allocator asks before it fails.
+pub fn release_spares() {
+    if let Ok(mut spare) = SPARE.try_lock() {
+        spare.clear();
+    }
 }
 
 impl<T: Item> Drop for Buffer<T> {
@@ -113,13 +123,13 @@ pub struct MatrixBuffer(pub Matrix);
 
 impl MatrixBuffer {
     pub fn stale((rows, columns): (usize, usize)) -> Self {
-        Self(Matrix::from_vec(rows, columns, take(&mut *Buffer::stale(rows * columns))))
+        Self(linalg::from_vec(rows, columns, take(&mut *Buffer::stale(rows * columns))))
     }
 }
 
 impl Drop for MatrixBuffer {
     fn drop(&mut self) {
-        drop(Buffer(Vec::from(take(&mut self.0).data)));
+        drop(Buffer(linalg::into_entries(take(&mut self.0))));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{parallel, simd};
+use super::{Vec, parallel, simd};
 
 /// `tabulate` gives a stretch one polynomial of this degree if it is `CLEARANCE` times its own
 /// length away from both ends. The error is then about (4 CLEARANCE)^-(DEGREE + 1).

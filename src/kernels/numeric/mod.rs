@@ -1,6 +1,8 @@
-//! Linear algebra, roots, the sort, summaries, SIMD loops and the thread pool.
+//! Linear algebra, roots, the sort, summaries, SIMD loops, memory and the thread pool.
 
-// First, so that its `inline!` macro is in scope for the rest.
+// First, so that their macros `vec!` and `inline!` are in scope for the rest.
+#[macro_use]
+pub mod memory;
 #[macro_use]
 pub mod simd;
 
@@ -12,7 +14,9 @@ pub mod parallel;
 pub mod root;
 mod sort;
 pub mod summary;
+pub mod threads;
 
 pub use buffer::{Buffer, Item, MatrixBuffer};
+pub use memory::Vec;
 pub use sort::Sorted;
 pub use summary::{Extent, Points, Summary, prefix_sums, total_mass, unit_scale};

@@ -1,20 +1,25 @@
-//! The private thread pool, and watching and stopping a job that runs on it.
+//! Parallel loops, and watching and stopping the job that runs them.
 //!
 //! Work is cut into pieces that depend on the input alone and results come back in index order, so
 //! the thread count never changes a bit. A cost is a rough time in nanoseconds.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use bytemuck::Zeroable;
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::buffer::{Buffer, Item};
+use super::memory::{self, Scope, Vec};
 use super::simd::CHUNK;
+pub use super::threads::Threads;
+use super::threads::{self, NoThread};
 use crate::kernels::error::{Error, Result};
 
 /// Less work than this runs on the calling thread, because waking the pool would cost more.
@@ -28,27 +33,37 @@ const WHOLE: u64 = 1 << 50;
 const MOST_TASKS: usize = 512;
 const POLL_EVERY: Duration = Duration::from_millis(50);
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Threads {
-    /// As the environment says, else one for each core.
-    Default,
-    Exactly(usize),
-    /// Only the thread that runs the job, because the job calls back into its caller.
-    Caller,
-}
-
 /// Gets the share of the job that is done, and returns true to stop it.
 pub type Watcher = fn(f64) -> bool;
 
 struct Job {
     threads: Threads,
     watcher: Watcher,
+    /// Found when it is first needed.
+    pool: OnceLock<Option<Arc<ThreadPool>>>,
+    memory: Scope,
+    /// By the watcher.
     stopped: AtomicBool,
+    /// A task has unwound, so the work of the others would be thrown away.
+    failed: AtomicBool,
     done: AtomicU64,
     next_poll: Mutex<Option<Instant>>,
 }
 
 impl Job {
+    fn pool(&self) -> Option<&ThreadPool> {
+        self.pool.get_or_init(|| threads::pool(self.threads)).as_deref()
+    }
+
+    /// Whether it has no threads but the caller's, which must then poll as it works.
+    fn is_alone(&self) -> bool {
+        self.threads == Threads::Caller || matches!(self.pool.get(), Some(None))
+    }
+
+    fn is_over(&self) -> bool {
+        self.stopped.load(Ordering::Relaxed) || self.failed.load(Ordering::Relaxed)
+    }
+
     fn poll(&self) {
         let done = self.done.load(Ordering::Relaxed) as f64 / WHOLE as f64;
         if !self.stopped.load(Ordering::Relaxed) && (self.watcher)(done) {
@@ -77,7 +92,10 @@ pub fn run<T>(threads: Threads, watcher: Watcher, work: impl FnOnce() -> Result<
     let job = Arc::new(Job {
         threads,
         watcher,
+        pool: OnceLock::new(),
+        memory: Scope::begin(),
         stopped: false.into(),
+        failed: false.into(),
         done: 0.into(),
         next_poll: None.into(),
     });
@@ -88,16 +106,25 @@ pub fn run<T>(threads: Threads, watcher: Watcher, work: impl FnOnce() -> Result<
 /// Fails once the job has been stopped. Long loops call it every few milliseconds.
 #[inline]
 pub fn check() -> Result<()> {
+    memory::check();
     // The watcher may start a job of its own, so it is not called under the borrow.
-    let is_due =
-        |job: &&Arc<Job>| job.threads == Threads::Caller || job.stopped.load(Ordering::Relaxed);
+    let is_due = |job: &&Arc<Job>| job.is_alone() || job.is_over();
     let Some(job) = JOB.with_borrow(|job| job.as_ref().filter(is_due).cloned()) else {
         return Ok(());
     };
-    if job.threads == Threads::Caller {
+    if job.is_alone() {
         job.poll_if_due();
     }
-    if job.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    if job.is_over() { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// `check` for arithmetic that has no error to return. It unwinds to the bindings, where the
+/// watcher's exception waits.
+pub fn check_or_unwind() {
+    let is_stopped = |job: &Arc<Job>| job.stopped.load(Ordering::Relaxed);
+    if check().is_err() && JOB.with_borrow(|job| job.as_ref().is_some_and(is_stopped)) {
+        resume_unwind(Box::new(Error::Interrupted));
+    }
 }
 
 /// The running task's progress, divided equally over its steps.
@@ -125,13 +152,13 @@ impl Progress {
 
 /// Moves `work` onto the pool if it is large, so that its parallel steps start without a wake-up.
 pub fn enter<T: Send>(cost: usize, work: impl FnOnce() -> T + Send) -> T {
-    match job_worth(cost) {
-        Some(job) => on_pool(&job, work),
-        None => work(),
-    }
+    let Some(job) = job_worth(cost) else { return work() };
+    let (mut work, mut outcome) = (Some(work), None);
+    on_pool(&job, &mut || outcome = work.take().map(|work| work()));
+    outcome.expect("the work has run")
 }
 
-/// `work` on every item, for passes too short to need stopping.
+/// `work` on every item, where that cannot fail.
 pub fn map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
     cost_each: usize,
@@ -139,7 +166,7 @@ pub fn map<I: Send, T: Send>(
 ) -> Vec<T> {
     let items = items.into_iter();
     match job_to_share(items.len(), cost_each) {
-        Some(job) => share(&job, items.collect(), cost_each, work),
+        Some(job) => share(&job, items, cost_each, work).collect(),
         None => items.map(work).collect(),
     }
 }
@@ -174,7 +201,7 @@ fn checked_map<I: Send, T: Send>(
 ) -> Result<Vec<T>> {
     let checked = |item| check().and_then(|()| progress.step(|| work(item)));
     match job_to_share(items.len(), cost_each) {
-        Some(job) => share(&job, items.collect(), cost_each, checked).into_iter().collect(),
+        Some(job) => until_error(share(&job, items, cost_each, checked)),
         None => enter_in_turn(items, cost_each, checked),
     }
 }
@@ -208,7 +235,7 @@ pub fn fill<S: Default>(
 }
 
 /// `value(index)` for each index below `count`, on all threads.
-pub fn collect<T: Item + Default>(count: usize, value: impl Fn(usize) -> T + Sync) -> Buffer<T> {
+pub fn collect<T: Item + Zeroable>(count: usize, value: impl Fn(usize) -> T + Sync) -> Buffer<T> {
     let mut values = Buffer::stale(count);
     overwrite(&mut values, value);
     values
@@ -229,16 +256,25 @@ pub fn overwrite<T: Send>(out: &mut [T], value: impl Fn(usize) -> T + Sync) {
 pub fn stoppable<T: Send + 'static>(
     operations: usize,
     work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T> {
+) -> T {
     if operations < WORTH_TRACKING {
-        return Ok(work());
+        return work();
     }
-    let (sender, receiver) = mpsc::sync_channel(1);
-    std::thread::spawn(move || drop(sender.send(work())));
+    let ((sender, receiver), scope) = (mpsc::sync_channel(1), Scope::begin());
+    let room = memory::room();
+    let run = move || {
+        // The C library allocates at a local variable's first use, so that goes before the room.
+        JOB.take();
+        let _scope = scope.enter();
+        memory::make_room(room);
+        drop(sender.send(work()));
+    };
+    let thread = threads::start(Box::new(run)).unwrap_or_else(|error| NoThread::raise(error));
     loop {
         match receiver.recv_timeout(POLL_EVERY) {
-            Err(RecvTimeoutError::Timeout) => check()?,
-            finished => return Ok(finished.expect("the decomposition does not panic")),
+            Ok(outcome) => return outcome,
+            Err(RecvTimeoutError::Timeout) => check_or_unwind(),
+            Err(_) => resume_unwind(thread.join().expect_err("the thread has unwound")),
         }
     }
 }
@@ -264,53 +300,87 @@ fn enter_in_turn<I: Send, T: Send>(
     {
         return Ok(vec![enter(cost_each, || work(item))?]);
     }
-    items.map(work).collect()
+    until_error(items.map(work))
+}
+
+/// Unlike `collect`, this knows the length in advance.
+fn until_error<T>(outcomes: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut values = Vec::with_capacity(outcomes.len());
+    for outcome in outcomes {
+        values.push(outcome?);
+    }
+    Ok(values)
 }
 
 fn job_worth(cost: usize) -> Option<Arc<Job>> {
     let on_worker = || rayon::current_thread_index().is_some();
     let worth = cost >= WORTH_WAKING || (cost >= 2 * TASK_COST && on_worker());
     let job = if worth { JOB.with_borrow(Clone::clone) } else { None };
-    job.filter(|job| job.threads != Threads::Caller)
+    job.filter(|job| !job.is_alone() && job.pool().is_some())
 }
 
 fn job_to_share(count: usize, cost_each: usize) -> Option<Arc<Job>> {
     (count > 1).then(|| job_worth(count.saturating_mul(cost_each))).flatten()
 }
 
+/// The outcomes of `work` on every item, in order.
 fn share<I: Send, T: Send>(
     job: &Arc<Job>,
-    items: Vec<I>,
+    items: impl Iterator<Item = I>,
     cost_each: usize,
     work: impl Fn(I) -> T + Sync,
-) -> Vec<T> {
-    let least = items_per_task(cost_each);
-    on_pool(job, || {
-        // Short tasks, so that an idle thread finds some to steal until the very end.
-        let tasks = items.into_par_iter().with_min_len(least).with_max_len(4 * least);
-        tasks.map(|item| within(job, 0, || work(item))).collect()
-    })
+) -> impl ExactSizeIterator<Item = T> {
+    let mut slots: Vec<_> = items.map(|item| (Some(item), None)).collect();
+    let tasks: Vec<_> = slots.chunks_mut(items_per_task(cost_each)).map(Mutex::new).collect();
+    run_tasks(job, tasks.len(), &|task| {
+        for (item, outcome) in tasks[task].lock().expect("a task runs once").iter_mut() {
+            *outcome = item.take().map(&work);
+        }
+    });
+    drop(tasks);
+    slots.into_iter().map(|(_, outcome)| outcome.expect("every task has run"))
+}
+
+/// Not generic, because a copy of rayon for each of some hundred loops takes minutes to compile.
+fn run_tasks(job: &Arc<Job>, count: usize, task: &(dyn Fn(usize) + Sync)) {
+    on_pool(job, &mut || {
+        // Short runs, so that an idle thread finds some to steal until the very end.
+        let tasks = (0..count).into_par_iter().with_max_len(4);
+        tasks.for_each(|index| {
+            within(job, 0, || {
+                check_or_unwind();
+                task(index)
+            })
+        });
+    });
 }
 
 fn within<T>(job: &Arc<Job>, owed: u64, work: impl FnOnce() -> T) -> T {
     struct Restore(Option<Arc<Job>>, u64);
     impl Drop for Restore {
         fn drop(&mut self) {
-            JOB.set(self.0.take());
+            if let Some(job) = JOB.replace(self.0.take()).filter(|_| std::thread::panicking()) {
+                job.failed.store(true, Ordering::Relaxed);
+            }
             OWED.set(self.1);
         }
     }
     let _outer = Restore(JOB.replace(Some(job.clone())), OWED.replace(owed));
+    let _scope = job.memory.enter();
     work()
 }
 
-fn on_pool<T: Send>(job: &Arc<Job>, work: impl FnOnce() -> T + Send) -> T {
+fn on_pool(job: &Arc<Job>, work: &mut (dyn FnMut() + Send)) {
     if rayon::current_thread_index().is_some() {
         return work();
     }
     let ((sender, receiver), owed) = (mpsc::sync_channel(1), OWED.get());
-    let outcome = pool(job.threads).in_place_scope(|scope| {
-        scope.spawn(move |_| drop(sender.send(within(job, owed, || (work(), OWED.get())))));
+    let task = move || {
+        work();
+        _ = sender.send(OWED.get());
+    };
+    let owed = job.pool().expect("`job_worth` found it").in_place_scope(|scope| {
+        scope.spawn(move |_| within(job, owed, task));
         loop {
             match receiver.recv_timeout(POLL_EVERY) {
                 Err(RecvTimeoutError::Timeout) => job.poll(),
@@ -318,35 +388,7 @@ fn on_pool<T: Send>(job: &Arc<Job>, work: impl FnOnce() -> T + Send) -> T {
             }
         }
     });
-    let (outcome, owed) = outcome.expect("the scope passes on a worker's panic");
-    OWED.set(owed);
-    outcome
-}
-
-fn pool(threads: Threads) -> Arc<ThreadPool> {
-    static POOL: Mutex<Option<(u32, Threads, Arc<ThreadPool>)>> = Mutex::new(None);
-    let process = std::process::id();
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    // A forked child has the parent's pool but none of its threads, so it must not even drop it.
-    std::mem::forget(slot.take_if(|(owner, ..)| *owner != process));
-    slot.take_if(|(_, size, _)| *size != threads);
-    let (.., pool) = slot.get_or_insert_with(|| {
-        let builder = ThreadPoolBuilder::new().num_threads(thread_count(threads));
-        (process, threads, Arc::new(builder.build().expect("threads can be started")))
-    });
-    pool.clone()
-}
-
-fn thread_count(threads: Threads) -> usize {
-    let variable = |name| std::env::var(name).ok()?.parse().ok().filter(|&count| count > 0);
-    match threads {
-        Threads::Exactly(count) => count,
-        Threads::Caller => 1,
-        // Given zero, rayon takes the number of cores.
-        Threads::Default => {
-            variable("RAYON_NUM_THREADS").or_else(|| variable("OMP_NUM_THREADS")).unwrap_or(0)
-        }
-    }
+    OWED.set(owed.expect("the scope passes on a worker's panic"));
 }
 
 #[cfg(test)]

@@ -8,9 +8,9 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::buffer::Buffer;
-use super::parallel;
 use super::simd::{self, greater, lesser};
 use super::summary::Extent;
+use super::{Vec, parallel};
 use crate::kernels::error::Result;
 
 const BUCKETS: usize = 256;
@@ -211,7 +211,8 @@ fn spread(values: &mut [f64], rows: &mut [u32], spreads_left: u32) {
     let crowded = if spreads_left > 0 && density.is_normal() {
         scratch.distribute(values, rows, extent.min, density, cell_count)
     } else {
-        scratch.entries.sort_by_key(|entry| key(entry.value));
+        // Unlike the stable sort, this allocates nothing.
+        scratch.entries.sort_unstable_by_key(|entry| (key(entry.value), entry.row));
         for (index, entry) in scratch.entries.iter().enumerate() {
             (values[index], rows[index]) = (entry.value, entry.row);
         }
@@ -316,8 +317,9 @@ mod tests {
             for count in [0, 1, 20, 300, ONE_BUCKET + 1, 100_000] {
                 let values: Vec<f64> = (1..=count).map(|i| law(((i * i) as f64).sin())).collect();
                 let mut expected: Vec<u32> = (0..count as u32).collect();
-                expected
-                    .sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
+                expected.sort_unstable_by(|&a, &b| {
+                    (values[a as usize], a).partial_cmp(&(values[b as usize], b)).unwrap()
+                });
                 let (first, second) = values.split_at(count / 3);
                 let sorted = Sorted::new(&[first, second]).unwrap();
                 assert_eq!(*sorted.rows, expected);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Vec;
 use super::simd::{self, greater, lesser};
 
 /// Values, some of them given as (value, multiplicity).

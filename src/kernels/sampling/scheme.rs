@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::stream::{Geometric, Stream, Uniform};
 use crate::kernels::design::{Design, Members, Rows, Strata, Units};
-use crate::kernels::numeric::Buffer;
+use crate::kernels::numeric::{Buffer, Vec};
 
 pub struct Scheme<'a> {
     pub design: &'a Design,
@@ -170,7 +170,7 @@ impl<'a> Scheme<'a> {
             by_sample[ends.partition_point(|&end| end <= row)].push((row as u32, draw as u32));
             stratum_of_draw.resize(draw + 1, stratum as u32);
         });
-        let sizes = by_sample.iter().map(Vec::len).collect();
+        let sizes = by_sample.iter().map(|rows| rows.len()).collect();
         let (rows, draws): (Vec<u32>, Vec<u32>) = by_sample.into_iter().flatten().unzip();
         let units = match design.units {
             Units::Rows => Units::Rows,

@@ -5,7 +5,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::{Vec, simd};
 
 /// Indices are drawn this many at a time. Every number of indices per word divides it.
 const BATCH: usize = 480;

@@ -3,7 +3,7 @@
 use super::{Scheme, Stream};
 use crate::kernels::design::AddTerms;
 use crate::kernels::numeric::simd::{add, array};
-use crate::kernels::numeric::{Buffer, parallel};
+use crate::kernels::numeric::{Buffer, Vec, parallel};
 
 const UNITS_PER_TASK: usize = 8192;
 

@@ -204,7 +204,9 @@ fn observed(
 /// appends some that differ in one variable, so that a perfect model can still err.
 fn with_empty_cells(mut cells: Cells, variables: &[Variable]) -> Cells {
     let present = |cell: &[u32]| (0..cell.len()).filter(|&own| cell[own] != ABSENT).collect();
-    let patterns: BTreeSet<Vec<usize>> = cells.iter().map(present).collect();
+    // One by one, because collecting would first list them all.
+    let mut patterns = BTreeSet::<Vec<usize>>::new();
+    patterns.extend(cells.iter().map(present));
     let sizes = patterns.iter().map(|present| combinations(variables, present));
     let mut others = Cells { variables: cells.variables, levels: Vec::new() };
     if sizes.fold(0, usize::saturating_add) <= MOST_CELLS {
@@ -218,9 +220,11 @@ fn with_empty_cells(mut cells: Cells, variables: &[Variable]) -> Cells {
             others.levels[place] = (cell[own] + 1) % variables[own].levels;
         }
     }
-    let mut seen: HashSet<&[u32]> = cells.iter().collect();
+    // The others are few, and the cells may be as many as the rows.
+    let mut unseen: HashSet<&[u32]> = others.iter().collect();
+    cells.iter().for_each(|cell| _ = unseen.remove(cell));
     let empty: Vec<u32> =
-        others.iter().filter(|cell| seen.insert(cell)).flatten().copied().collect();
+        others.iter().filter(|cell| unseen.remove(cell)).flatten().copied().collect();
     cells.levels.extend(empty);
     cells
 }

@@ -2,6 +2,8 @@
 //!
 //! No deletion or resample can show such a region, so every verb adds these to its own inference.
 
+use crate::kernels::numeric::Vec;
+
 /// A value at a distance d of at most `reach` from the estimate, on one side, has a one-sided
 /// p-value of at least `chance` exp(-`rate` d).
 #[derive(Clone, Copy, Default)]

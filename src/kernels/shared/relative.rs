@@ -150,7 +150,7 @@ impl Fitted for Ratio<'_> {
                 totals[0] += share;
                 totals[1] += share * (self.values[row] - origin - excess);
             };
-            let lost = out.to_vec();
+            let lost = Vec::from(&*out);
             design.for_each_change(2, add, out, |unit, change, value| {
                 let weight_left = 1.0 + change[0];
                 value[0] = deletion(lost[unit], -pv_scale * change[1] / weight_left, weight_left);

@@ -1,7 +1,7 @@
 //! Integrated kernels: smooth steps from 0 to 1.
 
-use crate::kernels::numeric::normal;
 use crate::kernels::numeric::simd::{self, greater, lesser};
+use crate::kernels::numeric::{Vec, normal};
 
 #[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::change::Number;
+use crate::kernels::numeric::Vec;
 
 /// For each operation, its two operands' places and its derivative in each.
 #[derive(Default)]

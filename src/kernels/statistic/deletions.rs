@@ -3,7 +3,7 @@
 use super::Fitted;
 use crate::kernels::design::{Design, Remainder};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{Extent, parallel};
+use crate::kernels::numeric::{Extent, Vec, parallel};
 
 /// The rounding of a refitted estimate, relative to its size.
 pub const REFIT_ROUNDING: f64 = 16.0 * f64::EPSILON;

@@ -16,7 +16,7 @@ pub mod prelude {
     pub use crate::kernels::design::{Design, Rows};
     pub use crate::kernels::error::{Result, Status, refuse};
     pub use crate::kernels::numeric::{
-        Buffer, Extent, Sorted, Summary, parallel, simd, unit_scale,
+        Buffer, Extent, Sorted, Summary, Vec, memory, parallel, simd, unit_scale,
     };
 }
 
@@ -25,9 +25,9 @@ use super::error::{Refusal, Result, Status, refuse};
 use super::likelihood::equation::Likelihood;
 use super::numeric::linalg::{Matrix, take_rows};
 use super::sampling::{Scheme, Stream};
+use crate::kernels::numeric::Vec;
 
 /// One argument of a statistic. It holds no NaN or infinity unless its Python class allows them.
-#[derive(Clone)]
 pub struct Array<'a> {
     /// Column after column.
     pub values: Cow<'a, [f64]>,
@@ -50,7 +50,17 @@ impl<'a> Array<'a> {
     }
 
     pub fn into_owned(self) -> Array<'static> {
-        Array { values: self.values.into_owned().into(), rows: self.rows }
+        Array { values: Vec::from(self.values).into(), rows: self.rows }
+    }
+}
+
+impl Clone for Array<'_> {
+    fn clone(&self) -> Self {
+        let values = match &self.values {
+            Cow::Borrowed(values) => Cow::Borrowed(*values),
+            Cow::Owned(values) => Vec::from(&values[..]).into(),
+        };
+        Self { values, rows: self.rows }
     }
 }
 
@@ -175,7 +185,7 @@ pub trait Fitted: Send + Sync {
 
 /// A statistic's `N` arguments.
 pub fn arrays<const N: usize>(data: Data<'_>) -> [Array<'_>; N] {
-    data.try_into().ok().expect("the statistic's Python class counts the arguments")
+    data.into_std().try_into().ok().expect("the statistic's Python class counts the arguments")
 }
 
 /// The values of a statistic's `N` arguments.

@@ -1,5 +1,7 @@
 //! Deletions that are constant outside a stretch of the sorted rows, as a smoothed statistic's are.
 
+use crate::kernels::numeric::Vec;
+
 /// One sample's `Fitted::deletions`, in the order of its values.
 pub struct Window<'a> {
     /// The sample's rows in rising order of value, numbered within the sample.
@@ -53,7 +55,7 @@ impl Window<'_> {
             let (inside, later) = rest.split_at(window.values.len());
             // The longer side is written in one sweep, and the rest row by row.
             let mut sides = [(earlier, window.before), (later, window.after)];
-            sides.sort_by_key(|(rows, _)| rows.len());
+            sides.sort_unstable_by_key(|(rows, _)| rows.len());
             out.fill(sides[1].1);
             sides[0].0.iter().for_each(|&row| out[row as usize] = sides[0].1);
             inside.iter().zip(&window.values).for_each(|(&row, &value)| out[row as usize] = value);

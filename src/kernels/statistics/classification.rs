@@ -1,5 +1,6 @@
 //! Metrics of a confusion matrix, and the calibration curve. A cell is (true, predicted).
 
+use crate::kernels::numeric::Vec;
 use crate::kernels::shared::change::Number;
 use crate::kernels::shared::counts::{CountFormula, NO_TERMS, Terms, one_term, over, rate};
 use crate::kernels::shared::cross_table::ABSENT;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
+use crate::kernels::numeric::{Extent, Vec, parallel, simd, unit_scale};
 
 /// Columns in one task of the first pass.
 const COLUMNS: usize = 1024;
@@ -153,7 +153,7 @@ impl Sample<'_> {
                 }));
                 Ok(products.into_iter().zip(sums).map(Into::into).collect())
             })?;
-        Ok(parts.concat())
+        Ok(Vec::joined(&parts))
     }
 
     fn refuse_not_finite<T>(&self) -> Result<T> {
@@ -183,7 +183,7 @@ pub fn pseudo_values(
     mut out: ArrayViewMut2<f64>,
 ) -> Result<()> {
     // Measuring from the first row removes any large offset, which would otherwise cancel digits.
-    let origin = x.row(0).to_vec();
+    let origin = Vec::from_iter(x.row(0).iter().copied());
     let (x, y) = (Sample { name: "x", values: x }, Sample { name: "y", values: y });
     let columns = [x.columns(&origin)?, y.columns(&origin)?];
     let reach: Vec<f64> =

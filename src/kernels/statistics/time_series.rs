@@ -6,8 +6,7 @@
 use std::borrow::Cow;
 
 use crate::kernels::design::{self, AddTerms, Counts};
-use crate::kernels::error::require_memory;
-use crate::kernels::numeric::linalg::{Correlation, Matrix, Vector};
+use crate::kernels::numeric::linalg::{self, Correlation, Vector};
 use crate::kernels::numeric::total_mass;
 use crate::kernels::sampling::{Scheme, TotalsTable};
 use crate::kernels::statistic::prelude::*;
@@ -40,7 +39,7 @@ impl Statistic for Lagged {
     fn prepare<'a>(&self, data: Data<'a>, _: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [values] = arguments(data);
         if self.width() > LARGEST_TABLE / MOST_PARTS {
-            require_memory([MOST_PARTS + 8, self.width()], "the sums of lagged products")?;
+            memory::require([MOST_PARTS + 8, self.width()], "the sums of lagged products");
         }
         let full = self.measure(&values, None)?;
         let spreads = self.spreads(&full.totals).collect();
@@ -160,7 +159,7 @@ impl Lagged {
             out[0] = product(1, 0) / product(1, 1);
             return Ok(());
         }
-        let products = Matrix::from_fn(order, order, |j, k| product(j + 1, k + 1));
+        let products = linalg::from_fn(order, order, |j, k| product(j + 1, k + 1));
         let target = Vector::from_fn(order, |j, _| product(j + 1, 0));
         let Some(coefficients) = Correlation::new(products).solve(target, 1e-6) else {
             return refuse(Status::Collinear, "the lagged series are collinear: lower `order`");

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array2, aview2};
 
 use crate::kernels::likelihood::score::{Allowance, CountFunction, Score, Share, deviation};
+use crate::kernels::numeric::linalg;
 use crate::kernels::numeric::linalg::dot;
 use crate::kernels::shared::counts::{Counted, Terms, add_terms};
 use crate::kernels::shared::cross_table::ABSENT;
@@ -71,7 +72,8 @@ impl Element {
         let estimate = match combination {
             Combination::Signs(signs) => values.zip(signs).map(|(value, sign)| sign * value).sum(),
             Combination::Function(function) => {
-                let row = Array2::from_shape_vec((1, parts.len()), values.collect());
+                let row =
+                    Array2::from_shape_vec((1, parts.len()), Vec::from_iter(values).into_std());
                 call(function.as_ref(), &row.expect("there is one row"), number)?[0]
             }
         };
@@ -189,7 +191,7 @@ impl Element {
 }
 
 fn call(function: &dyn UserFunction, rows: &Array2<f64>, number: usize) -> Result<Vec<f64>> {
-    Ok(function.call(&[rows.view(), aview2(&[[number as f64]])])?.as_slice().to_vec())
+    function.call(&[rows.view(), aview2(&[[number as f64]])]).map(linalg::into_entries)
 }
 
 struct LeafState {

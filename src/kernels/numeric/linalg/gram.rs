@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 
 use super::matrix::scale_of;
-use super::{Matrix, Vector, cholesky, columns, columns_mut, scale_columns};
+use super::{
+    Matrix, Vector, cholesky, columns, columns_mut, copy, eigen, from_fn, scale_columns, zeros,
+};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{parallel, simd};
+use crate::kernels::numeric::{Vec, parallel, simd};
 
 /// Rows handled at once, so that all columns of a block stay in cache.
 const BLOCK: usize = 256;
@@ -13,7 +15,6 @@ const BLOCK: usize = 256;
 const LEAST_VARIANCE: f64 = 1e-13;
 
 /// Entry i is (values[i] - centre) * scale.
-#[derive(Clone)]
 pub struct Column<'a> {
     pub values: Cow<'a, [f64]>,
     pub centre: f64,
@@ -42,7 +43,7 @@ pub fn gram(columns: &[Column], factors: &[f64]) -> Result<(Matrix, Vector)> {
         factors.len().div_ceil(64).max(parallel::items_per_task(width * width / 8).max(16 * BLOCK));
     let cost = length.min(factors.len()) * (4 + width * width / 16);
     let parts = parallel::try_map(parallel::ranges(factors.len(), length), cost, |rows| {
-        let mut products = Matrix::zeros(width + 4, width);
+        let mut products = zeros(width + 4, width);
         let stride = BLOCK.min(rows.len());
         // A column of ones gives the sums, and three of zeros let products go four at a time.
         let mut block = vec![0.0; (width + 4) * stride];
@@ -59,6 +60,9 @@ pub fn gram(columns: &[Column], factors: &[f64]) -> Result<(Matrix, Vector)> {
                 }
                 let at = |column: usize| &block[column * stride..][..rows.len()];
                 for j in 0..width {
+                    if j % 64 == 63 {
+                        parallel::check_or_unwind();
+                    }
                     for k in (j..=width).step_by(4) {
                         let five = [at(j), at(k), at(k + 1), at(k + 2), at(k + 3)];
                         let sums = simd::lane_sums(
@@ -74,8 +78,8 @@ pub fn gram(columns: &[Column], factors: &[f64]) -> Result<(Matrix, Vector)> {
         }
         Ok(products)
     })?;
-    let total = parts.into_iter().fold(Matrix::zeros(width + 4, width), |sum, part| sum + part);
-    let matrix = Matrix::from_fn(width, width, |i, j| total[(i.max(j), i.min(j))]);
+    let total = parts.into_iter().fold(zeros(width + 4, width), |sum, part| sum + part);
+    let matrix = from_fn(width, width, |i, j| total[(i.max(j), i.min(j))]);
     Ok((matrix, total.row(width).transpose()))
 }
 
@@ -132,7 +136,7 @@ impl Correlation {
     /// Solves products * x = target. `None` if a column keeps no more than the share `least` of its
     /// length once the earlier columns are projected out.
     pub fn solve(&self, mut target: Vector, least: f64) -> Option<Vector> {
-        let factor = cholesky(self.matrix.clone(), |pivot| pivot > least)?;
+        let factor = cholesky(copy(&self.matrix), |pivot| pivot > least)?;
         target.component_div_assign(&self.norms);
         factor.solve_mut(&mut target);
         target.component_div_assign(&self.norms);
@@ -141,8 +145,8 @@ impl Correlation {
 
     /// Coefficients that make the columns orthonormal, but stretch none by more than 1 / `floor`.
     pub fn whitening(&self, floor: f64) -> Matrix {
-        let eigen = self.matrix.clone().symmetric_eigen();
-        Matrix::from_fn(self.norms.len(), self.norms.len(), |i, j| {
+        let eigen = eigen(copy(&self.matrix));
+        from_fn(self.norms.len(), self.norms.len(), |i, j| {
             eigen.eigenvectors[(i, j)]
                 / self.norms[i]
                 / eigen.eigenvalues[j].max(floor * floor).sqrt()
@@ -160,6 +164,9 @@ pub fn whitening(matrix: &Matrix, factors: Option<&[f64]>) -> Result<(Matrix, bo
     let correlation = Correlation::new(products);
     let scaled = correlation.whitening(LEAST_VARIANCE.sqrt()).transpose();
     let whitening = scale_columns(scaled, columns.iter().map(|column| column.scale)).transpose();
-    let least_variance = || correlation.matrix.symmetric_eigenvalues().min();
-    Ok((whitening, has_no_zeros && least_variance() > LEAST_VARIANCE))
+    let least_variance = move || correlation.matrix.symmetric_eigenvalues().min();
+    Ok((
+        whitening,
+        has_no_zeros && parallel::stoppable(columns.len().pow(3), least_variance) > LEAST_VARIANCE,
+    ))
 }

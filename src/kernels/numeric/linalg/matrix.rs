@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Column, Matrix, Vector, combine, dot};
+use super::{Column, Matrix, Vector, combine, dot, from_fn, from_vec, zeros};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{Extent, parallel, simd, unit_scale};
+use crate::kernels::numeric::{Extent, Vec, parallel, simd, unit_scale};
 
 /// Rows in one task of a pass over all columns.
 const BAND: usize = 2048;
@@ -51,8 +51,9 @@ pub fn norms(matrix: &Matrix) -> Vector {
 /// `tall * small`, with equal rows giving equal rows.
 pub fn product(tall: &Matrix, small: &Matrix) -> Matrix {
     let given: Vec<_> = columns(tall).map(Column::plain).collect();
-    let mut out = Matrix::zeros(tall.nrows(), small.ncols());
+    let mut out = zeros(tall.nrows(), small.ncols());
     for (out, coefficients) in columns_mut(&mut out).zip(columns(small)) {
+        parallel::check_or_unwind();
         combine(&given, coefficients, out);
     }
     out
@@ -65,12 +66,19 @@ pub fn apply(tall: &Matrix, vector: &[f64]) -> Matrix {
 
 /// `first' * second`, for two tall matrices.
 pub fn cross(first: &Matrix, second: &Matrix) -> Matrix {
-    Matrix::from_fn(first.ncols(), second.ncols(), |i, j| dot(column(first, i), column(second, j)))
+    from_fn(first.ncols(), second.ncols(), |i, j| dot(column(first, i), column(second, j)))
+}
+
+/// `cross` of two matrices of this many rows, given as slices.
+pub fn cross_of(first: &[f64], second: &[f64], rows: usize) -> Matrix {
+    from_fn(first.len() / rows, second.len() / rows, |i, j| {
+        dot(&first[i * rows..][..rows], &second[j * rows..][..rows])
+    })
 }
 
 /// These rows, in this order.
 pub fn take(matrix: &Matrix, rows: &[usize]) -> Matrix {
-    Matrix::from_vec(rows.len(), matrix.ncols(), take_rows(columns(matrix), rows.iter().copied()))
+    from_vec(rows.len(), matrix.ncols(), take_rows(columns(matrix), rows.iter().copied()))
 }
 
 /// These rows of each column, column after column.
@@ -85,7 +93,7 @@ pub fn take_rows<'a>(
 
 pub fn from_columns<'a>(columns: impl Iterator<Item = &'a [f64]>) -> Matrix {
     let columns = Vec::from_iter(columns);
-    Matrix::from_vec(columns[0].len(), columns.len(), columns.concat())
+    from_vec(columns[0].len(), columns.len(), Vec::joined(&columns))
 }
 
 /// Multiplies each column by its factor.

@@ -4,7 +4,7 @@ use nalgebra::{Cholesky, Dyn};
 
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector, dot};
-use crate::kernels::numeric::{Summary, parallel};
+use crate::kernels::numeric::{Summary, Vec, parallel};
 
 const MOST_STEPS: usize = 30;
 const ROWS_PER_TASK: usize = 4096;
@@ -60,15 +60,22 @@ impl Predictors {
             let parts = parallel::try_map(parallel::ranges(count, ROWS_PER_TASK), cost, |rows| {
                 let mut sums = vec![0.0; width * (width + 1)];
                 for row in rows {
+                    if row % 64 == 0 {
+                        parallel::check()?;
+                    }
                     let (response, copies) = observation(row);
                     if copies > 0.0 {
                         let fitted = self.probability(row, &coefficients);
                         self.add_terms(row, response, fitted, copies, &mut sums);
                     }
                 }
-                Ok(Vector::from_vec(sums))
+                Ok(sums)
             })?;
-            let sums: Vector = parts.into_iter().sum();
+            let add = |mut total: Vec<f64>, part: Vec<f64>| {
+                linalg::add_scaled(&mut total, 1.0, &part);
+                total
+            };
+            let sums = parts.into_iter().reduce(add).expect("there is a row");
             let (score, information) = self.unpack(sums.as_slice());
             let Some(cholesky) = decompose(information.clone()) else {
                 return Ok(Err(if step == 0 { Failure::Collinear } else { Failure::Separated }));
@@ -97,7 +104,7 @@ impl Predictors {
         let (score, information) = sums[..self.width * (self.width + 1)].split_at(self.width);
         (
             Vector::from_column_slice(score),
-            Matrix::from_column_slice(self.width, self.width, information),
+            linalg::from_vec(self.width, self.width, information.into()),
         )
     }
 }

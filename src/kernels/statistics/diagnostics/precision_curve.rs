@@ -236,7 +236,7 @@ pub trait Losses: Sync {
 }
 
 /// a_j, A_j, C_j and P_j of consecutive levels, which are read together.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 #[repr(align(64))]
 struct Strip([[f64; LANES]; 4]);
 

@@ -52,7 +52,7 @@ impl Ranked {
     }
 
     /// `value(row)` for each rank. In a pass of its own, the cache misses overlap.
-    pub fn gather<T: Copy + Default + Send + 'static>(
+    pub fn gather<T: Copy + bytemuck::Zeroable + Send + 'static>(
         &self,
         value: impl Fn(usize) -> T + Sync,
     ) -> Buffer<T> {

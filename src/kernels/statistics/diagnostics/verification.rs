@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use super::logistic::{Failure, Logistic, Predictors, decompose};
 use crate::kernels::design::{self, Counts};
-use crate::kernels::numeric::linalg::{Matrix, Vector, add_scaled, dot};
+use crate::kernels::numeric::linalg::{self, Matrix, Vector, add_scaled, dot};
 use crate::kernels::numeric::simd::add;
 use crate::kernels::shared::floors::{self, Floor};
 use crate::kernels::statistic::prelude::*;
@@ -95,7 +95,7 @@ struct Models {
 }
 
 /// One row's share of the equations.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 struct Terms {
     /// Its weight as a case and as a control.
     weights: [f64; 2],
@@ -123,6 +123,13 @@ impl Study<'_> {
         let fit = |model: usize| {
             if is_complete || !wanted[model] {
                 return Ok(None);
+            }
+            let (width, rows) = (self.predictors.width, self.disease.len());
+            if width > rows {
+                let message = format!(
+                    "too few rows: the models have {width} coefficients, for an intercept, `score` and each column of `X`, and there are {rows} rows. Use fewer columns"
+                );
+                return refuse(Status::TooFewRows, message);
             }
             let start = match start.and_then(|models| models.fits[model].as_ref()) {
                 Some(fit) => fit.coefficients.clone(),
@@ -242,8 +249,10 @@ impl Verified<'_> {
                     add_scaled(gradient.as_mut_slice(), factor, predictors.row(row));
                 }
             }
-            let Some(factor) = decompose(information.clone()) else { return separated(model) };
-            let inverse = factor.inverse();
+            let Some(factor) = decompose(linalg::copy(information)) else {
+                return separated(model);
+            };
+            let inverse = linalg::inverse(factor);
             linearized.push(Linearized { model, information, inverse, gradients });
         }
         Ok(linearized)
@@ -276,11 +285,11 @@ impl Verified<'_> {
     fn unit_correction(&self, linear: &Linearized, change: &[f64]) -> Result<[f64; 2]> {
         let width = self.study.predictors.width;
         let (score, information) = self.study.predictors.unpack(change);
-        let step = decompose(linear.information + information)
+        let step = decompose(information + linear.information)
             .map_or_else(|| separated(linear.model), |c| Ok(c.solve(&score)))?;
         Ok([0, 1].map(|k| {
             linear.gradients[k].dot(&step)
-                + dot(&change[width * (width + 1 + k)..], step.as_slice())
+                + dot(&change[width * (width + 1 + k)..][..width], step.as_slice())
         }))
     }
 }

@@ -3,7 +3,7 @@
 use super::function::RowsAt;
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::{simd, unit_scale};
+use crate::kernels::numeric::{Vec, simd, unit_scale};
 
 /// A step, as a share of its parameter's scale.
 const STEP: f64 = 1e-3;
@@ -29,14 +29,14 @@ struct Stencil {
 
 impl Stencil {
     fn new(f: RowsAt, theta: &[f64], parameter: usize, step: f64) -> Result<Option<Self>> {
-        let (mut moved, mut values) = (theta.to_vec(), Vec::with_capacity(4));
+        let (mut moved, mut values) = (Vec::from(theta), Vec::with_capacity(4));
         for steps in [-2.0, 2.0, -1.0, 1.0] {
             moved[parameter] = theta[parameter] + steps * step;
             let Some(rows) = f(&moved)? else { return Ok(None) };
             values.push(rows);
         }
         values[1..].rotate_left(1);
-        Ok(values.try_into().ok().map(|values| Self { values, step }))
+        Ok(values.into_std().try_into().ok().map(|values| Self { values, step }))
     }
 
     fn derivative(self) -> Matrix {
@@ -118,7 +118,7 @@ pub fn tuned(
                 *step = stencil.step;
                 stencil.derivative()
             }
-            None => Matrix::zeros(shape.0, shape.1),
+            None => linalg::zeros(shape.0, shape.1),
         })
     };
     steps.iter_mut().enumerate().map(each).collect()

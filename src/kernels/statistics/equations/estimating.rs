@@ -100,7 +100,7 @@ fn examine(f: RowsAt, rough: Iterate) -> Result<(Iterate, Matrix)> {
         let constant: Vec<usize> =
             (0..rows.ncols()).filter(|&equation| is_constant(partials, equation)).collect();
         for errors in if constant.is_empty() { [].as_slice() } else { &[-3.0, 3.0] } {
-            let mut moved = theta.to_vec();
+            let mut moved = Vec::from(theta);
             moved[k] += errors * iterate.scales[k] / (rows.nrows() as f64).sqrt();
             let nearby = derivatives::derivative(f, &moved, k, iterate.steps[k] / 1024.0)?;
             let (Some(moved), Some(nearby)) = (f(&moved)?, nearby) else { continue };
@@ -255,14 +255,15 @@ impl Fitted for Solved<'_> {
     }
 
     fn info(&self, _: &Design) -> FitInfo {
-        let mut extras = vec![("parameters", self.iterate.theta.as_slice().to_vec())];
+        let mut extras = vec![("parameters", Vec::from(self.iterate.theta.as_slice()))];
         if let Some((ratio, multiplier)) = &self.overidentification {
             extras.push((
                 "model_test",
                 vec![*ratio, (multiplier.len() - self.iterate.theta.len()) as f64],
             ));
         }
-        extras.extend(self.single_rows.iter().map(|rows| ("equations", rows.as_slice().to_vec())));
+        extras
+            .extend(self.single_rows.iter().map(|rows| ("equations", Vec::from(rows.as_slice()))));
         FitInfo { extras, ..FitInfo::default() }
     }
 }

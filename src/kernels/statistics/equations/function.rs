@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::kernels::design::Units;
-use crate::kernels::numeric::linalg::Matrix;
+use crate::kernels::numeric::linalg::{self, Matrix};
 use crate::kernels::statistic::prelude::*;
 
 /// The rows of a function at a parameter value, or `None` outside the parameter space.
@@ -63,7 +63,7 @@ pub fn by_unit(design: &Design, rows: Matrix) -> Result<Matrix> {
     if matches!(design.units, Units::Rows) {
         return Ok(rows);
     }
-    let mut sums = Matrix::zeros(design.unit_count(), rows.ncols());
+    let mut sums = linalg::zeros(design.unit_count(), rows.ncols());
     let take_out = |row: usize, copies: f64, _: f64, totals: &mut [f64]| {
         totals.iter_mut().zip(&rows.row(row)).for_each(|(total, value)| *total -= copies * value);
     };

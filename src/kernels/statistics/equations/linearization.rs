@@ -7,6 +7,7 @@ use super::function::{RowsAt, by_unit};
 use super::newton::{Iterate, ROUNDING, TOLERANCE};
 use crate::kernels::design::{Design, repeated};
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 const MOST_ROUNDS: usize = 40;
@@ -54,7 +55,7 @@ impl Linearization {
         let scaled =
             linalg::scale_columns(jacobian.rows(0, count).into(), iterate.scales.iter().copied());
         let (inverse, true) = linalg::pseudo_inverse(&scaled) else { return Ok(None) };
-        let mut mixing = Matrix::identity(rows.ncols(), rows.ncols());
+        let mut mixing = linalg::identity(rows.ncols(), rows.ncols());
         mixing.view_mut((0, 0), (count, count)).copy_from(&inverse.transpose());
         let mix =
             |(partials, &scale): (Matrix, &f64)| linalg::product(&partials, &(&mixing * scale));
@@ -154,7 +155,8 @@ pub struct FirstSteps<'a> {
 impl<'a> FirstSteps<'a> {
     pub fn new(linear: &'a Linearization, design: &Design) -> Result<Self> {
         let rows = by_unit(design, linalg::product(&linear.rows, &linear.mixing))?;
-        let partials = linear.partials.iter().map(|partials| by_unit(design, partials.clone()));
+        let partials =
+            linear.partials.iter().map(|partials| by_unit(design, linalg::copy(partials)));
         let partials: Vec<_> = partials.collect::<Result<_>>()?;
         let mut shares = vec![0.0; rows.nrows()];
         for values in
@@ -178,7 +180,7 @@ impl<'a> FirstSteps<'a> {
         curvatures: &[Matrix],
         singular: &str,
     ) -> Result<Matrix> {
-        let mut excess = Matrix::zeros(shifts.nrows(), shifts.ncols());
+        let mut excess = linalg::zeros(shifts.nrows(), shifts.ncols());
         for (curvature, shift) in curvatures.iter().zip(linalg::columns(shifts)) {
             let partials = linalg::product(shifts, &-curvature.transpose());
             for (out, partials) in linalg::columns_mut(&mut excess).zip(linalg::columns(&partials))
@@ -213,15 +215,15 @@ impl<'a> FirstSteps<'a> {
         let count = self.linear.count();
         let small = self.shares.iter().copied().filter(|&share| share <= SMALL_SHARE);
         let terms = (f64::EPSILON.ln() / small.fold(0.0, f64::max).ln()).ceil() as usize;
-        let mut solution = targets.clone();
+        let mut solution = linalg::copy(&targets);
         for _ in 0..terms {
-            let mut next = targets.clone();
+            let mut next = linalg::copy(&targets);
             self.add_own(&mut next, 0, &solution);
             solution = next;
         }
         for unit in (0..self.shares.len()).filter(|&unit| self.shares[unit] > SMALL_SHARE) {
             let rest = |i, k: usize| f64::from(i == k) - self.partials[k][(unit, i)];
-            let factors = Matrix::from_fn(count, count, rest).lu();
+            let factors = linalg::from_fn(count, count, rest).lu();
             let is_sound = factors.u().diagonal().amin() > SINGULAR;
             match factors.solve(&targets.row(unit).transpose()).filter(|_| is_sound) {
                 Some(shift) => solution.set_row(unit, &shift.transpose()),

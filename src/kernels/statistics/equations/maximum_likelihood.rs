@@ -65,7 +65,7 @@ fn information_axes(hessian: &Matrix, steps: &[f64]) -> Option<(Vector, Matrix)>
     let units =
         Vector::from_fn(steps.len(), |k, _| if size(k) > 0.0 { 1.0 / size(k) } else { steps[k] });
     let entry = |i, j| -(hessian[(i, j)] + hessian[(j, i)]) / 2.0 * units[i] * units[j];
-    let scaled = Matrix::from_fn(steps.len(), steps.len(), entry);
+    let scaled = linalg::from_fn(steps.len(), steps.len(), entry);
     let is_finite = scaled.iter().all(|entry| entry.is_finite());
     let eigen = is_finite.then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))??;
     Some((eigen.eigenvalues, Matrix::from_diagonal(&units) * eigen.eigenvectors))
@@ -194,8 +194,8 @@ impl Fitted for MleFit<'_> {
         let information = (jacobian + jacobian.transpose()) / -2.0;
         let extras = vec![
             ("log_likelihood", vec![self.log_likelihood]),
-            ("scores", rows.as_slice().to_vec()),
-            ("information", information.as_slice().to_vec()),
+            ("scores", Vec::from(rows.as_slice())),
+            ("information", Vec::from(information.as_slice())),
         ];
         FitInfo { extras, ..FitInfo::default() }
     }

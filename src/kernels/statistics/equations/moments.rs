@@ -6,6 +6,7 @@ use super::newton::{self, Iterate};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::descent::{Descent, Equation, Point, side_by_side};
 use crate::kernels::likelihood::profile::{dependent_equations, require_units};
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 /// The tolerance on the ratio. The error in standard errors is about its square root.
@@ -86,7 +87,7 @@ pub fn saddle(f: RowsAt, steps: &[f64], point: &[f64]) -> Result<Option<Matrix>>
         |column: &[f64]| values.extend(column.iter().zip(divisors.as_slice()).map(|(a, b)| a / b));
     partials.iter().for_each(|partials| push(linalg::apply(partials, multiplier).as_slice()));
     linalg::columns(&rows).for_each(push);
-    Ok(Some(Matrix::from_vec(rows.nrows(), point.len(), values)))
+    Ok(Some(linalg::from_vec(rows.nrows(), point.len(), values)))
 }
 
 /// `iterate` with the multiplier appended, as the root of `saddle`. `rows` are those at `iterate`.
@@ -98,7 +99,7 @@ pub fn saddle_point(iterate: &Iterate, multiplier: &Vector, rows: &Matrix) -> Re
         derivatives::step_for(1.0 / column.iter().fold(0.0, |most, value| value.abs().max(most)))
     };
     let join = |first: &Vector, second: &Vector| {
-        Vector::from_vec([first.as_slice(), second.as_slice()].concat())
+        Vector::from_vec(Vec::joined(&[first.as_slice(), second.as_slice()]).into_std())
     };
     Ok(Iterate {
         theta: join(&iterate.theta, multiplier),

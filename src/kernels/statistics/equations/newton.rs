@@ -4,6 +4,7 @@ use super::derivatives;
 use super::function::RowsAt;
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::profile::dependent_equations;
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 pub const MOST_STEPS: usize = 500;

@@ -6,6 +6,7 @@ use super::newton::{self, Iterate};
 use crate::kernels::design::Design;
 use crate::kernels::error::{Result, Status, contain, refuse};
 use crate::kernels::likelihood::descent::Equation;
+use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
 
 const SINGULAR: &str = "the equations of the nuisance parameters have a singular derivative: \
@@ -47,7 +48,7 @@ impl<'a> Jackknifed<'a> {
             return refuse(Status::Singular, SINGULAR);
         };
         let drift = -inverse * scaled.select_columns(interest);
-        let order = [nuisance.as_slice(), &others].concat();
+        let order = Vec::joined(&[&nuisance, &others]);
         Ok(Self { function, design, estimate, interest, nuisance, order, drift, is_exact })
     }
 

@@ -105,8 +105,8 @@ impl Fitted for Deviations<'_> {
         let near = parallel::map(values.chunks(simd::CHUNK), simd::CHUNK, |values| {
             let deviations = values.iter().map(|&value| centring.deviation(value));
             deviations.filter(|d| d.abs() < 2.0 * share).collect::<Vec<_>>()
-        })
-        .concat();
+        });
+        let near = Vec::joined(&near);
         let sides =
             [Side::new(1.0, &near, values, centring)?, Side::new(-1.0, &near, values, centring)?];
         let (sides, unit, estimate) = (&sides, centring.scale.recip(), estimate[0]);

@@ -1,9 +1,9 @@
 //! Directions are determined only up to sign, or up to a rotation where components nearly tie.
 
-use nalgebra::DMatrixView;
-
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::linalg::{Matrix, dot, negate};
+use crate::kernels::numeric::Vec;
+use crate::kernels::numeric::linalg::{self, Matrix, dot, negate};
+use crate::kernels::numeric::parallel::stoppable;
 
 /// Enough for singular values down to about a millionth.
 const MOST_STEPS: usize = 26;
@@ -27,12 +27,11 @@ impl Alignment {
             return Ok(());
         }
         let count = vectors.len() / length;
-        let own = DMatrixView::from_slice(vectors, length, count);
-        let overlap = own.tr_mul(&DMatrixView::from_slice(reference, length, count));
-        let Some(rotation) = nearest_rotation(overlap) else {
+        let overlap = linalg::cross_of(vectors, reference, length);
+        let Some(rotation) = stoppable(16 * count.pow(3), move || nearest_rotation(overlap)) else {
             return refuse(Status::NotConverged, "the rotation of the components did not converge");
         };
-        let rotated = own * rotation;
+        let rotated = linalg::from_vec(length, count, Vec::from(&*vectors)) * rotation;
         vectors.copy_from_slice(rotated.as_slice());
         Ok(())
     }

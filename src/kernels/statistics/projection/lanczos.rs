@@ -2,7 +2,8 @@
 
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::linalg::{Matrix, add_scaled, dot, mat_vec, normalize};
+use crate::kernels::numeric::Vec;
+use crate::kernels::numeric::linalg::{self, Matrix, add_scaled, dot, mat_vec, normalize};
 use crate::kernels::numeric::parallel::{self, stoppable};
 
 /// The relative gap that must follow the last pair, and the least ratio of its value to the first.
@@ -13,7 +14,7 @@ const SMALLEST: usize = 128;
 /// At least the first `count` pairs. If no more are given, the next eigenvalue is clearly smaller.
 pub fn leading(matrix: Matrix, count: usize) -> Result<Spectrum> {
     match iterate(&matrix, count)? {
-        Some(found) if is_complete(&matrix, &found)? => Ok(found),
+        Some(found) if is_complete(&matrix, &found) => Ok(found),
         _ => Spectrum::of(matrix),
     }
 }
@@ -53,7 +54,7 @@ fn iterate(matrix: &Matrix, count: usize) -> Result<Option<Spectrum>> {
             _ => 0.0,
         };
         let Spectrum { mut values, vectors: mixtures } =
-            Spectrum::of(Matrix::from_fn(steps, steps, entry))?;
+            Spectrum::of(linalg::from_fn(steps, steps, entry))?;
         values.truncate(count);
         let has_settled =
             |mixture: &[f64]| length * mixture[steps - 1].abs() <= 8.0 * f64::EPSILON * values[0];
@@ -69,12 +70,12 @@ fn iterate(matrix: &Matrix, count: usize) -> Result<Option<Spectrum>> {
 
 /// The iteration sees a repeated eigenvalue only once. A Cholesky factorization proves that, with
 /// these pairs taken out, no eigenvalue is left as large as their last.
-fn is_complete(matrix: &Matrix, found: &Spectrum) -> Result<bool> {
+fn is_complete(matrix: &Matrix, found: &Spectrum) -> bool {
     let (size, last) = (matrix.nrows(), found.values[found.values.len() - 1]);
     if last <= CLEAR * found.values[0] {
-        return Ok(false);
+        return false;
     }
-    let mut slack = -matrix;
+    let mut slack = -linalg::copy(matrix);
     for (j, column) in slack.as_mut_slice().chunks_mut(size).enumerate() {
         column[j] += (1.0 - CLEAR) * last;
         for (vector, value) in found.vectors.chunks(size).zip(&found.values) {

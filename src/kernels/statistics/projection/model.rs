@@ -7,7 +7,6 @@ use super::align::{Alignment, points_backwards};
 use super::moments::Moments;
 use super::scaled_data::{ScaledData, Totals};
 use crate::kernels::design::Units;
-use crate::kernels::error::require_memory;
 use crate::kernels::numeric::linalg::{cross_products, negate};
 use crate::kernels::sampling::Scheme;
 use crate::kernels::statistic::prelude::*;
@@ -168,7 +167,7 @@ impl<M: Method> Fitted for Model<'_, M> {
             .then(|| cross_products(scaled.x(), &vec![1.0; scaled.rows]))
             .transpose()?;
         let (units, models) = (design.unit_count(), method.components() + 1);
-        require_memory([units, models], "the prediction errors")?;
+        memory::require([units, models], "the prediction errors");
         // Kept by unit, and summed in order afterwards.
         let errors: Vec<AtomicU64> = (0..units * models).map(|_| AtomicU64::new(0)).collect();
         let predicts = !matches!(design.units, Units::Blocks { .. });

@@ -1,7 +1,9 @@
 //! The means and centred cross-products of some rows of the scaled data.
 
 use super::scaled_data::{ScaledData, Totals};
-use crate::kernels::numeric::linalg::{Matrix, add_scaled, cross_products, dot, mat_vec, multiply};
+use crate::kernels::numeric::linalg::{
+    self, Matrix, add_scaled, cross_products, dot, mat_vec, multiply,
+};
 use crate::kernels::statistic::prelude::*;
 
 enum Source<'a> {
@@ -108,7 +110,7 @@ impl<'a> Moments<'a> {
 
     /// X'X times a vector, without forming the matrix.
     pub fn apply(&self, vector: &[f64], out: &mut [f64]) {
-        let (rows, d, mut vector) = (self.scaled.rows, self.scaled.dimension, vector.to_vec());
+        let (rows, d, mut vector) = (self.scaled.rows, self.scaled.dimension, Vec::from(vector));
         multiply(&mut vector, &self.factors);
         match &self.source {
             Source::Counts(counts) => {
@@ -137,7 +139,7 @@ impl<'a> Moments<'a> {
                 let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
                 (cross_products(self.scaled.x(), &roots)?, &[][..])
             }
-            Source::Without(products, deleted) => ((*products).clone(), deleted.as_slice()),
+            Source::Without(products, deleted) => (linalg::copy(products), deleted.as_slice()),
         };
         for (j, column) in matrix.as_mut_slice().chunks_mut(d).enumerate() {
             deleted.chunks(self.means.len()).for_each(|row| add_scaled(column, -row[j], &row[..d]));
@@ -152,7 +154,7 @@ impl<'a> Moments<'a> {
         let (Source::Counts(counts), scaled) = (&self.source, self.scaled) else { return None };
         (scaled.dimension > scaled.rows).then(|| {
             let roots: Vec<f64> = counts.iter().map(|count| count.sqrt()).collect();
-            let mut root = Matrix::from_column_slice(scaled.rows, scaled.dimension, scaled.x());
+            let mut root = linalg::from_vec(scaled.rows, scaled.dimension, scaled.x().into());
             for (j, column) in root.as_mut_slice().chunks_mut(scaled.rows).enumerate() {
                 let (mean, factor) = (self.means[j], self.factors[j]);
                 for (value, root) in column.iter_mut().zip(&roots) {

@@ -8,7 +8,7 @@ use super::spectrum::{Spectrum, TIED};
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{add_scaled, dot, normalize};
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::{Vec, simd};
 
 /// An eigenvalue, or a gap between two, that is this small beside the largest is a rounding error.
 const ROUNDING: f64 = 1e-14;
@@ -37,7 +37,7 @@ impl Pca {
         };
         let (rows, d) = root.shape();
         let multiply = move || (&root * root.transpose(), root);
-        let (products, root) = stoppable(rows * rows * d / 16, multiply)?;
+        let (products, root) = stoppable(rows * rows * d / 16, multiply);
         let Spectrum { values, vectors: scores } = lanczos::leading(products, self.components)?;
         let mut vectors = Vec::with_capacity(self.components * d);
         for scores in scores.chunks(rows).take(self.components) {
@@ -146,7 +146,7 @@ impl Method for Pca {
     }
 
     fn sizes(&self, _moments: &Moments, estimate: &[f64]) -> Vec<f64> {
-        if self.gives_directions() { vec![1.0; estimate.len()] } else { estimate.to_vec() }
+        if self.gives_directions() { vec![1.0; estimate.len()] } else { Vec::from(estimate) }
     }
 }
 

@@ -1,13 +1,11 @@
 //! Partial least squares from cross-products, by the recursion of Dayal and MacGregor.
 
-use nalgebra::DMatrixView;
-
 use super::model::{Method, refuse_exhausted};
 use super::moments::Moments;
 use super::spectrum::Spectrum;
 use crate::kernels::error::Result;
-use crate::kernels::numeric::linalg::{add_scaled, dot, mat_vec, multiply, normalize};
-use crate::kernels::numeric::parallel;
+use crate::kernels::numeric::linalg::{self, add_scaled, dot, mat_vec, multiply, normalize};
+use crate::kernels::numeric::{Vec, parallel};
 
 /// A cross-product this small beside the lengths of its columns is a rounding error.
 const EXHAUSTED: f64 = 32.0 * f64::EPSILON;
@@ -158,13 +156,18 @@ impl Method for Pls {
 /// The leading left singular vector of a matrix with as many rows as `out`.
 fn leading_direction(matrix: &[f64], out: &mut [f64]) -> Result<()> {
     let (rows, columns) = (out.len(), matrix.len() / out.len());
-    let view = DMatrixView::from_slice(matrix, rows, columns);
     if columns == 1 {
         out.copy_from_slice(matrix);
     } else if columns <= rows {
-        mat_vec(matrix, rows, &Spectrum::of(view.tr_mul(&view))?.vectors[..columns], out);
+        mat_vec(
+            matrix,
+            rows,
+            &Spectrum::of(linalg::cross_of(matrix, matrix, rows))?.vectors[..columns],
+            out,
+        );
     } else {
-        out.copy_from_slice(&Spectrum::of(view * view.transpose())?.vectors[..rows]);
+        let turned = linalg::from_fn(columns, rows, |j, row| matrix[j * rows + row]);
+        out.copy_from_slice(&Spectrum::of(linalg::cross(&turned, &turned))?.vectors[..rows]);
     }
     normalize(out);
     Ok(())

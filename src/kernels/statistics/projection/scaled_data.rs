@@ -1,7 +1,6 @@
 //! The data in the coordinates that a projection works in.
 
-use crate::kernels::error::require_memory;
-use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, multiply};
+use crate::kernels::numeric::linalg::{self, Matrix, dot, mat_vec, multiply};
 use crate::kernels::numeric::parallel::{self, stoppable};
 use crate::kernels::statistic::prelude::*;
 
@@ -37,7 +36,7 @@ impl ScaledData {
     /// The rows of positive count set the centres and scales.
     pub fn new(x: &Array, y: &Array, standardizes: bool, counts: Option<&[f64]>) -> Result<Self> {
         let (rows, width) = (x.rows, x.columns().len());
-        require_memory([4 * width, y.columns().len()], "the cross-products of `X` and `y`")?;
+        memory::require([4 * width, y.columns().len()], "the cross-products of `X` and `y`");
         let columns: Vec<&[f64]> = x.columns().chain(y.columns()).collect();
         let extents = parallel::map(&columns, rows / 2, |column| Extent::weighted(column, counts));
         if let Some(j) = extents[..width].iter().position(|e| standardizes && e.min == e.max) {
@@ -65,9 +64,9 @@ impl ScaledData {
             return Ok(self);
         }
         let (x, y) = self.matrix.split_at(self.rows * self.width);
-        let turned = Matrix::from_row_slice(self.width, self.rows, x);
-        let (axes, triangle) = stoppable(x.len() * self.rows, move || turned.qr().unpack())?;
-        let matrix = [triangle.transpose().as_slice(), y].concat();
+        let turned = linalg::from_fn(self.width, self.rows, |j, row| x[j * self.rows + row]);
+        let (axes, triangle) = stoppable(x.len() * self.rows, move || turned.qr().unpack());
+        let matrix = Vec::joined(&[triangle.transpose().as_slice(), y]);
         Ok(Self { dimension: self.rows, matrix, axes: Some(axes), ..self })
     }
 
@@ -88,6 +87,7 @@ impl ScaledData {
         let Some(axes) = &self.axes else { return out.copy_from_slice(&coordinates[..out.len()]) };
         // A band of the axes stays in cache for all the vectors.
         for band in parallel::ranges(self.width, 512) {
+            parallel::check_or_unwind();
             for (vector, out) in coordinates.chunks(self.dimension).zip(out.chunks_mut(self.width))
             {
                 mat_vec(&axes.as_slice()[band.start..], self.width, vector, &mut out[band.clone()]);
@@ -107,7 +107,8 @@ impl ScaledData {
         }
         let mut cross = Vec::with_capacity(self.dimension * self.responses());
         for response in self.matrix.chunks(self.rows).skip(self.dimension) {
-            let mut counted = response.to_vec();
+            parallel::check_or_unwind();
+            let mut counted = Vec::from(response);
             multiply(&mut counted, counts);
             cross.extend(self.x().chunks(self.rows).map(|column| dot(column, &counted)));
         }

@@ -1,9 +1,9 @@
 //! Eigenvalues and eigenvectors of a symmetric matrix, and of that matrix less one outer product.
 
 use crate::kernels::error::{Result, Status, refuse};
-use crate::kernels::numeric::linalg::{Matrix, dot, mat_vec, normalize};
+use crate::kernels::numeric::linalg::{self, Matrix, dot, mat_vec, normalize};
 use crate::kernels::numeric::parallel::stoppable;
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::{Vec, simd};
 
 /// Eigenvalues whose relative gap is no larger coincide.
 pub const TIED: f64 = 1e-10;
@@ -21,9 +21,9 @@ impl Spectrum {
         let size = matrix.nrows();
         // With the large entries first, the reduction keeps the digits of the small eigenvalues.
         let places = descending(matrix.diagonal().as_slice());
-        let graded = Matrix::from_fn(size, size, |i, j| matrix[(places[i], places[j])]);
+        let graded = linalg::from_fn(size, size, |i, j| matrix[(places[i], places[j])]);
         let decompose = move || graded.try_symmetric_eigen(f64::EPSILON, 100 * size);
-        let Some(eigen) = stoppable(size.pow(3), decompose)? else {
+        let Some(eigen) = stoppable(size.pow(3), decompose) else {
             return refuse(Status::NotConverged, "the eigenvalues did not converge");
         };
         let (order, mut vectors) =
@@ -108,6 +108,6 @@ impl Spectrum {
 
 fn descending(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    order.sort_unstable_by(|&a, &b| values[b].total_cmp(&values[a]).then(a.cmp(&b)));
     order
 }

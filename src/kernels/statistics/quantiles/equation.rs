@@ -2,7 +2,6 @@
 
 use super::quantile;
 use super::steps::Steps;
-use crate::kernels::error::require_memory;
 use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::ScalarEl;
 use crate::kernels::likelihood::vector::VectorEl;
@@ -150,7 +149,7 @@ impl Equations<'_> {
 
 impl Likelihood for Equations<'_> {
     fn joint(&self, components: &[usize], values: &[f64], adjusted: bool) -> Result<Joint> {
-        require_memory([2 * components.len(), self.design.unit_count()], "the joint equations")?;
+        memory::require([2 * components.len(), self.design.unit_count()], "the joint equations");
         let tested = components.iter().zip(values);
         let rows = tested.map(|(&component, &value)| self.single(component)?.rows(value, 0.0));
         let rows = rows.collect::<Result<Vec<_>>>()?;

@@ -7,7 +7,7 @@
 use std::ops::Add;
 
 use crate::kernels::error::Result;
-use crate::kernels::numeric::{Buffer, Item, parallel, simd};
+use crate::kernels::numeric::{Buffer, Item, Vec, parallel, simd};
 
 /// A node of the tree has 2^FAN_BITS children, so that updating it is one or two vector additions.
 const FAN_BITS: usize = 4;
@@ -17,7 +17,7 @@ const BUCKETS: usize = FAN * FAN;
 const ONE_CHUNK: usize = 1 << 16;
 const COST_PER_ITEM: usize = 3;
 
-pub trait Mass: Item + Default + Add<Output = Self> + Sync {
+pub trait Mass: Item + Default + bytemuck::Zeroable + Add<Output = Self> + Sync {
     /// Itself if `mask` is -1, and zero if it is 0.
     fn masked(self, mask: i32) -> Self;
 }
@@ -57,7 +57,7 @@ pub fn earlier_below<M: Mass>(
 
     let bucket_cost = COST_PER_ITEM * keys.len() / BUCKETS;
     let within = parallel::try_map(0..BUCKETS, bucket_cost, |bucket| {
-        let mut out = vec![M::default(); parts.iter().map(|part| part.bucket(bucket).len()).sum()];
+        let mut out = Vec::zeros(parts.iter().map(|part| part.bucket(bucket).len()).sum());
         let (mut tree, mut rest) = (Tree::new(1 << shift), out.as_mut_slice());
         for items in parts.iter().map(|part| part.bucket(bucket)) {
             let out = rest.split_off_mut(..items.len()).expect("the sizes were summed");

@@ -1,6 +1,6 @@
 //! The one-parameter copula families, and the derivatives in theta of their log densities.
 
-use crate::kernels::numeric::{chebyshev, normal, parallel, simd};
+use crate::kernels::numeric::{Vec, chebyshev, normal, parallel, simd};
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]

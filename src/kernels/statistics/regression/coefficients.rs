@@ -90,7 +90,7 @@ impl Target for Coefficients {
                 ratios[row] = root_df * error / (rest.rss * (1.0 + distance)).sqrt();
             }
         }
-        let mut extras = vec![("leverage", leverages.to_vec()), ("loo_residuals", errors)];
+        let mut extras = vec![("leverage", Vec::from(leverages)), ("loo_residuals", errors)];
         extras.extend(is_tested.then_some(("studentized_residuals", ratios)));
         Ok(FitInfo { extras, ..FitInfo::default() })
     }

@@ -73,12 +73,12 @@ impl LeastSquares {
             Vector::from_fn(width + 1, of_column)
         };
         let collinear = uncertainty(COLLINEAR);
-        let mut total = Matrix::identity(width + 1, width + 1);
+        let mut total = linalg::identity(width + 1, width + 1);
         for pass in 1.. {
             if let Some(column) = (0..width).find(|&j| products[(j, j)] == 0.0) {
                 return refuse_collinear(column, intercept);
             }
-            let found = stoppable(width.pow(3), move || orthonormalizer(&products))?;
+            let found = stoppable(width.pow(3), move || orthonormalizer(&products));
             let Some((step, is_last)) = found.filter(|_| pass <= MOST_PASSES) else {
                 return refuse(
                     Status::NotConverged,
@@ -200,17 +200,17 @@ fn orthonormalizer(products: &Matrix) -> Option<(Matrix, bool)> {
             true => 1.0 + ridge,
             false => products[(i, j)] / (lengths[i] * lengths[j]),
         };
-        let root = Matrix::from_fn(width, width, entry).cholesky()?.unpack();
-        root.solve_lower_triangular(&Matrix::identity(width, width))
+        let root = linalg::from_fn(width, width, entry).cholesky()?.unpack();
+        root.solve_lower_triangular(&linalg::identity(width, width))
     };
     let ridge = 1e-13 * width as f64;
     let plain = inverse_root(0.0).filter(|inverse| inverse.norm_squared() < 1.0 / ridge);
     let is_last =
         plain.as_ref().is_some_and(|p| p.norm_squared() <= WELL_CONDITIONED * width as f64);
     let inverse = plain.or_else(|| inverse_root(ridge))?;
-    let basis = Matrix::from_fn(width, width, |i, j| inverse[(j, i)] / lengths[i]);
+    let basis = linalg::from_fn(width, width, |i, j| inverse[(j, i)] / lengths[i]);
     let fitted = &basis * basis.tr_mul(&products.view((0, width), (width, 1)));
-    let mut step = Matrix::identity(width + 1, width + 1);
+    let mut step = linalg::identity(width + 1, width + 1);
     step.view_mut((0, 0), (width, width)).copy_from(&basis);
     step.view_mut((0, width), (width, 1)).copy_from(&-fitted);
     Some((step, is_last))
@@ -223,6 +223,7 @@ fn transform(matrix: &mut [f64], rows: usize, step: &Matrix) -> Result<()> {
         let stride = STRIP.min(band.len());
         let mut strip = vec![0.0; stride * count];
         for start in (0..band.len()).step_by(stride) {
+            parallel::check_or_unwind();
             let rows = start..band.len().min(start + stride);
             for (part, copy) in parts.iter().zip(strip.chunks_mut(stride)) {
                 copy[..rows.len()].copy_from_slice(&part[rows.clone()]);

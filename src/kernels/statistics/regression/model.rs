@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use super::least_squares::LeastSquares;
 use super::update::Update;
 use crate::kernels::design::{AddTerms, FullSample};
-use crate::kernels::error::require_memory;
 use crate::kernels::numeric::linalg::{dot, multiply};
 use crate::kernels::sampling::{Scheme, Stream, TotalsTable};
 use crate::kernels::statistic::prelude::*;
@@ -142,7 +141,7 @@ impl<T: Target> Model<'_, T> {
     fn delete_units(&self, design: &Design, out: &mut [f64]) -> Result<()> {
         let (terms, factor) = (self.full.terms(), -design.pseudo_value_scale());
         let width = self.total_count(&terms);
-        require_memory([design.strata.sizes.len(), width], "the cross-products of the strata")?;
+        memory::require([design.strata.sizes.len(), width], "the cross-products of the strata");
         design.for_each_change(width, self.add_terms(&terms), out, |_, change, values| {
             if !self.write_change(change, factor, values) {
                 values[0] = f64::NAN;

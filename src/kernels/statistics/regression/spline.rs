@@ -6,9 +6,9 @@
 //! A piece's rows and the messages from both sides are a small problem with those rows' residuals.
 
 use crate::kernels::design::{Counts, Members, copies};
-use crate::kernels::error::{Result, Status, refuse, require_memory};
-use crate::kernels::numeric::linalg::{Column, Matrix, add_scaled, dot, normalize};
-use crate::kernels::numeric::{parallel, unit_scale};
+use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::linalg::{self, Column, Matrix, add_scaled, dot, normalize};
+use crate::kernels::numeric::{Vec, memory, parallel, unit_scale};
 
 pub struct Spline {
     /// The columns whose coefficients vary.
@@ -45,7 +45,7 @@ impl Spline {
             return refuse(Status::Constant, "`t` is constant, so no coefficient can vary with it");
         }
         let width = 2 * varying.len() + responses.len();
-        require_memory([3 * count * width, width], "the pieces' cross-products")?;
+        memory::require([3 * count * width, width], "the pieces' cross-products");
         let scale = unit_scale(knots[count].max(-knots[0]));
         let piece_of = |&t: &f64| knots[1..count].partition_point(|&knot| knot <= t) as u32;
         let piece_of: Vec<u32> = t.iter().map(piece_of).collect();
@@ -147,7 +147,7 @@ impl Spline {
                 width += 1;
             }
         }
-        Matrix::from_vec(members.len(), width, entries)
+        linalg::from_vec(members.len(), width, entries)
     }
 
     /// For each knot and varying column, the squared length below which it is dependent.
@@ -170,7 +170,7 @@ impl Spline {
         backwards: bool,
     ) -> Result<(Vec<Matrix>, usize)> {
         let (q, end) = (self.varying.len(), usize::from(backwards));
-        let (mut messages, mut rank) = (vec![Matrix::zeros(0, q + self.responses.len())], 0);
+        let (mut messages, mut rank) = (vec![linalg::zeros(0, q + self.responses.len())], 0);
         for step in 0..triangles.len() {
             parallel::check()?;
             let piece = if backwards { triangles.len() - 1 - step } else { step };
@@ -188,7 +188,7 @@ impl Spline {
     fn join(&self, piece: &Matrix, messages: &[(usize, &Matrix)]) -> Matrix {
         let (q, responses, mut top) = (self.varying.len(), self.responses.len(), piece.nrows());
         let added: usize = messages.iter().map(|(_, message)| message.nrows()).sum();
-        let mut joined = Matrix::zeros(top + added, piece.ncols());
+        let mut joined = linalg::zeros(top + added, piece.ncols());
         joined.rows_mut(0, top).copy_from(piece);
         for &(end, message) in messages.iter().filter(|(_, message)| message.nrows() > 0) {
             let mut rows = joined.rows_mut(top, message.nrows());
@@ -202,7 +202,7 @@ impl Spline {
 
 /// Order statistics of `t` at equal steps, without repeats.
 fn knots(t: &[f64], pieces: usize) -> Vec<f64> {
-    let mut sorted = t.to_vec();
+    let mut sorted = Vec::from(t);
     sorted.sort_unstable_by(f64::total_cmp);
     let (last, pieces) = (t.len() - 1, pieces.min(t.len() - 1));
     let mut knots: Vec<f64> = (0..=pieces).map(|j| sorted[j * last / pieces]).collect();
@@ -212,7 +212,7 @@ fn knots(t: &[f64], pieces: usize) -> Vec<f64> {
 
 /// The R of a QR decomposition.
 fn triangle(rows: Matrix) -> Matrix {
-    rows.qr().unpack_r()
+    parallel::stoppable(rows.len() * rows.ncols(), move || rows.qr().unpack_r())
 }
 
 /// Makes an orthonormal basis of the first columns, one for each floor, and takes it out of all the
@@ -222,6 +222,7 @@ fn project_out(matrix: &mut Matrix, floors: &[f64]) -> Vec<usize> {
     let (rows, mut basis) = (matrix.nrows(), Vec::with_capacity(floors.len()));
     let mut columns: Vec<&mut [f64]> = matrix.as_mut_slice().chunks_mut(rows).collect();
     loop {
+        parallel::check_or_unwind();
         let open = (0..floors.len()).filter(|j| !basis.contains(j) && floors[*j] > 0.0);
         let sizes = open.map(|j| (j, dot(columns[j], columns[j]) / floors[j]));
         let Some((pivot, _)) = sizes.filter(|size| size.1 > 1.0).max_by(|a, b| a.1.total_cmp(&b.1))

@@ -4,7 +4,7 @@
 //! the changed normal equations loses no accuracy. They are packed as the rows of a lower triangle.
 
 use super::least_squares::LeastSquares;
-use crate::kernels::numeric::linalg::{self, Matrix, Vector, cross_products};
+use crate::kernels::numeric::linalg::{self, Vector, cross_products};
 use crate::kernels::statistic::prelude::*;
 
 pub struct Update {
@@ -59,7 +59,7 @@ impl LeastSquares {
     /// `None` if too little is left of some direction for the update to be accurate.
     pub fn update(&self, change: &[f64]) -> Option<Update> {
         let width = self.width;
-        let mut normal = Matrix::identity(width, width);
+        let mut normal = linalg::identity(width, width);
         for i in 0..width {
             (0..=i).for_each(|j| normal[(i, j)] += change[packed(i, j)]);
         }

@@ -21,7 +21,7 @@ impl VaryingCoefficientErrorVariance {
             let extent = Extent::of(values);
             let centre = if self.intercept { extent.centre(values.len() as f64) } else { 0.0 };
             let scale = unit_scale((extent.max - centre).max(centre - extent.min));
-            Column { values: values.to_vec().into(), centre, scale }
+            Column { values: Vec::from(values).into(), centre, scale }
         };
         array.columns().map(column).collect()
     }
@@ -35,6 +35,11 @@ impl Statistic for VaryingCoefficientErrorVariance {
     fn prepare<'a>(&self, data: Data<'a>, _design: &Design) -> Result<Box<dyn Fitted + 'a>> {
         let [y, x, w, t] = arrays(data);
         let rows = y.rows;
+        let width = w.columns().len();
+        if width >= rows {
+            let message = format!("too few rows: `W` has {width} columns and {rows} rows");
+            return refuse(Status::TooFewRows, message);
+        }
         let mut varying = self.columns(&w);
         varying.extend(self.intercept.then(|| Column::plain(vec![1.0; rows])));
         let mut responses = self.columns(&x);
@@ -43,7 +48,7 @@ impl Statistic for VaryingCoefficientErrorVariance {
         let scaled = |i: usize, j: usize| {
             self.measurement_cov[i * p + j] * responses[i].scale * responses[j].scale
         };
-        let (error_cov, unit) = (Matrix::from_fn(p, p, scaled), 1.0 / responses[p].scale);
+        let (error_cov, unit) = (linalg::from_fn(p, p, scaled), 1.0 / responses[p].scale);
         let offsets: Vec<f64> = responses.iter().map(|c| (c.centre * c.scale).abs()).collect();
 
         let default = ((rows - 1).isqrt() + 1).min(rows / (5 * varying.len())).max(1);
@@ -113,16 +118,22 @@ impl Model {
             );
             return refuse(Status::Collinear, message);
         }
-        let mut inverse = Matrix::identity(p, p);
-        triangle.view((0, 0), (p, p)).solve_upper_triangular_mut(&mut inverse);
-        let error_cov = inverse.tr_mul(&self.error_cov) * &inverse * df;
-        let factor = linalg::cholesky(Matrix::identity(p, p) - &error_cov, |d| d * d > ALONE);
+        let mut inverse = linalg::identity(p, p);
+        for mut column in inverse.column_iter_mut() {
+            parallel::check()?;
+            triangle.view((0, 0), (p, p)).solve_upper_triangular_mut(&mut column);
+        }
+        let error_cov = linalg::cross(&inverse, &self.error_cov) * &inverse * df;
+        let factor = linalg::cholesky(linalg::identity(p, p) - &error_cov, |d| d * d > ALONE);
         let Some(root) = factor.map(|factor| factor.unpack()) else {
             let message = format!("{TOO_NOISY}, or `X` is nearly collinear with the varying part");
             return refuse(Status::Undefined, message);
         };
         let mut whitening = inverse.transpose();
-        root.solve_lower_triangular_mut(&mut whitening);
+        for mut column in whitening.column_iter_mut() {
+            parallel::check()?;
+            root.solve_lower_triangular_mut(&mut column);
+        }
         let plain = Vector::from_fn(p, |j, _| triangle[(j, p)]);
         let mut correction = &error_cov * &plain;
         let inflation = plain.dot(&correction);

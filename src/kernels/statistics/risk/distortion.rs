@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::kernels::numeric::{chebyshev, normal};
+use crate::kernels::numeric::{chebyshev, linalg, normal};
 use crate::kernels::shared::l_statistic::{LCoefficients, LStatistic};
 use crate::kernels::shared::l_statistic_fit::LStatisticFit;
 use crate::kernels::statistic::prelude::*;
@@ -69,7 +69,7 @@ impl LCoefficients for Distortion {
 /// The user's distortion of 0, 1 / m, ..., 1.
 pub fn tabulate(function: &dyn UserFunction, m: usize) -> Result<Vec<f64>> {
     let shares: Buffer<f64> = (0..m + 1).map(|rows| rows as f64 / m as f64).collect();
-    Ok(function.call(&[as_view(&shares, m + 1)])?.data.into())
+    function.call(&[as_view(&shares, m + 1)]).map(linalg::into_entries)
 }
 
 fn copy_falling(table: &[f64], first: usize, out: &mut [f64]) {

@@ -68,7 +68,7 @@ impl Statistic for ExpectedShortfall {
         if !self.holds_quantile {
             return Ok(Box::new(LStatisticFit::new(values, &self.statistics)?));
         }
-        let mut terms = values.to_vec();
+        let mut terms = Vec::from(&values[..]);
         let quantile = *terms.select_nth_unstable_by(rank - 1, f64::total_cmp).1;
         let factor = (1.0 - self.level).recip();
         simd::fill(

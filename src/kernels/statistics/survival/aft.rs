@@ -150,7 +150,7 @@ impl Model for Ranks {
         let ranked = ranking.sums();
         let total = linalg::totals(&ranked) / 2.0;
         // What is left of the total without each row.
-        let mut rest = Matrix::zeros(ranked.nrows(), ranked.ncols());
+        let mut rest = linalg::zeros(ranked.nrows(), ranked.ncols());
         for ((rest, sums), total) in
             linalg::columns_mut(&mut rest).zip(linalg::columns(&ranked)).zip(&total)
         {

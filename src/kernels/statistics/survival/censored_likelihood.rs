@@ -10,7 +10,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::{Joint, Likelihood};
 use crate::kernels::likelihood::vector::{Maximum, OUTSIDE};
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::{Vec, simd};
 
 /// The tolerance on the distance to a root, in standard errors. A last Newton step squares it.
 const TOLERANCE: f64 = 1e-8;
@@ -192,7 +192,7 @@ impl Likelihood for Censored<'_> {
         refuse_adjusted(adjusted)?;
         let Runs { failures, survivors, .. } = self.0;
         let mut tested: Vec<_> = components.iter().copied().zip(values.iter().copied()).collect();
-        tested.sort_by_key(|&(component, _)| component);
+        tested.sort_unstable_by_key(|&(component, _)| component);
         let mut hazards: Vec<f64> =
             failures.iter().zip(survivors).map(|(d, left)| d / (d + left)).collect();
         let (mut ratio, mut from, mut before, mut has_weights) = (0.0, None, 1.0, true);

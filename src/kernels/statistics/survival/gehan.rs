@@ -4,7 +4,7 @@
 
 use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::{Buffer, Extent, MatrixBuffer, Sorted, parallel, simd};
+use crate::kernels::numeric::{Buffer, Extent, MatrixBuffer, Sorted, Vec, parallel, simd};
 
 /// G is 0 below -`width`, 1 above `width`, and `level + slope * v` between.
 #[derive(Clone, Copy)]

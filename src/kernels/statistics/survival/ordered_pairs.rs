@@ -7,8 +7,8 @@ use std::array;
 
 use crate::kernels::error::Result;
 use crate::kernels::numeric::linalg::{self, Matrix, Vector};
-use crate::kernels::numeric::parallel;
 use crate::kernels::numeric::simd::{self, LANES, greater, lesser};
+use crate::kernels::numeric::{Vec, parallel};
 
 /// Each task needs its own matrix of sums, so the tasks are kept few.
 const MOST_TASKS: usize = 16;
@@ -156,7 +156,7 @@ impl Risks<'_> {
         let tasks = (cost / 50_000).clamp(1, MOST_TASKS);
         // Later rows have more pairs, so the tasks take the rows in turn.
         let parts = parallel::try_map(0..tasks, cost / tasks, |task| {
-            let mut by_failure = Matrix::zeros(failed_x.nrows(), width);
+            let mut by_failure = linalg::zeros(failed_x.nrows(), width);
             let mut by_row = Vec::with_capacity(count.div_ceil(tasks) * width);
             let mut coefficients = vec![[0.0; LANES]; failed_x.nrows() / LANES];
             for row in (task..count).step_by(tasks) {
@@ -177,7 +177,7 @@ impl Risks<'_> {
             }
             Ok((by_failure, by_row))
         })?;
-        let by_row = Matrix::from_fn(count, width, |row, column| {
+        let by_row = linalg::from_fn(count, width, |row, column| {
             parts[row % tasks].1[row / tasks * width + column]
         });
         let by_failure =

@@ -82,17 +82,18 @@ impl Sample {
             );
             return refuse(Status::TooFewEvents, message);
         }
-        let x = Matrix::from_vec(x.rows, width, x.values.into_owned());
+        let x = linalg::from_vec(x.rows, width, x.values.into());
         let (basis, x) =
             Basis::new(x, " (the model has no intercept, and the origin of `X` does not matter)")?;
-        Ok(Self { times: times.values.into_owned(), events: events.values.into_owned(), x, basis })
+        Ok(Self { times: times.values.into(), events: events.values.into(), x, basis })
     }
 }
 
 /// The inverse of a derivative of U, unless that is singular.
 pub fn inverse(derivative: Matrix, reach: f64) -> Option<Matrix> {
-    let floor = Matrix::identity(derivative.nrows(), derivative.nrows()) * (SINGULAR / reach);
-    (&derivative - floor).cholesky().and(derivative.cholesky()).map(|factor| factor.inverse())
+    let floor = linalg::identity(derivative.nrows(), derivative.nrows()) * (SINGULAR / reach);
+    let factor = |matrix| linalg::cholesky(matrix, |_| true);
+    factor(&derivative - floor).and(factor(derivative)).map(linalg::inverse)
 }
 
 pub enum Search {

@@ -207,7 +207,7 @@ impl Model for Comparisons {
             let rest = linalg::take(&self.rest_of_rows(&by_failure, by_row, &total), &places);
             return Ok(-regression::pseudo_values(design, &total, rest)?);
         }
-        let mut rest = Matrix::zeros(design.unit_count(), total.len());
+        let mut rest = linalg::zeros(design.unit_count(), total.len());
         let cost = 5 * places.len() + self.cost() / design.unit_count();
         design.for_each_unit(rest.as_mut_slice(), cost, 1, |scratch, unit, rest| {
             let mut counts = self.counts.clone();

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::kernels::numeric::Vec;
+
 pub struct Choices {
     /// For each sample, its rows and its slots.
     shape: Vec<(usize, usize)>,
@@ -121,12 +123,12 @@ mod tests {
         for _ in 0..total / 6 {
             choices.take(&mut next, 6, &mut batch);
             for (start, places) in batch.runs() {
-                let choice = |step: u32| [&[start[0] + step], &start[1..]].concat();
+                let choice = |step: u32| Vec::joined(&[&[start[0] + step], &start[1..]]);
                 seen.extend((0..places.len() as u32).map(choice));
             }
         }
         assert_eq!(seen, (0..total).map(|number| choices.nth(number)).collect::<Vec<_>>());
-        seen.sort();
+        seen.sort_unstable();
         seen.dedup();
         assert_eq!(seen.len(), 35 * 3 * 10);
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::choices::Batch;
+use crate::kernels::numeric::linalg;
 use crate::kernels::statistic::prelude::*;
 
 /// Memory that lasts from one batch to the next.
@@ -53,7 +54,7 @@ impl Kernel for Vectorized {
         let lengths = arguments.iter().map(|sample| sample.columns().len() * batch.count);
         let columns = lengths.filter_map(|length| rest.split_off(..length));
         let matrices: Vec<_> = columns.map(|columns| as_view(columns, batch.count)).collect();
-        *out = self.0.call(&matrices)?.data.into();
+        *out = linalg::into_entries(self.0.call(&matrices)?);
         Ok(())
     }
 }

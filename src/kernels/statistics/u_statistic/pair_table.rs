@@ -4,7 +4,7 @@ use super::choices::Batch;
 use super::kernel::Workspace;
 use super::pass::{Centring, Pass};
 use crate::kernels::error::Result;
-use crate::kernels::numeric::simd;
+use crate::kernels::numeric::{Vec, simd};
 
 const MOST_ENTRIES: usize = 1 << 24;
 

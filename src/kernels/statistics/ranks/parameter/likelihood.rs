@@ -6,7 +6,7 @@ use crate::kernels::error::{Result, Status, refuse};
 use crate::kernels::likelihood::equation::{Joint, Likelihood, crossing};
 use crate::kernels::likelihood::scalar::{ScalarEl, Solution};
 use crate::kernels::likelihood::vector::Maximum;
-use crate::kernels::numeric::{Buffer, Summary};
+use crate::kernels::numeric::{Buffer, Summary, Vec};
 use crate::kernels::statistics::ranks::families::Family;
 
 pub struct ScoreEquation<'a> {

@@ -6,7 +6,7 @@ use crate::kernels::error::Result;
 use crate::kernels::numeric::chebyshev::{self, Chebyshev};
 use crate::kernels::numeric::parallel::{self, collect};
 use crate::kernels::numeric::root::{self, Probe};
-use crate::kernels::numeric::{Buffer, Extent};
+use crate::kernels::numeric::{Buffer, Extent, Vec};
 use crate::kernels::statistics::ranks::families::Family;
 
 /// The tolerance on the secant step, relative to the distance travelled. The error is far smaller.
