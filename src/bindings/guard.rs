@@ -10,9 +10,9 @@ use pyo3::types::PyString;
 
 use super::arrays::{Input2, stack};
 use super::report::Report;
-use crate::kernels::numeric::Vec;
 use crate::kernels::numeric::memory::{self, Scope, Shortage};
 use crate::kernels::numeric::threads::{self, NoThread};
+use crate::kernels::numeric::{Vec, release_spares_if_short};
 
 /// Wraps the body of every entry point that allocates, and turns a shortage into its exception.
 pub fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
@@ -21,13 +21,14 @@ pub fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
         work()
     };
     // An unwinding leaves nothing half made: results are only kept once they are whole.
-    catch_unwind(AssertUnwindSafe(scoped))
-        .unwrap_or_else(|payload| Err(Python::attach(|py| exception(py, payload))))
+    let outcome = catch_unwind(AssertUnwindSafe(scoped));
+    release_spares_if_short();
+    outcome.unwrap_or_else(|payload| Err(Python::attach(|py| exception(py, payload))))
 }
 
 fn exception(py: Python<'_>, payload: Box<dyn Any + Send>) -> PyErr {
     if let Some(waiting) = PyErr::take(py) {
-        // The job was being stopped already, as by Ctrl-C.
+        // The user's function had raised already.
         waiting
     } else if let Some(shortage) = payload.downcast_ref() {
         out_of_memory(py, shortage)
@@ -61,6 +62,7 @@ pub fn install(py: Python<'_>) -> PyResult<()> {
     // The libraries fill their global cells at first use, and let other threads run meanwhile. If one
     // of those forked, the child would wait for the cell forever. So they are all used here.
     threads::prepare_for_forks();
+    py.detach(|| Python::attach(|_| ()));
     guarded(|| {
         stack(py, &[[0.0]]).extract::<Input2<f64>>()?;
         Report::default().with_numbers(py, Vec::new()).map(drop)
@@ -75,7 +77,14 @@ impl<'py, T: FromPyObjectOwned<'py>> FromPyObject<'_, 'py> for Vec<T> {
         if object.is_instance_of::<PyString>() {
             return Err(PyTypeError::new_err("a string is not a sequence of items"));
         }
-        guarded(|| object.try_iter()?.map(|item| item?.extract().map_err(Into::into)).collect())
+        guarded(|| {
+            // Not `collect`, which would ask Python for the length through one more global cell.
+            let mut items = Vec::new();
+            for item in object.try_iter()? {
+                items.push(item?.extract().map_err(Into::into)?);
+            }
+            Ok(items)
+        })
     }
 }
 

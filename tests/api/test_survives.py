@@ -71,6 +71,20 @@ print(counts[1] - counts[0], len(os.listdir("/proc/self/task")) - counts[0])
     assert run_python("-c", script).stdout.split() == ["True", "0", "3"]
 
 
+@on_linux
+def test_no_scratch_memory_is_kept_when_little_is_left():
+    script = """
+import contextlib, numpy as np, jelrs
+from oracles.capped import cap
+x, y = np.random.default_rng(0).exponential(size=(2, 5_000_000))
+cap(130)
+with contextlib.suppress(MemoryError):
+    jelrs.jel((x, y), "kendall")
+print(np.empty(100 << 20, np.uint8).ndim)
+"""
+    assert run_python("-c", script).stdout == "1\n"
+
+
 def test_more_covariates_than_rows_are_refused_for_that():
     x = np.random.default_rng(0).normal(size=(40, 100_000))
     disease = np.where(x[:, 2] > 1, np.nan, x[:, 1] > 0)

@@ -8,11 +8,13 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Zeroable;
 
 use super::Vec;
 use super::linalg::{self, Matrix};
+use super::memory;
 
 /// In bytes. The allocator reuses smaller blocks itself, and larger ones are too much to hold on to.
 const KEPT_SIZES: RangeInclusive<usize> = 128 << 10..=32 << 20;
@@ -21,6 +23,7 @@ const MOST_BYTES: usize = 96 << 20;
 /// Each spare vector and its size in bytes, oldest first. No thread ever waits for this lock,
 /// because in a forked child the thread that held it no longer exists.
 static SPARE: Mutex<VecDeque<(usize, Box<dyn Any + Send>)>> = Mutex::new(VecDeque::new());
+static HAS_GROWN: AtomicBool = AtomicBool::new(false);
 
 pub trait Item: Copy + Send + 'static {}
 impl<T: Copy + Send + 'static> Item for T {}
@@ -69,6 +72,16 @@ pub fn release_spares() {
     }
 }
 
+/// After a call. NumPy cannot ask for the spare memory, so none is kept if little else is left.
+pub fn release_spares_if_short() {
+    if HAS_GROWN.load(Ordering::Relaxed) {
+        HAS_GROWN.store(false, Ordering::Relaxed);
+        if !memory::has_address_space(4 * MOST_BYTES) {
+            release_spares();
+        }
+    }
+}
+
 impl<T: Item> Drop for Buffer<T> {
     fn drop(&mut self) {
         let bytes = self.0.capacity() * size_of::<T>();
@@ -76,6 +89,7 @@ impl<T: Item> Drop for Buffer<T> {
             && let Ok(mut spare) = SPARE.try_lock()
         {
             spare.push_back((bytes, Box::new(take(&mut self.0))));
+            HAS_GROWN.store(true, Ordering::Relaxed);
             let mut total: usize = spare.iter().map(|(bytes, _)| bytes).sum();
             while total > MOST_BYTES {
                 total -= spare.pop_front().map_or(total, |(bytes, _)| bytes);

@@ -16,7 +16,7 @@ mod sort;
 pub mod summary;
 pub mod threads;
 
-pub use buffer::{Buffer, Item, MatrixBuffer};
+pub use buffer::{Buffer, Item, MatrixBuffer, release_spares_if_short};
 pub use memory::Vec;
 pub use sort::Sorted;
 pub use summary::{Extent, Points, Summary, prefix_sums, total_mass, unit_scale};

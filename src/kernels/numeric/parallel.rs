@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
-use std::panic::resume_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -99,8 +99,11 @@ pub fn run<T>(threads: Threads, watcher: Watcher, work: impl FnOnce() -> Result<
         done: 0.into(),
         next_poll: None.into(),
     });
-    let outcome = within(&job, WHOLE, work);
-    if job.stopped.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { outcome }
+    let outcome = catch_unwind(AssertUnwindSafe(|| within(&job, WHOLE, work)));
+    if job.stopped.load(Ordering::Relaxed) {
+        return Err(Error::Interrupted);
+    }
+    outcome.unwrap_or_else(|payload| resume_unwind(payload))
 }
 
 /// Fails once the job has been stopped. Long loops call it every few milliseconds.
@@ -118,8 +121,7 @@ pub fn check() -> Result<()> {
     if job.is_over() { Err(Error::Interrupted) } else { Ok(()) }
 }
 
-/// `check` for arithmetic that has no error to return. It unwinds to the bindings, where the
-/// watcher's exception waits.
+/// `check` for arithmetic that has no error to return. It unwinds to `run`.
 pub fn check_or_unwind() {
     let is_stopped = |job: &Arc<Job>| job.stopped.load(Ordering::Relaxed);
     if check().is_err() && JOB.with_borrow(|job| job.as_ref().is_some_and(is_stopped)) {

@@ -260,8 +260,8 @@ impl Scratch {
         sizes_to_starts(next);
         for (entry, &cell) in self.entries.iter().zip(&*cells) {
             let slot = &mut next[cell as usize];
-            (values[*slot as usize], rows[*slot as usize]) = (entry.value, entry.row);
-            *slot += 1;
+            let place = std::mem::replace(slot, *slot + 1) as usize;
+            (values[place], rows[place]) = (entry.value, entry.row);
         }
         let end = |cell: usize| next[cell] as usize;
         crowded.into_iter().map(|cell| cell.checked_sub(1).map_or(0, end)..end(cell)).collect()
