@@ -1,15 +1,19 @@
 """Matches the user's `data` to a built-in statistic's arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
+from jelrs._input import frames
+from jelrs._input.alignment import require_same_columns
 from jelrs._input.arrays import as_float_array, refuse_list_of_arrays, split_arrays
 from jelrs._input.classes import as_flags
-from jelrs._input.labels import Labels, column_labels, data_labels, matched, numbered
+from jelrs._input.factorize import Numbered
+from jelrs._input.labels import Labels, data_labels, matched, numbered
+from jelrs._input.missing import missing_entries
 from jelrs._utils.types import Floats, Shape
 from jelrs.stats._base import Arguments, Statistic, Tags
 
@@ -43,7 +47,8 @@ def by_name(title: str, tags: Tags, data: Any) -> dict[str, Any]:
 def check_keywords(title: str, tags: Tags, array_count: int, keywords: Keywords) -> None:
     if keywords.nan_policy == "pass":
         raise ValueError(
-            f'`nan_policy="pass"` is for callables that handle NaN: for {title} use "omit"'
+            f'`nan_policy="pass"` is for callables that handle NaN, and not for {title}'
+            + ': use "omit"' * (not keywords.is_time_series)
         )
     if keywords.paired is None or array_count == 1:
         return
@@ -63,6 +68,8 @@ def rows_first(
     """Float views with the rows along the first axis, and the shape of the batch."""
     arrays, batch, has_columns = {}, (), False
     for name, values in given.items():
+        if name in tags.predictors and frames.library(values):
+            _refuse_categories(title, name, values)
         if name in tags.encoded:
             array = values
         elif tags.counts != "never" and (flags := _integer_flags(values)) is not None:
@@ -98,6 +105,7 @@ def rows_first(
 
 def shape_and_labels(
     statistic: Statistic,
+    tags: Tags,
     given: dict[str, Any],
     arrays: dict[str, Floats],
     axis: int,
@@ -106,13 +114,17 @@ def shape_and_labels(
     are_matched: bool,
 ) -> tuple[Shape, Labels]:
     """The shape of the components, and the labels of the batch and the components."""
-    labels, names = data_labels(given), {}
+    labels, names = data_labels(given), dict[str, Sequence[Any]]()
     if labels.library:
         for name, values in given.items():
-            if (columns := column_labels(values, axis)) is not None:
-                names[name] = columns
+            if (columns := frames.column_labels(values, axis)) is not None:
                 if is_batch:
                     labels = labels._replace(columns=matched(labels.columns, columns, "&"))
+                elif tags.independent:
+                    for others in names.values():
+                        require_same_columns(others, columns)
+                names[name] = columns
+        labels = labels._replace(tables=tuple(names.items()))
         names |= {argument: [name] for argument, name in labels.series}
     axes = statistic._components(Arguments(arrays, names, may_be_swapped, are_matched))
     if not axes:
@@ -121,7 +133,20 @@ def shape_and_labels(
     # Default labels are not stored, so that a difference does not pair them with real ones.
     if axes == numbered("component", shape):
         return shape, labels
-    return shape, labels._replace(components=axes, curve=statistic._tags.curve)
+    return shape, labels._replace(components=axes, curve=tags.curve)
+
+
+def _refuse_categories(title: str, name: str, values: Any) -> None:
+    """A category of 0 and 1 is its own indicator."""
+    for place, column in frames.categorical_columns(values).items():
+        levels = Numbered.of(column, name).labels
+        if not set(levels[~missing_entries(levels)].tolist()) <= {0, 1}:
+            which = frames.name_column(values, place) or "a column"
+            raise TypeError(
+                f"{which} of `{name}` is categorical, and {title} would fit its labels as one "
+                "slope: give each level but the first an indicator column, as "
+                "`pandas.get_dummies(drop_first=True)` does, or convert it to numbers"
+            )
 
 
 def _integer_flags(values: Any) -> NDArray[np.uint8] | None:

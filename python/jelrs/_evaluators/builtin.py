@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar, cast
@@ -19,9 +18,10 @@ from jelrs._estimates.counts import CountData, Counted
 from jelrs._estimates.curvature import Curvature
 from jelrs._estimates.prepared import GridPseudoValues, Prepared, ProfileLikelihood
 from jelrs._estimates.pseudo_values import DensePseudoValues, PseudoValues
+from jelrs._estimates.recheck import Recheck
 from jelrs._estimates.replicates import Replicates
-from jelrs._input.arrays import row_labels
 from jelrs._input.failures import missing_value
+from jelrs._input.frames import row_labels
 from jelrs._input.labels import NO_LABELS
 from jelrs._utils.arrays import allocate, as_table, shaped
 from jelrs._utils.dispatcher import LOCAL, Dispatcher
@@ -50,12 +50,15 @@ class BuiltinEvaluator(Evaluator):
     by_products: Mapping[str, Floats] = field(default_factory=dict)
     # Whether the arrays are its own, as the compact codes of count data are.
     is_detached: bool = False
+    is_time_series: bool = False
 
     @classmethod
     def from_data(cls, statistic: Statistic, data: Any, keywords: Keywords) -> Self:
         title, tags, axis = statistic._title, statistic._tags_for(data), keywords.axis
         given = arguments.by_name(title, tags, data)
         arguments.check_keywords(title, tags, len(given), keywords)
+        if tags.independent and len(given) > 1:
+            keywords = keywords.by_sample(data, [*given], [*given])
         known, encoded = statistic._encode(given, axis)
         if known is not statistic:
             statistic, tags = known, known._tags
@@ -65,7 +68,7 @@ class BuiltinEvaluator(Evaluator):
         rows = samples(tuple(arrays), tuple(map(len, arrays.values())), indexes)
         may_be_swapped = len(arrays) > 1 and not isinstance(data, Mapping)
         shape, labels = arguments.shape_and_labels(
-            statistic, given, arrays, axis, bool(batch), may_be_swapped, bool(keywords.paired)
+            statistic, tags, given, arrays, axis, bool(batch), may_be_swapped, bool(keywords.paired)
         )
         design = keywords.design(rows, title, tags.weights_refusal)
         if design.weights is not None:
@@ -76,11 +79,13 @@ class BuiltinEvaluator(Evaluator):
         )
         dispatcher = LOCAL if keywords.executor is None else Dispatcher(keywords.executor)
         evaluator = cls(statistic, tags, arrays, info, keywords.nan_policy == "omit", dispatcher)
+        evaluator.is_time_series = keywords.is_time_series
         if tags.encoded:
             evaluator.by_products = statistic._by_products(given, arrays, design, axis)
         if keywords.executor is not None:
             # A worker would name a missing value's place in its own columns, not in the batch.
             evaluator._refuse_missing()
+            evaluator.statistic = statistic._for_workers(arrays)
         return evaluator
 
     @property
@@ -192,6 +197,13 @@ class BuiltinEvaluator(Evaluator):
         self._by_columns(ratios, _core.Batch.shuffled_ratios, design, null, seed, firsts)
         return ratios
 
+    def recheck(self, estimates: Estimates) -> Recheck | None:
+        if not self.statistic._calls_python:
+            return None
+        return Recheck.of(
+            self.info.title, functools.partial(self.local()._fingerprint, estimates.extras)
+        )
+
     def for_deletions(self) -> Self:
         if (statistic := self.tags.deleted_as) is None:
             return self
@@ -236,30 +248,36 @@ class BuiltinEvaluator(Evaluator):
             self._refuse_missing()
             raise
 
+    def _fingerprint(self, extras: Mapping[str, Floats]) -> Floats:
+        """Numbers that change if the user's function does."""
+        if (values := self.statistic._fingerprint(self.arrays, extras)) is not None:
+            return values
+        numbers: Floats = self._call(_core.Batch.estimate, self.info.design)["numbers"][0]
+        return numbers
+
     def _by_columns(
         self, out: Floats, kernel: Callable[..., "_core.Report"], design: Design, *inputs: Any
     ) -> "_core.Report":
         """Has a kernel fill `out`, with the columns shared out. An array input is per column."""
         if self.dispatcher.executor is None:
             return self._call(kernel, design, *inputs, out)
-        width = self.info.n_components
+        width, info = self.info.n_components, self.info._replace(labels=NO_LABELS)
+        wide = {name: own for name, own in self.arrays.items() if own.ndim > 1 and info.batch}
+        # What every task needs. It gets its own columns of the wide arrays in place of the blanks.
+        blanks = dict.fromkeys(wide, np.empty(0))
+        shared = replace(self.local(), arrays=self.arrays | blanks, info=info, by_products={})
 
-        def of_span(elements: range) -> Callable[[Floats], "_core.Report"]:
+        def of_span(elements: range) -> tuple[dict[str, Floats], list[Any]]:
             columns = range(elements.start // width, elements.stop // width)
-            own = (each[columns] if isinstance(each, np.ndarray) else each for each in inputs)
-            return functools.partial(self._narrowed(columns)._call, kernel, design, *own)
+            own = [each[columns] if isinstance(each, np.ndarray) else each for each in inputs]
+            return {name: _columns(array, columns) for name, array in wide.items()}, own
 
-        return _joined(self.dispatcher.fill(out, 0, operator.call, of_span, grain=width), self.info)
+        def work(task: tuple[dict[str, Floats], list[Any]], part: Floats) -> "_core.Report":
+            (arrays, own), narrow = task, info._replace(batch=(len(part) // width,))
+            evaluator = replace(shared, arrays=shared.arrays | arrays, info=narrow)
+            return evaluator._call(kernel, design, *own, part)
 
-    def _narrowed(self, columns: range) -> Self:
-        def narrow(array: Floats) -> Floats:
-            if array.ndim == 1 or not self.info.batch:
-                return array
-            return np.moveaxis(array, 0, -1)[np.unravel_index(columns, array.shape[1:])].copy().T
-
-        arrays = {name: narrow(array) for name, array in self.arrays.items()}
-        info = self.info._replace(batch=(len(columns),), labels=NO_LABELS)
-        return replace(self, arrays=arrays, info=info, dispatcher=LOCAL)
+        return _joined(self.dispatcher.fill(out, 0, work, of_span, grain=width), self.info)
 
     def _estimates(
         self, kind: Callable[..., _Kind], design: Design, report: "_core.Report", *fields: Any
@@ -312,7 +330,13 @@ class BuiltinEvaluator(Evaluator):
                 continue
             row, *column = np.unravel_index(np.argmax(missing), missing.shape)
             where = f" of column {', '.join(map(str, column))}" if column else ""
-            raise missing_value(name, f"row {row}{where}") from None
+            if (labels := dict(self.info.labels.tables).get(name)) is not None:
+                where = f" of column {labels[int(column[0])]!r:.60}"
+            raise missing_value(name, f"row {row}{where}", not self.is_time_series) from None
+
+
+def _columns(array: Floats, columns: range) -> Floats:
+    return np.moveaxis(array, 0, -1)[np.unravel_index(columns, array.shape[1:])].copy().T
 
 
 def _joined(reports: Mapping[range, "_core.Report"], info: EstimateInfo) -> "_core.Report":

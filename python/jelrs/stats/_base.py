@@ -33,6 +33,8 @@ class Tags(NamedTuple):
     optional: tuple[str, ...] = ()
     # Arguments whose columns go to the kernel together. A 1-D one is one column.
     matrices: tuple[str, ...] = ()
+    # Matrices whose columns each get a slope.
+    predictors: tuple[str, ...] = ()
     # Arguments in which NaN has a meaning of its own.
     keeps_nan: tuple[str, ...] = ()
     # Arguments of which only the ranks are used.
@@ -207,6 +209,10 @@ class Statistic:
         """The object from whose attributes the registry in Rust reads the parameters."""
         return self
 
+    def _for_workers(self, arrays: Arrays) -> Self:
+        """The statistic to send to an executor with these data."""
+        return self
+
     def _counted(self, arrays: Arrays, design: Design) -> Counted | None:
         """The columns that are count data, if any are."""
         return None
@@ -216,6 +222,10 @@ class Statistic:
     ) -> dict[str, Floats]:
         """Those that the kernel cannot give, because they need what `_encode` has dropped."""
         return {}
+
+    def _fingerprint(self, arrays: Arrays, extras: Mapping[str, Floats]) -> Floats | None:
+        """Numbers that change if the user's function does, if any cost less than the estimate."""
+        return None
 
     def _check_inference(self) -> None:
         """Refuses parameters that have an estimate, but no valid interval or test."""
@@ -247,6 +257,12 @@ class Statistic:
         ]
         listed = ", ".join(f"{name}={_brief(value)}" for name, value in given)
         return type(self).__name__ + (f"({listed})" if given else "")
+
+    @property
+    def _calls_python(self) -> bool:
+        """Whether one of its parameters is the user's function."""
+        fields = getattr(self, "__dataclass_fields__", ())
+        return any(callable(getattr(self, name, None)) for name in fields)
 
     @functools.cached_property
     def _kernel(self) -> str:

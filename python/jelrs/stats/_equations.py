@@ -1,6 +1,7 @@
 """Parameters that the user defines by a function: estimating equations and maximum likelihood."""
 
 import inspect
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -10,7 +11,8 @@ import numpy as np
 from jelrs._design.design import Design
 from jelrs._input.arrays import as_float_array, split_arrays
 from jelrs._input.labels import Axes, numbered
-from jelrs._utils import validation
+from jelrs._utils import signatures, validation
+from jelrs._utils.arrays import as_table
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Arrays, Statistic, Tags
@@ -64,14 +66,26 @@ class _OfFunction(Statistic):
     def _components(self, arguments: Arguments) -> Axes:
         return numbered("component", (len(self.start),)) if len(self.start) > 1 else ()
 
+    def _fingerprint(self, arrays: Arrays, extras: Mapping[str, Floats]) -> Floats | None:
+        if "parameters" not in extras:
+            return None
+        tables = [as_table(array) for array in arrays.values()]
+        rows = ~np.any([np.isnan(table).any(axis=1) for table in tables], axis=0)
+        theta = extras["parameters"][:1].T.copy()
+        values = self._adapter(arrays)(theta, *(table[rows] for table in tables))
+        return np.append(values.sum(axis=0), np.abs(values).sum(axis=0))
+
     def _adapter(self, arrays: Arrays) -> Callable[..., Floats]:
         """The function as Rust calls it. Its arrays are copies, so it may change them."""
-        name, function = self._function_name, getattr(self, self._function_name)
+        # The collector cannot see a cycle through Rust. A result keeps the statistic itself.
+        name, statistic = self._function_name, weakref.proxy(self)
         dimensions = 1 + self._returns_columns
 
         @np.errstate(all="ignore")
         def adapter(theta: Floats, *matrices: Floats) -> Floats:
-            value = function(theta[:, 0], *like_arguments(matrices, arrays.values()))
+            value = getattr(statistic, name)(
+                theta[:, 0], *like_arguments(matrices, arrays.values())
+            )
             rows, found = len(matrices[0]), as_float_array(value, f"{name}(...)")
             if found.shape[:1] != (rows,) or found.ndim > dimensions:
                 wanted = f"({rows},) or ({rows}, r)" if dimensions > 1 else f"({rows},)"
@@ -262,10 +276,9 @@ class MaximumLikelihood(_OfFunction):
 
 def _data_parameters(function: Callable[..., Any]) -> tuple[list[str], int, bool]:
     """The names of the parameters after theta, how many are required, and if more may follow."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
+    if (accepted := signatures.parameters(function)) is None:
         return [], 0, True
+    parameters = accepted.values()
     named = [parameter for parameter in parameters if parameter.kind in _POSITIONAL][1:]
     required = sum(parameter.default is parameter.empty for parameter in named)
     is_open = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)

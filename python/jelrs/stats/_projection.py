@@ -87,7 +87,8 @@ class PLS(_Projection):
     -----
     Each weight vector is the direction in which `X` covaries most with what is left of `y`, with
     its largest entry positive. Every refit centres and scales for itself. With one response the
-    estimates equal those of scikit-learn's `PLSRegression`, given the same `scale`.
+    estimates equal those of scikit-learn's `PLSRegression`, given the same `scale`. Its default is
+    True, and ours is False.
 
     The target is the population's fit with this many components, not the least-squares one. Weights
     and loadings have no joint test or region, because their entries constrain each other. It takes
@@ -124,7 +125,7 @@ class PLS(_Projection):
     scale: bool = False
     align: Literal["sign", "rotation"] = "sign"
 
-    _tags = Tags(("y", "X"), matrices=("y", "X"))
+    _tags = Tags(("y", "X"), matrices=("y", "X"), predictors=("X",))
     _outputs = ("coefficients", *_DIRECTIONS)
 
     def _components(self, arguments: Arguments) -> Axes:
