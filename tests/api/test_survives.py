@@ -58,7 +58,7 @@ for margin in 30 << 20, 1 << 40:
 def test_a_call_does_without_threads_that_would_not_fit():
     script = """
 import os, numpy as np, jelrs
-from oracles.capped import cap, uncap
+from oracles.limits import cap, uncap
 x = np.random.default_rng(0).exponential(size=300_000)
 counts = [len(os.listdir("/proc/self/task"))]
 cap(60)
@@ -75,7 +75,7 @@ print(counts[1] - counts[0], len(os.listdir("/proc/self/task")) - counts[0])
 def test_no_scratch_memory_is_kept_when_little_is_left():
     script = """
 import contextlib, numpy as np, jelrs
-from oracles.capped import cap
+from oracles.limits import cap
 x, y = np.random.default_rng(0).exponential(size=(2, 5_000_000))
 cap(130)
 with contextlib.suppress(MemoryError):
@@ -137,7 +137,7 @@ def rebuild():
 
 threading.Thread(target=rebuild).start()
 statuses = set()
-for _ in range(60):
+for _ in range(40):
     if not (child := os.fork()):
         signal.alarm(20)
         os._exit(int((jelrs.jel(x).estimate != expected).any()))

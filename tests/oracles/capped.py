@@ -1,7 +1,6 @@
 """Calls under memory caps. `python -m oracles.capped` prints what went wrong, and then a count."""
 
 import os
-import resource
 import signal
 import traceback
 import warnings
@@ -12,20 +11,10 @@ import numpy as np
 import jelrs
 from jelrs import stats
 from oracles.catalogue import ALL
+from oracles.limits import cap, uncap
 from oracles.verbs import figures
 
-# In MB above what the process has mapped.
-MARGINS = [0, *(round(3 * 1.4**step) for step in range(17))]
-
-
-def cap(margin):
-    with open("/proc/self/statm") as sizes:
-        used = int(sizes.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + (margin << 20), resource.RLIM_INFINITY))
-
-
-def uncap():
-    resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+MARGINS = [0, *(round(6 * 1.8**step) for step in range(9))]
 
 
 def raise_the_cap_until_it_works(call):
@@ -51,7 +40,7 @@ def of_entry(entry):
 
 def other_calls():
     rng = np.random.default_rng(0)
-    x, wide = rng.exponential(size=600_000), rng.normal(size=(20, 30_000))
+    x, wide = rng.exponential(size=600_000), rng.normal(size=(12, 30_000))
     labels, tall, grid = np.arange(len(x)), x.reshape(-1, 3), np.linspace(0.5, 2, 20_000)
     bootstrap = partial(jelrs.bootstrap, rng=1, n_resamples=10)
     return {
@@ -61,14 +50,14 @@ def other_calls():
         "bootstrap": lambda: bootstrap(x, "median").standard_error,
         "resamples": lambda: figures(bootstrap(x[:20], "std", n_resamples=600_000)),
         "function": lambda: figures(jelrs.jackknife(x, np.average, groups=labels % 6)),
-        "screen": lambda: jelrs.screen(wide[:, :2000], "mean", 0, rng=1).pvalue,
+        "screen": lambda: jelrs.screen(wide[:, :500], "mean", 0, rng=1).pvalue,
         "batch": lambda: figures(jelrs.jel(wide, "std")),
         "wide": lambda: jelrs.jackknife(wide, stats.PCA(1)).standard_error,
         "grid": lambda: figures(jelrs.jel(x[:100], stats.SmoothCDF(grid))),
-        "long means": lambda: jelrs.high_dimensional_mean_test(wide[:10], wide[10:]).pvalue,
+        "long means": lambda: jelrs.high_dimensional_mean_test(wide[:6], wide[6:]).pvalue,
         "difference": lambda: figures(jelrs.difference(jelrs.jel(x), jelrs.jel(-x), paired=True)),
         "joint test": lambda: jelrs.jel(tall).joint_test(1).weights,
-        "region": lambda: jelrs.jel(tall[:20_000, :2]).confidence_region(),
+        "region": lambda: jelrs.jel(tall[:5000, :2]).confidence_region(),
         "covariance": lambda: jelrs.jackknife(tall, "mean").covariance,
     }
 

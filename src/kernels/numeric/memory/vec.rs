@@ -105,6 +105,9 @@ impl<T> Vec<T> {
     #[inline(never)]
     fn grow(&mut self, more: usize) {
         let count = self.len().saturating_add(more);
+        if is_small::<T>(count) {
+            return self.0.reserve(more);
+        }
         obtain(count, size_of::<T>(), &mut || self.0.try_reserve(more).is_ok());
     }
 
