@@ -8,8 +8,13 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::linalg::Matrix;
+use bytemuck::Zeroable;
+
+use super::Vec;
+use super::linalg::{self, Matrix};
+use super::memory;
 
 /// In bytes. The allocator reuses smaller blocks itself, and larger ones are too much to hold on to.
 const KEPT_SIZES: RangeInclusive<usize> = 128 << 10..=32 << 20;
@@ -18,6 +23,7 @@ const MOST_BYTES: usize = 96 << 20;
 /// Each spare vector and its size in bytes, oldest first. No thread ever waits for this lock,
 /// because in a forked child the thread that held it no longer exists.
 static SPARE: Mutex<VecDeque<(usize, Box<dyn Any + Send>)>> = Mutex::new(VecDeque::new());
+static HAS_GROWN: AtomicBool = AtomicBool::new(false);
 
 pub trait Item: Copy + Send + 'static {}
 impl<T: Copy + Send + 'static> Item for T {}
@@ -26,18 +32,18 @@ impl<T: Copy + Send + 'static> Item for T {}
 #[derive(Clone, Default)]
 pub struct Buffer<T: Item>(Vec<T>);
 
-impl<T: Item + Default> Buffer<T> {
+impl<T: Item + Zeroable> Buffer<T> {
     /// Holds arbitrary values, all of which the caller must overwrite.
     pub fn stale(length: usize) -> Self {
-        let Some(mut spare) = take_spare(length) else { return Self(vec![T::default(); length]) };
-        spare.resize(length, T::default());
+        let Some(mut spare) = take_spare(length) else { return Self(Vec::zeros(length)) };
+        spare.resize(length, T::zeroed());
         Self(spare)
     }
 
     pub fn zeros(length: usize) -> Self {
-        let Some(mut spare) = take_spare(length) else { return Self(vec![T::default(); length]) };
+        let Some(mut spare) = take_spare(length) else { return Self(Vec::zeros(length)) };
         spare.clear();
-        spare.resize(length, T::default());
+        spare.resize(length, T::zeroed());
         Self(spare)
     }
 }
@@ -59,6 +65,23 @@ fn take_spare<T: Item>(length: usize) -> Option<Vec<T>> {
     spare.remove(index)?.1.downcast().ok().map(|values| *values)
 }
 
+/// Gives all spare memory back, as the allocator asks before it fails.
+pub fn release_spares() {
+    if let Ok(mut spare) = SPARE.try_lock() {
+        spare.clear();
+    }
+}
+
+/// After a call. NumPy cannot ask for the spare memory, so none is kept if little else is left.
+pub fn release_spares_if_short() {
+    if HAS_GROWN.load(Ordering::Relaxed) {
+        HAS_GROWN.store(false, Ordering::Relaxed);
+        if !memory::has_address_space(4 * MOST_BYTES) {
+            release_spares();
+        }
+    }
+}
+
 impl<T: Item> Drop for Buffer<T> {
     fn drop(&mut self) {
         let bytes = self.0.capacity() * size_of::<T>();
@@ -66,6 +89,7 @@ impl<T: Item> Drop for Buffer<T> {
             && let Ok(mut spare) = SPARE.try_lock()
         {
             spare.push_back((bytes, Box::new(take(&mut self.0))));
+            HAS_GROWN.store(true, Ordering::Relaxed);
             let mut total: usize = spare.iter().map(|(bytes, _)| bytes).sum();
             while total > MOST_BYTES {
                 total -= spare.pop_front().map_or(total, |(bytes, _)| bytes);
@@ -113,13 +137,13 @@ pub struct MatrixBuffer(pub Matrix);
 
 impl MatrixBuffer {
     pub fn stale((rows, columns): (usize, usize)) -> Self {
-        Self(Matrix::from_vec(rows, columns, take(&mut *Buffer::stale(rows * columns))))
+        Self(linalg::from_vec(rows, columns, take(&mut *Buffer::stale(rows * columns))))
     }
 }
 
 impl Drop for MatrixBuffer {
     fn drop(&mut self) {
-        drop(Buffer(Vec::from(take(&mut self.0).data)));
+        drop(Buffer(linalg::into_entries(take(&mut self.0))));
     }
 }
 
