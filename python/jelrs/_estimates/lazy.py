@@ -12,6 +12,7 @@ import numpy as np
 from jelrs._design.sample_sizes import SampleSizes
 from jelrs._input.failures import Failures
 from jelrs._utils.arrays import allocate, pick
+from jelrs._utils.memory import start_blas
 from jelrs._utils.types import Floats, Indices
 
 from .base import EstimateInfo
@@ -89,6 +90,7 @@ class LazyPseudoValues(PseudoValues):
         def residuals(first: int, run: int) -> Floats:
             return self.part(slice(first + runs[run].start, first + runs[run].stop)).residuals()
 
+        start_blas()
         for first, square in zip(itertools.count(0, width), out):
             for a, b in itertools.combinations_with_replacement(range(len(runs)), 2):
                 square[runs[a], runs[b]] = residuals(first, a) @ residuals(first, b).T

@@ -139,7 +139,7 @@ def _curvatures(f: Function, source: DensePseudoValues, result: DensePseudoValue
                 if f.is_elementwise:
                     shifts = tilt * np.sum(tilts[which] * inputs[which], axis=1)
                 else:
-                    shifts = tilt * tilts[which] @ inputs.T
+                    shifts = tilt * np.einsum("ik,jk", tilts[which], inputs)
                 up, down = (moved(which, way * shifts) - result.estimate[which] for way in (1, -1))
                 slope = up / 2 - down / 2
                 is_settled[which] = np.abs(np.log2(slope / (tilt * predicted[which]))) < 1

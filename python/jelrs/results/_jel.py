@@ -677,7 +677,7 @@ class JelResult(DeletionResult):
                 with watch:
                     found[group] = work(elements)
             except ValueError as refusal:
-                if not apart:
+                if not apart or isinstance(refusal, MemoryError):
                     raise
                 known = likelihood.failures.get(int(elements[0]), Failure(Status.NO_JOINT_TEST, ""))
                 found[group], failures[group] = np.nan, known._replace(message=str(refusal))

@@ -9,6 +9,7 @@ from jelrs._estimates.base import Estimates
 from jelrs._inference.block_correction import BlockCorrection
 from jelrs._inference.calibration import asymptotic_distribution
 from jelrs._utils.arrays import read_only, shaped
+from jelrs._utils.memory import scipy_special
 from jelrs._utils.types import Floats, Shaped
 
 from ._tables import heading
@@ -184,8 +185,7 @@ class StatisticMembers:
         >>> fit.outlier_pvalues.round(3)
         array([1.   , 1.   , 1.   , 1.   , 0.003, 1.   ])
         """
-        from scipy import special
-
+        special = scipy_special()
         ratios = np.abs(self._extra("studentized_residuals", "outlier_pvalues"))
         count, df = len(ratios), len(ratios) - len(self._estimates.estimate) - 1
         # Student's distribution is slow to compute, and all but the largest ratios have p = 1.

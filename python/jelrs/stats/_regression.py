@@ -12,6 +12,7 @@ from jelrs._input.arrays import as_float_array
 from jelrs._input.frames import column_labels, row_labels
 from jelrs._input.labels import Axes
 from jelrs._utils import validation
+from jelrs._utils.memory import start_blas
 from jelrs._utils.types import Floats
 
 from ._base import Arguments, Arrays, Statistic, Tags
@@ -339,6 +340,7 @@ def _is_covariance(given: Floats) -> bool:
     varies, deviations = variances > 0, np.sqrt(variances[variances > 0])
     with np.errstate(over="ignore"):
         correlations = given[np.ix_(varies, varies)] / deviations / deviations[:, None]
+    start_blas()
     return bool(
         not (given[~varies].any() or given[:, ~varies].any())
         and np.isfinite(correlations).all()

@@ -1,6 +1,7 @@
 //! Diagnostic accuracy.
 
 use super::{Fields, Found};
+use crate::kernels::numeric::Vec;
 use crate::kernels::statistics::diagnostics::{
     Auc, Metric, PartialAuc, Ranking, Roc, SensitivitySpecificity, Vus,
 };
@@ -22,7 +23,7 @@ pub fn kernel(name: &str, fields: &Fields) -> Found {
             Box::new(Ranking {
                 metric: if name == "RocAuc" { Metric::RocAuc } else { Metric::AveragePrecision },
                 average: is_averaged.then(|| fields.choice("average")).transpose()?,
-                classes: fields.get::<Vec<String>>("_class_names")?.into(),
+                classes: fields.get::<Vec<String>>("_class_names")?.into_std().into(),
             })
         }
         "VUS" => Box::new(Vus),

@@ -21,13 +21,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyString;
 use strum::VariantNames;
 
 use super::callback::{Callback, exit};
+use crate::kernels::numeric::Vec;
 use crate::kernels::shared::counts::{Counted, OfCounts};
 use crate::kernels::statistic::{Statistic, UserFunction};
 
@@ -103,7 +103,7 @@ fn find<T>(
     statistic: &Bound<'_, PyAny>,
 ) -> PyResult<T> {
     let name: PyBackedStr =
-        exit::getattr(statistic, intern!(statistic.py(), "_kernel"))?.extract()?;
+        exit::getattr(statistic, &PyString::new(statistic.py(), "_kernel"))?.extract()?;
     let found = families.iter().find_map(|family| family(&name, &Fields(statistic)).transpose());
     found
         .unwrap_or_else(|| Err(PyTypeError::new_err(format!("{name} is not a built-in statistic"))))

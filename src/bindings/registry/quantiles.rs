@@ -1,6 +1,7 @@
 //! The smoothed CDF, quantiles and their differences.
 
 use super::{Fields, Found};
+use crate::kernels::numeric::Vec;
 use crate::kernels::statistics::quantiles::{Contrast, Quantile, SmoothCdf, SmoothQuantiles};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {

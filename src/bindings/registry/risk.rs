@@ -3,6 +3,7 @@
 use pyo3::PyResult;
 
 use super::{Fields, Found};
+use crate::kernels::numeric::Vec;
 use crate::kernels::statistics::risk::{self, Distortion, DistortionRisk, ExpectedShortfall};
 
 pub fn kernel(name: &str, fields: &Fields) -> Found {

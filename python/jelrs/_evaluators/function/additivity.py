@@ -114,7 +114,7 @@ def _predicted(single: Floats, strata: Indices, places: Indices) -> Floats:
     """The change that deleting these units together would make to a mean."""
     own = strata[places]
     whole, gone = np.bincount(strata)[own], np.bincount(own)[own]
-    return np.asarray(single[:, places] @ ((whole - 1) / (whole - gone)))
+    return np.asarray(np.einsum("ij,j", single[:, places], (whole - 1) / (whole - gone)))
 
 
 def _equal_groups(sizes: list[int], count: int) -> Indices:

@@ -59,6 +59,8 @@ class Container(ABC):
         parts = (values for part in (rows[:_FIRST_ROWS], rows) for values in self.entries(part))
         try:
             return all(np.all(test(values)) for values in parts)
+        except MemoryError:
+            raise
         # Rows may be objects of any kind, which need not be comparable.
         except Exception:
             return False

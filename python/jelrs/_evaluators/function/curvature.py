@@ -35,12 +35,12 @@ def curvatures(probes: Probes, pseudo_values: Floats, biases: Floats) -> Floats:
             continue
         z = pseudo_values[component] - pseudo_values[component].mean()
         # The length of z, with no square that could overflow.
-        length = tilts / np.linalg.norm(tilts) @ z
+        length = np.sum(tilts / np.sqrt(np.sum(tilts**2)) * z)
         # A bias above the standard error is the mark of a threshold inside the function.
         if abs(biases[component]) > length / math.sqrt(count * (count - 1)):
             continue
         extra = _rounded(copies * tilts)
-        predicted = extra / (copies * count) @ z
+        predicted = np.sum(extra / (copies * count) * z)
         with np.errstate(all="ignore"):
             up, down = (value(e)[component] - middle[component] for e in (extra, -extra))
             step = (up - down) / 2

@@ -109,5 +109,8 @@ def quietly(call: Callable[[], Any]) -> Any:
     try:
         with np.errstate(all="ignore"):
             return call()
+    except MemoryError:
+        # The result must not depend on how much memory is left.
+        raise
     except Exception as error:
         return error

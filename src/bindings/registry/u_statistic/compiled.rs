@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 
 use super::unraisable::Trap;
 use crate::kernels::error::{Result, Status, refuse};
+use crate::kernels::numeric::Vec;
 use crate::kernels::statistic::Array;
 use crate::kernels::statistics::u_statistic::{Batch, Kernel, Workspace};
 
