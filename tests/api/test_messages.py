@@ -8,7 +8,16 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from jelrs import ARResiduals, Blocks, bootstrap, difference, jackknife, jel, stats
+from jelrs import (
+    ARResiduals,
+    Blocks,
+    bootstrap,
+    difference,
+    high_dimensional_mean_test,
+    jackknife,
+    jel,
+    stats,
+)
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.exponential(size=(2, 60))
@@ -27,6 +36,8 @@ boot = functools.partial(bootstrap, n_resamples=399, rng=0)
         (HOLED, jel),
         (HOLED, lambda frame: jel((Y, frame), "ols")),
         (HOLED, lambda frame: jel(frame, len)),
+        (HOLED, lambda frame: high_dimensional_mean_test(frame, frame)),
+        (np.where(IS_RARE, np.inf, Y), lambda frame: jel((Y, frame), "ols")),
         (2 * X, lambda frame: jel((Y, frame), "ols")),
         (0 * X, lambda frame: jel((Y, ~IS_RARE, frame), "aft")),
         (0 * X, lambda frame: jel(frame, stats.PCA(1, scale=True))),

@@ -12,6 +12,7 @@ from jelrs._inference.null_distributions import ChiSquare
 from jelrs._input.alignment import require_order, require_same_columns
 from jelrs._input.arrays import as_float_array
 from jelrs._input.frames import column_labels, entry_labels
+from jelrs._input.labels import Labels
 from jelrs._utils.types import Floats
 from jelrs.results import TestResult
 
@@ -95,7 +96,13 @@ def high_dimensional_mean_test(x: Any, y: Any, direction: Any = None) -> TestRes
     require_same_columns(of_x, of_y)
     require_order(of_x or of_y or (), entry_labels(direction))
     pseudo_values = np.empty((2, len(first) // 2 + len(second) // 2))
-    _core.high_dimensional_pseudo_values(first, second, _direction(direction, width), pseudo_values)
+    along = _direction(direction, width)
+    try:
+        _core.high_dimensional_pseudo_values(first, second, along, pseudo_values)
+    except ValueError as refusal:
+        tables = tuple((name, own) for name, own in (("x", of_x), ("y", of_y)) if own)
+        refusal.args = (Labels(tables=tables).name_columns(str(refusal)),)
+        raise
     ratio, rank, weights = _core.joint_ratio(pseudo_values, [0.0, 0.0], False, None)
     is_inside = math.isfinite(ratio)
     heading = [

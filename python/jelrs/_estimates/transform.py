@@ -6,6 +6,7 @@ import numpy as np
 
 from jelrs._core import Status
 from jelrs._design.sample_sizes import SampleSizes
+from jelrs._utils.memory import start_blas
 from jelrs._utils.types import Flags, Floats, Indices, Shape
 
 from .base import EstimateInfo, Estimates
@@ -139,7 +140,8 @@ def _curvatures(f: Function, source: DensePseudoValues, result: DensePseudoValue
                 if f.is_elementwise:
                     shifts = tilt * np.sum(tilts[which] * inputs[which], axis=1)
                 else:
-                    shifts = tilt * np.einsum("ik,jk", tilts[which], inputs)
+                    start_blas()
+                    shifts = tilt * tilts[which] @ inputs.T
                 up, down = (moved(which, way * shifts) - result.estimate[which] for way in (1, -1))
                 slope = up / 2 - down / 2
                 is_settled[which] = np.abs(np.log2(slope / (tilt * predicted[which]))) < 1

@@ -1,9 +1,10 @@
 """Elements that have no answer, and how the user hears of them."""
 
+import contextlib
 import inspect
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -89,6 +90,17 @@ def _warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "jelrs":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, JelWarning, stacklevel=level)
+
+
+@contextlib.contextmanager
+def unless_refused() -> Iterator[None]:
+    """Passes over a refusal of the data, but not one for want of memory."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except ValueError:
+        pass
 
 
 def statuses(failures: Failures, count: int) -> NDArray[np.str_]:

@@ -50,14 +50,12 @@ class Labels(NamedTuple):
 
     def name_columns(self, message: str) -> str:
         """Puts a table's labels in place of the positions that a kernel knows."""
-        tables = dict(self.tables)
-
-        def label(found: re.Match[str]) -> str:
-            if (labels := tables.get(found["table"])) is None:
-                return found[0]
-            return f"column {labels[int(found['place'])]!r:.60} of `{found['table']}`"
-
-        return re.sub(r"column (?P<place>\d+) of `(?P<table>\w+)`", label, message)
+        labels = next((own for name, own in self.tables if f"`{name}`" in message), None)
+        if labels is None:
+            return message
+        return re.sub(
+            r"(?<!`)column (\d+)", lambda at: f"column {labels[int(at[1])]!r:.60}", message
+        )
 
     @property
     def variable(self) -> str:

@@ -21,7 +21,7 @@ from jelrs._inference.floors import Floors
 from jelrs._inference.null_distributions import NullDistribution
 from jelrs._input.alignment import require_order
 from jelrs._input.arrays import as_float_array
-from jelrs._input.failures import Failure, Failures, JelWarning, statuses
+from jelrs._input.failures import Failure, Failures, JelWarning, statuses, unless_refused
 from jelrs._input.frames import entry_labels, is_table, row_labels
 from jelrs._input.labels import text
 from jelrs._utils import validation
@@ -335,7 +335,7 @@ class Result(StatisticMembers, Tabular, ABC):
         low, high = self.confidence_interval(confidence_level)
         columns = {"estimate": self.estimate, "standard_error": unknown, "bias": unknown}
         # A tied quantile has an interval, but no jackknife.
-        with contextlib.suppress(ValueError):
+        with unless_refused():
             columns |= {"standard_error": self.standard_error, "bias": self.bias}
         rows = self._estimates.sizes.rows(info.design).sum(axis=1)
         n = info.per_element(rows).reshape(info.shape) if len(rows) > 1 else rows[0]

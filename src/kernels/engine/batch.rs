@@ -86,8 +86,13 @@ impl Batch<'_> {
                 column = Column { index, data, design: design.into(), former_units };
             }
             for (array, Argument { role, .. }) in column.data.iter().zip(&self.arguments) {
-                if !role.accepts_infinity && array.values.iter().any(|value| value.is_infinite()) {
-                    let message = format!("`{}` holds an infinite value", role.name);
+                if !role.accepts_infinity
+                    && let Some(place) = array.values.iter().position(|value| value.is_infinite())
+                {
+                    let mut message = format!("`{}` holds an infinite value", role.name);
+                    if array.columns().len() > 1 {
+                        message += &format!(" in column {}", place / array.rows);
+                    }
                     return refuse(Status::Infinite, message);
                 }
             }
