@@ -193,6 +193,13 @@ def test_slight_noise_a_time_series_and_order_within_clusters_pass(verb):
     assert_allclose(change.standard_error, verb(V[1::2] - V[::2], "mean").standard_error)
 
 
+@pytest.mark.filterwarnings("ignore::jelrs.JelWarning")
+@VERBS
+def test_an_output_that_is_rounding_error_spoils_no_other(verb):
+    fit = verb(V, lambda v: [v.mean(), (v - v.mean()).mean(), np.sum(v**2 / (v @ v))])
+    assert_allclose(numbers(fit)[:, 0], numbers(verb(V, lambda v: v.mean())))
+
+
 def test_check_false_makes_no_extra_call():
     calls = []
 

@@ -7,6 +7,7 @@ import itertools
 
 import numpy as np
 
+from jelrs import _core
 from jelrs._estimates.recheck import agree
 from jelrs._utils.types import Floats
 
@@ -18,11 +19,15 @@ _FIRST_ORDERS, _ALL_ORDERS = 3, 32
 _MOST_NOISE = 1 - 1 / 1.1**2
 # A first change under this share of the standard error needs no closer look.
 _NEGLIGIBLE = 1e-3
+# As a share of the largest output.
+_ROUNDING = 1e-9
 
 
 def check(probes: Probes, estimate: Floats, error: Floats, is_doubtful: bool = False) -> None:
     """`error` is the noise of one call that would explain the whole standard error."""
-    has_answer = np.isfinite(estimate) & np.isfinite(error) & (error > 0)
+    sizes = np.nan_to_num(np.abs(estimate) + error, posinf=0)
+    # An output that is only rounding error, such as the mean of residuals, moves with the order.
+    has_answer = (sizes > _ROUNDING * sizes.max()) & (error > _core.REFIT_ROUNDING * sizes)
     if not has_answer.any():
         return
     values = (probes.in_order(order)[has_answer] for order in probes.orders())
