@@ -110,13 +110,14 @@ def difference(a: _Result, b: _Result, *, paired: bool) -> _Result:
     single_rows = first and second and subtract(first, second, paired)
     if not isinstance(a, JelResult):
         return a._derive(difference, single_rows)
-    tied = np.union1d(a._estimates.tied, b._estimates.tied)
-    mover = combine_intervals(a, b, difference, tied, paired) if len(tied) else None
+    rechecks = *a._rechecks, *b._rechecks
+    if len(tied := np.union1d(a._estimates.tied, b._estimates.tied)):
+        mover = combine_intervals(a, b, difference, tied, paired)
+        result = a._derive(difference, single_rows, counts)
+        return result._overridden(tied, mover)._rechecking(*rechecks)
     result = a._derive(difference, single_rows, counts)
-    if mover is None and counts is None:
-        return result
-    result = result if mover is None else result._overridden(tied, mover)
-    return result._rechecking(*a._rechecks, *b._rechecks)
+    # Pseudo-values alone call no function again.
+    return result if counts is None else result._rechecking(*rechecks)
 
 
 def _subtract(a: _Result, b: _Result, paired: bool) -> PseudoValues:

@@ -66,12 +66,17 @@ class Function:
     def _value_again(self) -> Floats:
         return np.asarray(self.where_defined(self.estimate[None])[0])
 
+    @property
+    def scales(self) -> Floats:
+        """The size of each input, or 1 if it has none."""
+        return np.where(np.abs(self.estimate) > 0, np.abs(self.estimate), 1)
+
     @functools.cached_property
     def keeps_places(self) -> bool:
         """Whether no output depends on an input other than the one in its own place."""
         if self.is_elementwise or self.shape != self.input_shape:
             return self.is_elementwise
-        steps = 0.1 * np.where(np.abs(self.estimate) > 0, np.abs(self.estimate), 1)
+        steps = 0.1 * self.scales
         halves = (half for pair in self._halves() for half in pair)
         return not any((self.responds(steps * half) & ~half).any() for half in halves)
 

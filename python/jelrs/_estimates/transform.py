@@ -52,7 +52,7 @@ def refuse_tied_inputs(f: Function, source: Estimates, result: Estimates, kept: 
     """The deletions of a tied quantile are those of a smooth one, which is no attainable value."""
     if len(tied := source.tied):
         steps = np.zeros(len(source.estimate))
-        steps[tied] = 1e-3 * np.where(np.abs(source.estimate) > 0, np.abs(source.estimate), 1)[tied]
+        steps[tied] = 1e-3 * f.scales[tied]
         is_refused = f.responds(steps)
         is_refused[kept] = False
         message = (

@@ -8,7 +8,7 @@ import numpy as np
 
 from jelrs._estimates.likelihood import Likelihood
 from jelrs._estimates.pseudo_values import PseudoValues
-from jelrs._input.failures import Failures, JelWarning
+from jelrs._input.failures import Failures, JelWarning, unless_refused
 from jelrs._utils.types import Alternative, Floats, Indices
 
 from .block_correction import BlockCorrection
@@ -68,12 +68,10 @@ def with_floor(
         errors = likelihood.spread()[0]
     else:
         assert jackknife is not None
-        try:
-            with warnings.catch_warnings(action="ignore", category=JelWarning):
-                errors = jackknife().spread()[0]
-        except MemoryError:
-            raise
-        except ValueError:
+        errors = None
+        with unless_refused(), warnings.catch_warnings(action="ignore", category=JelWarning):
+            errors = jackknife().spread()[0]
+        if errors is None:
             # A tied quantile has an interval, but no jackknife.
             return method
     null = correction.null_distribution(info, 1.0)

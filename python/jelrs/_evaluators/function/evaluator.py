@@ -1,6 +1,5 @@
 """The user's function on its data."""
 
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -146,8 +145,7 @@ class FunctionEvaluator(Evaluator):
     ) -> None:
         """With a column for each resample."""
         for part in self.parts:
-            resamples = functools.partial(part.resamples, design, seed, self.info.workers)
-            own = functools.partial(_on_resamples, work, resamples)
+            own = _work_on_part(work, part, design, seed, self.info.workers)
             self.dispatcher.fill(out[part.elements], 1, own, grain=grain)
 
     def _lost_columns(self) -> set[int]:
@@ -171,13 +169,15 @@ class FunctionEvaluator(Evaluator):
         return SampleSizes.of(design, columns, omitted)
 
 
-def _on_resamples(
+def _work_on_part(
     work: Callable[[Resamples, range, Floats], None],
-    resamples: Callable[[], Resamples],
-    numbers: range,
-    out: Floats,
-) -> None:
-    work(resamples(), numbers, out)
+    part: Part,
+    design: Design,
+    seed: int,
+    workers: int | None,
+) -> Callable[[range, Floats], None]:
+    """The resamples hold a Rust object, so they are made where the work runs."""
+    return lambda numbers, out: work(part.resamples(design, seed, workers), numbers, out)
 
 
 def _placed(failures: Failures, part: Part) -> Failures:

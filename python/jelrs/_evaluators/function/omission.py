@@ -9,13 +9,11 @@ from jelrs._design.design import Design
 from jelrs._estimates.recheck import agree
 from jelrs._input.failures import missing_value
 from jelrs._input.frames import name_column
-from jelrs._input.outputs import Outputs
 from jelrs._utils.types import Flags
 
 from .containers import Container
 from .frame import Frame
 from .refits import Refits
-from .user_function import quietly
 
 # The number of an argument, and the place of one of its columns.
 _Column: TypeAlias = tuple[int, int]
@@ -67,8 +65,8 @@ def _some_read(
             else own
             for number, own in enumerate(refits.containers)
         ]
-        arguments = refits.on(containers).arguments(rows, weights)
-        return quietly(lambda: Outputs.first("", refits.function.call(*arguments))[1].copy())
+        found = refits.function.trial(*refits.on(containers).arguments(rows, weights))
+        return found if isinstance(found, Exception) else found[1]
 
     whole = outcome(())
     has_value = not isinstance(whole, Exception) and not np.isnan(whole).all()

@@ -8,9 +8,10 @@ import numpy as np
 from jelrs import _core
 from jelrs._design.strata import Strata
 from jelrs._estimates.recheck import agree
-from jelrs._utils.types import Flags, Floats, Indices
+from jelrs._utils.types import Codes, Flags, Floats, Indices
 
 from .refits import Refits
+from .user_function import quietly
 
 _COPIES = 8
 # The calls that measure a function's own noise, and what one unit changes.
@@ -48,6 +49,10 @@ class Probes(NamedTuple):
         design = _core.Design(sizes, Strata(sizes), None, None, None, False)
         return Probes(self.refits, self.rows[kept], design)
 
+    def on_rows(self, rows: Indices, weights: Floats | None, labels: Codes | None = None) -> Floats:
+        """On these rows, handed over as a resample is."""
+        return self._attempt(lambda: self.refits.on_resample(rows, weights, labels))
+
     def without(self, units: Indices) -> Floats:
         refits, deleted = self.refits, units.ravel().tolist()
         return self._attempt(
@@ -77,7 +82,7 @@ class Probes(NamedTuple):
     def repeated(self, copies: Indices, factor: float = 1.0) -> Floats:
         """On that many copies of each row, with every weight multiplied by `factor`."""
         rows, weights = self.rows.repeat(copies), factor * self.weights.repeat(copies)
-        return self._attempt(lambda: self.refits.on_resample(rows, weights))
+        return self.on_rows(rows, weights)
 
     def repeated_units(self, copies: Indices) -> Floats:
         """On that many copies of each row or cluster. Each copy of a cluster has its own label."""
@@ -88,9 +93,7 @@ class Probes(NamedTuple):
         places = np.arange(len(self.rows)).repeat(of_row)
         copy = np.arange(len(places)) - (np.cumsum(of_row) - of_row)[places]
         labels = ((np.cumsum(copies) - copies)[clusters[places]] + copy).astype(np.uint32)
-        return self._attempt(
-            lambda: self.refits.on_resample(self.rows[places], self.weights[places], labels)
-        )
+        return self.on_rows(self.rows[places], self.weights[places], labels)
 
     def orders(self) -> Iterator[Indices]:
         """Ranks for the units, the same in every call: shuffled, reversed, and moved up by one."""
@@ -99,17 +102,13 @@ class Probes(NamedTuple):
         while True:
             yield rng.permutation(units)
 
-    def in_order(self, ranks: Indices | None) -> Floats:
-        """On all units once, laid out as a resample is. None leaves the rows and labels alone."""
-        refits, design, units = self.refits, self.design, self.unit_of_row
-        if ranks is None:
-            return self._attempt(lambda: refits.on_resample(self.rows, self.weights))
+    def in_order(self, ranks: Indices) -> Floats:
+        """On all units once, laid out as a resample is."""
+        design, units = self.design, self.unit_of_row
         draws = np.argsort(np.lexsort((ranks, design.stratum_of_unit))).astype(np.uint32)[units]
         places = np.lexsort((draws, np.arange(len(design.sizes)).repeat(design.sizes)))
         labels = None if design.cluster_of_row is None else draws[places]
-        return self._attempt(
-            lambda: refits.on_resample(self.rows[places], self.weights[places], labels)
-        )
+        return self.on_rows(self.rows[places], self.weights[places], labels)
 
     def renumbered(self) -> Floats:
         """On the rows as they are, with each cluster under the number of another."""
@@ -137,4 +136,5 @@ class Probes(NamedTuple):
         return agree(value[known], estimate[known], np.nan_to_num(slack, posinf=0)[known])
 
     def _attempt(self, call: Callable[[], Floats | float]) -> Floats:
-        return self.refits.function.attempt(call)
+        found = quietly(lambda: np.array(call(), ndmin=1))
+        return np.full(self.refits.width, np.nan) if isinstance(found, Exception) else found

@@ -85,7 +85,7 @@ def _container(data: Any, name: str, axis: int) -> Container:
     container: Container
     if isinstance(data, list | tuple) and axis == 0:
         container = Items(data)
-    elif frames.is_table(data) or frames.as_frame(data) is not None:
+    elif frames.as_frame(data) is not None:
         if axis not in (0, -1 - frames.is_table(data)):
             raise ValueError(
                 f"a callable gets the rows of a frame, so `axis` must be 0, not {axis}"

@@ -31,7 +31,9 @@ def choose_index(probes: Probes, estimate: Floats, keywords: Keywords) -> None:
     is_default = all(np.array_equal(frame.native.index, np.arange(frame.size)) for frame in indexed)
     if not indexed or (is_default and keywords.is_time_series):
         return
-    is_read = not (is_default or probes.gives(probes.in_order(None), estimate))
+    is_read = not (
+        is_default or probes.gives(probes.on_rows(probes.rows, probes.weights), estimate)
+    )
     if not is_read and probes.gives(probes.on_most(drawn=True), probes.on_most(drawn=False)):
         return
     if is_default and keywords.draws:

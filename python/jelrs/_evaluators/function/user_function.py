@@ -2,16 +2,17 @@
 
 import copy
 import inspect
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from jelrs._input.outputs import Outputs
 from jelrs._utils.signatures import parameters
 from jelrs._utils.types import Floats, Shape
+
+_T = TypeVar("_T")
 
 # NumPy's name, and scikit-learn's.
 _WEIGHTS = ("weights", "sample_weight")
@@ -98,13 +99,17 @@ class UserFunction:
             "it cannot, pass `vectorized=False`"
         )
 
-    def attempt(self, call: Callable[[], Floats | float]) -> Floats:
-        """The value of an extra call, or NaN if the function cannot take it."""
-        found = quietly(lambda: np.array(call(), ndmin=1))
-        return np.full(math.prod(self.shape), np.nan) if isinstance(found, Exception) else found
+    def trial(self, arrays: Sequence[Any], weights: Any) -> tuple[Outputs, Floats] | Exception:
+        """What `first` would find, or the exception. It fixes nothing for later calls."""
+
+        def first() -> tuple[Outputs, Floats]:
+            outputs, numbers = Outputs.first(self.title, self.call(arrays, weights))
+            return outputs, numbers.copy()
+
+        return quietly(first)
 
 
-def quietly(call: Callable[[], Any]) -> Any:
+def quietly(call: Callable[[], _T]) -> _T | Exception:
     """Its value or its exception. The user did not ask for the call, so it may not end the verb."""
     try:
         with np.errstate(all="ignore"):

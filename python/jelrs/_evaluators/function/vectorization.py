@@ -17,7 +17,7 @@ from .probes import Probes
 from .refits import Refits
 from .user_function import quietly
 
-# Of the differences between the values that are compared.
+# As a share of the largest value that is compared.
 _ROUNDING = 1e-9
 
 
@@ -42,7 +42,7 @@ def can_stack(probes: Probes) -> bool:
         drawn.append([rng.choice(half, len(rows)) for half in halves])
     resamples = np.hstack(drawn) if refits.independent else np.array(drawn[0])
     together = quietly(lambda: function.many(refits.stacked(probes.rows, resamples), count).copy())
-    alone = [function.attempt(lambda r=rows: refits.on_resample(r, None)) for rows in resamples]  # type: ignore[misc]
+    alone = [probes.on_rows(rows, None) for rows in resamples]
     return not isinstance(together, Exception) and _agree(together, np.array(alone))
 
 
@@ -87,9 +87,8 @@ class Table(NamedTuple):
 
 def first_value(refits: Refits, probes: Probes) -> tuple[Outputs, Floats] | None:
     """On the rows of `probes`, or None if the function cannot take these arguments."""
-    arguments = refits.arguments(probes.rows, probes.design.weights)
-    found = quietly(lambda: Outputs.first(refits.function.title, refits.function.call(*arguments)))
-    return None if isinstance(found, Exception) else (found[0], found[1].copy())
+    found = refits.function.trial(*refits.arguments(probes.rows, probes.design.weights))
+    return None if isinstance(found, Exception) else found
 
 
 def _agree(found: Floats, expected: Floats) -> bool:
